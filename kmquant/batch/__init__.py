@@ -1,0 +1,1 @@
+"""Many files: planning outputs, running jobs, and delivering their results."""

@@ -1,0 +1,96 @@
+"""Makes jobs of input files, and chooses the workers that run them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from functools import partial
+
+from kmquant import machine, pipeline
+from kmquant.batch import runner
+from kmquant.batch.local import OneThread, Processes
+from kmquant.batch.runner import Failure, Job, Workers
+from kmquant.batch.streams import opened
+from kmquant.batch.walk import Source
+from kmquant.color.design import design
+from kmquant.color.palette import Palette
+from kmquant.color.recipe import Recipe
+from kmquant.color.survey import Survey
+from kmquant.errors import KmquantError
+from kmquant.formats import reading
+from kmquant.formats.bundles import open_bundle
+from kmquant.formats.header import Header
+from kmquant.settings import Settings
+
+# Generous bounds on a job's peak: 16-bit RGBA through Pillow, and then the scorer's float planes.
+_BYTES_PER_PIXEL = 16
+_TARGET_BYTES_PER_PIXEL = 48
+_COPIES_OF_FILE = 4
+
+
+def start_workers(count: int, jobs: int | None, scheduler: str | None = None) -> closing[Workers]:
+    """Workers for `count` inputs."""
+    if scheduler is not None:
+        try:
+            from kmquant.batch.cluster import Cluster
+        except ImportError:
+            raise KmquantError("--scheduler needs the extra kmquant[dask]") from None
+        return closing(Cluster(scheduler, jobs))
+    jobs = jobs or machine.cores()
+    if count <= 1:
+        return closing(OneThread(jobs))
+    return closing(Processes(min(jobs, count), max(jobs // count, 1)))
+
+
+def read_image(source: Source, settings: Settings) -> tuple[bytes, Header]:
+    if source.problem:
+        raise KmquantError(source.problem)
+    with opened(source.path) as file:
+        return reading.load(file, settings)
+
+
+def image_job(work: Callable[..., object], data: bytes, header: Header, settings: Settings) -> Job:
+    """A job for `work(data, header=header)`."""
+    pixels = header.pixels
+    if settings.resize:
+        width, height = settings.resize
+        stretch = max(header.width, header.height) / min(header.width, header.height)
+        area = width * height if width and height else (width or height or 0) ** 2 * stretch
+        pixels += int(area) * header.frames
+    per_pixel = _TARGET_BYTES_PER_PIXEL if settings.has_target else _BYTES_PER_PIXEL
+    return Job(partial(work, header=header), data, _COPIES_OF_FILE * len(data) + per_pixel * pixels)
+
+
+def bundle_job(work: Callable[[bytes], object], source: Source, settings: Settings) -> Job:
+    if source.problem:
+        raise KmquantError(source.problem)
+    with opened(source.path) as file:
+        data = file.read()
+    _, height, width = open_bundle(data, settings.max_pixels).shape
+    return Job(work, data, _COPIES_OF_FILE * len(data) + _BYTES_PER_PIXEL * height * width)
+
+
+def survey_all(
+    workers: Workers, sources: Sequence[Source], work: Callable[..., Survey], settings: Settings
+) -> tuple[Survey | None, list[tuple[Source, Failure]]]:
+    """The joint survey of the sources that could be read, and the failures of the rest."""
+    whole, failures, recipe = None, [], Recipe.of(settings)
+    outcomes: Iterator[tuple[Source, Survey | Failure]] = runner.run(
+        workers,
+        sources,
+        lambda source: image_job(work, *read_image(source, settings), settings),
+        lambda source, outcome: (source, outcome),
+    )
+    for source, outcome in outcomes:
+        if isinstance(outcome, Failure):
+            failures.append((source, outcome))
+        else:
+            whole = outcome if whole is None else whole.joined(outcome, recipe)
+    return whole, failures
+
+
+def share_palette(
+    workers: Workers, sources: Sequence[Source], settings: Settings, format: str
+) -> Palette | None:
+    """One palette for all the sources. Those that fail here are reported when they fail again."""
+    work = partial(pipeline.survey, settings=settings, format=format)
+    whole, _ = survey_all(workers, sources, work, settings)
+    return None if whole is None else design(whole, Recipe.of(settings))

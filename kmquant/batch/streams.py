@@ -1,0 +1,34 @@
+"""Opening an input, and writing standard output, where `-` may stand for either."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import BinaryIO
+
+from kmquant.batch.walk import STREAM
+from kmquant.errors import KmquantError, UsageError
+
+
+@contextmanager
+def opened(path: str) -> Iterator[BinaryIO]:
+    if path != STREAM:
+        with open(path, "rb") as file:
+            yield file
+    elif sys.stdin is None or sys.stdin.isatty():
+        raise KmquantError("nothing is piped to standard input")
+    else:
+        yield sys.stdin.buffer
+
+
+def refuse_terminal() -> None:
+    if sys.stdout is not None and sys.stdout.isatty():
+        raise UsageError("will not write an image to a terminal; redirect it, or use -o FILE")
+
+
+def write_stdout(data: bytes) -> None:
+    if sys.stdout is None:
+        raise KmquantError("standard output is closed")
+    view = memoryview(data)
+    while view:  # under `python -u` a write may be partial
+        view = view[sys.stdout.buffer.write(view) :]
+    sys.stdout.buffer.flush()

@@ -1,0 +1,87 @@
+"""The command line. Commands import what they need when they run, so that --help is instant."""
+
+import contextlib
+import os
+import signal
+import sys
+from typing import NoReturn
+
+import click
+
+import kmquant
+from kmquant.cli.compress import compress
+from kmquant.cli.decompress import decompress
+from kmquant.cli.info import info
+from kmquant.cli.palette import palette
+from kmquant.cli.printing import print_error
+from kmquant.cli.segment import segment
+from kmquant.cli.sweep import sweep
+from kmquant.errors import KmquantError, UsageError, cause
+
+
+def _print_version(context: click.Context, _: click.Parameter, wanted: bool) -> None:
+    if wanted and not context.resilient_parsing:
+        from kmquant.kernels.library import active
+
+        click.echo(f"kmquant {kmquant.__version__} (kernels: {active()})")
+        context.exit()
+
+
+@click.group(
+    commands=[compress, decompress, info, palette, segment, sweep],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="""\b
+Examples:
+  kmquant compress photo.jpg -k 4
+  kmquant compress site --in-place
+  kmquant palette logo.png""",
+)
+@click.option(
+    "--version",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_print_version,
+    help="Show the version and the kernels in use.",
+)
+def cli() -> None:
+    """Reduce images to a few well-chosen colours, with k-means."""
+
+
+def _run() -> int:
+    try:
+        code: int | None = cli.main(prog_name="kmquant", standalone_mode=False)
+        if sys.stdout is not None:
+            sys.stdout.flush()
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return 2
+    except click.ClickException as error:
+        print_error(" ".join(error.format_message().split()))
+        return error.exit_code
+    except (KmquantError, OSError, MemoryError) as error:
+        print_error(cause(error))
+        return 2 if isinstance(error, UsageError) else 1
+    except (click.Abort, KeyboardInterrupt):
+        return 130
+    return code or 0
+
+
+def main() -> NoReturn:
+    # Work is spread over our own threads and processes; these pools only slow the start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    for descriptor in (0, 1, 2):  # a closed one must not be reused for a file
+        try:
+            os.fstat(descriptor)
+        except OSError:
+            os.open(os.devnull, os.O_RDWR)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
+    try:
+        code = _run()
+    except SystemExit as stop:
+        code = stop.code if isinstance(stop.code, int) else 1
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        with contextlib.suppress(OSError):
+            stream.flush()
+    os._exit(code)  # a normal exit would wait for the threads of an interrupted job

@@ -1,0 +1,64 @@
+"""`kmquant decompress`."""
+
+from functools import partial
+from typing import Any
+
+import click
+
+from kmquant.cli import options
+from kmquant.cli.printing import report_all
+from kmquant.settings import Settings
+
+
+@click.command(
+    cls=options.Command,
+    epilog="""\b
+Examples:
+  kmquant decompress photo.kmq                 writes photo.png
+  kmquant decompress bundles -o out --format webp""",
+)
+@options.inputs
+@options.destination
+@options.effort
+@options.max_pixels
+@options.selecting
+@options.running
+def decompress(
+    *,
+    inputs: tuple[str, ...],
+    output: str | None,
+    format: str | None,
+    force: bool,
+    skip_existing: bool,
+    include: tuple[str, ...],
+    exclude: tuple[str, ...],
+    jobs: int | None,
+    scheduler: str | None,
+    as_json: bool,
+    quiet: bool,
+    **chosen: Any,
+) -> int:
+    """Turn .kmq and .npz bundles back into images."""
+    from kmquant import pipeline
+    from kmquant.batch import delivery, plan, runner, streams, walk
+    from kmquant.batch.jobs import bundle_job, start_workers
+
+    settings, selection = Settings(**chosen), walk.Selection(walk.BUNDLE_SUFFIXES, include, exclude)
+    planned = plan.plan_outputs(inputs, selection, output, format)
+    entries, work = (
+        planned.entries,
+        partial(pipeline.decompress, settings=settings, format=planned.format),
+    )
+    if to_stdout := any(entry.output == walk.STREAM for entry in entries):
+        streams.refuse_terminal()
+    rules = delivery.NewFiles(
+        lambda source: bundle_job(work, source, settings),
+        [entry.source.path for entry in entries],
+        force=force,
+        skip_existing=skip_existing,
+    )
+    with start_workers(len(entries), jobs, scheduler) as workers:
+        records = runner.run(workers, entries, rules.prepare, rules.finish)
+        return report_all(
+            records, len(entries), as_json=as_json, quiet=quiet, image_on_stdout=to_stdout
+        )

@@ -1,0 +1,31 @@
+"""`kmquant info`."""
+
+import click
+
+from kmquant.cli import options
+from kmquant.cli.printing import Record, report_all
+from kmquant.errors import KmquantError, cause
+
+
+@click.command(cls=options.Command, epilog="\b\nExample:\n  kmquant info photo.kmq --json")
+@options.inputs
+@options.max_pixels
+@options.as_json
+def info(inputs: tuple[str, ...], max_pixels: int, as_json: bool) -> int:
+    """Print the report stored in a bundle."""
+    from kmquant.batch.delivery import record
+    from kmquant.batch.streams import opened
+    from kmquant.formats.bundles import open_bundle
+    from kmquant.report import figures
+
+    def describe(path: str) -> Record:
+        try:
+            with opened(path) as file:
+                data = file.read()
+            bundle = open_bundle(data, max_pixels)
+        except (KmquantError, OSError, MemoryError) as error:
+            return record(path, "failed", reason=cause(error))
+        report = figures(bundle.shape, bundle.colors, bundle.measures)
+        return record(path, "unchanged", report, output_bytes=len(data))
+
+    return report_all(map(describe, inputs), len(inputs), as_json=as_json, quiet=False, brief=False)

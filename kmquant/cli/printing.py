@@ -1,0 +1,160 @@
+"""Reports for people: on a terminal, or as plain lines in a log."""
+
+import json
+import os
+import sys
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any, TextIO
+
+from kmquant.errors import KmquantError
+
+Record = dict[str, Any]
+
+_SWATCHES = 32
+_BAR = 30
+
+
+def printable(text: str) -> str:
+    """Text such as a file name, with escapes for whatever would act on a terminal or a log."""
+    text = "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    # CI runners obey `##[` anywhere in a line, and `::` at its start.
+    return text.replace("##[", "##\\[")
+
+
+def say(text: str, stream: TextIO | None) -> None:
+    if stream is None:
+        raise KmquantError("standard output is closed")
+    if text.lstrip().startswith("::"):
+        text = "./" + text
+    encoding = stream.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+
+
+def print_error(message: str) -> None:
+    if sys.stderr is not None:
+        say(f"kmquant: {printable(message)}", sys.stderr)
+
+
+def _is_terminal(stream: TextIO | None) -> bool:
+    return stream is not None and stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def swatch(color: str, stream: TextIO | None) -> str:
+    """A block of a `#rrggbb` colour, or nothing where colour is unwanted."""
+    if not _is_terminal(stream) or os.environ.get("NO_COLOR"):
+        return ""
+    red, green, blue = bytes.fromhex(color[1:7])
+    return "  " if color[7:] == "00" else f"\x1b[48;2;{red};{green};{blue}m  \x1b[0m"
+
+
+def _sizes(before: int, after: int) -> str:
+    if after > before:
+        change = f"the file grew by {after / max(before, 1) - 1:.1%}"
+    else:
+        change = f"{1 - after / before:.1%} smaller" if after < before else "the same size"
+    return f"{before:,} -> {after:,} bytes, {change}"
+
+
+def _psnr(record: Record) -> str:
+    return "lossless" if record["psnr"] is None else f"{record['psnr']:.2f} dB"
+
+
+def _heading(record: Record) -> str:
+    heading = printable(record["input"])
+    if record["output"] not in (None, record["input"]):
+        heading += f" -> {printable(record['output'])}"
+    words = {"unchanged": "unchanged", "would-write": "would be rewritten"}
+    return heading + (
+        f" ({words[record['status']]})" if record["output"] and record["status"] in words else ""
+    )
+
+
+def summary(record: Record, stream: TextIO | None) -> str:
+    """A few lines on one result."""
+    palette = record["palette"]
+    if len(palette) <= 8:
+        colors = " ".join(f"{swatch(color, stream)} {color}".lstrip() for color in palette)
+    else:
+        shown = palette[:: -(-len(palette) // _SWATCHES)]
+        colors = "".join(swatch(color, stream) for color in shown)
+    frames = f", {record['frames']} frames" if record["frames"] > 1 else ""
+    packed = f"{record['packed_ratio']:.2f} with {(record['k'] - 1).bit_length()}-bit indices"
+    rows = {
+        "size": f"{record['width']} x {record['height']}{frames}",
+        "colours": f"{record['k']}  {colors}".rstrip(),
+        "ratio": f"{record['ratio']:.2f} = 3n/(n+3k); {packed}",
+        "file": _sizes(record["input_bytes"], record["output_bytes"]),
+        "PSNR": _psnr(record),
+        "quality": None if record["quality"] is None else f"{record['quality']:.2f} (SSIMULACRA2)",
+        "note": record["note"],
+    }
+    return "\n".join(
+        [_heading(record), *(f"  {name:8} {text}" for name, text in rows.items() if text)]
+    )
+
+
+def _line(record: Record) -> str:
+    if record["status"] == "skipped":
+        return f"{printable(record['input'])}: skipped: {printable(record['reason'])}"
+    sizes = _sizes(record["input_bytes"], record["output_bytes"])
+    note = f"; {record['note']}" if record["note"] else ""
+    return f"{_heading(record)}: {record['k']} colours, {_psnr(record)}, {sizes}{note}"
+
+
+def report_all(
+    records: Iterable[Record],
+    total: int,
+    *,
+    as_json: bool,
+    quiet: bool,
+    image_on_stdout: bool = False,
+    brief: bool = True,
+) -> int:
+    """Print each record as it comes, and then the totals. Returns the exit code.
+
+    With `brief`, each of several records gets one line or, on a terminal, a step of the bar.
+    """
+    out = sys.stderr if image_on_stdout else sys.stdout
+    several, talk = brief and total != 1, not (as_json or quiet)
+    bar = several and talk and _is_terminal(sys.stderr) and _is_terminal(out)
+    counts: Counter[str] = Counter()
+    before = after = 0
+
+    def draw(text: str) -> None:
+        if bar:
+            print(f"\r{text:{_BAR + 24}}\r", end="", file=sys.stderr, flush=True)
+
+    def draw_progress() -> None:
+        draw(f"[{'#' * (_BAR * counts.total() // max(total, 1)):{_BAR}}] {counts.total()}/{total}")
+
+    try:
+        draw_progress()
+        for record in records:
+            status = record["status"]
+            counts[status] += 1
+            if record["output_bytes"] is not None:
+                before, after = before + record["input_bytes"], after + record["output_bytes"]
+            draw("")
+            if as_json:
+                say(json.dumps(record), out)
+            if status == "failed":
+                print_error(f"{record['input']}: {record['reason']}")
+            elif talk and not several and status != "skipped":
+                say(summary(record, out), out)
+            elif talk and (not bar or record["note"] or status in ("skipped", "would-write")):
+                say(_line(record), out)
+            draw_progress()
+    finally:
+        draw("")
+    if several and talk:
+        tally = ", ".join(
+            f"{count} {status.replace('would-write', 'to rewrite')}"
+            for status, count in counts.items()
+        )
+        say(
+            f"{total} files: {tally or 'nothing to do'}"
+            + (f"; {_sizes(before, after)}" if before else ""),
+            out,
+        )
+    return 1 if counts["failed"] else 3 if counts["would-write"] else 0

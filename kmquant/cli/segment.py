@@ -1,0 +1,72 @@
+"""`kmquant segment`."""
+
+import json
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from kmquant.cli import options
+from kmquant.cli.printing import printable, say, swatch
+from kmquant.cli.single import working_on
+from kmquant.errors import KmquantError, UsageError
+from kmquant.settings import Settings
+
+_MAX_WEIGHT = 1000
+
+
+@click.command(
+    cls=options.Command,
+    epilog="\b\nExample:\n  kmquant segment photo.jpg -k 6 --spatial 0.5 -o parts",
+)
+@options.one_input
+@options.colors(8)
+@options.option(
+    "Colours",
+    "--spatial",
+    help="Weight of position; at 1 the longer side counts as one whole channel.",
+    type=float,
+    default=0.0,
+    metavar="WEIGHT",
+)
+@options.clustering
+@options.output("The directory for labels.png, mask-I.png and segments.json.", required=True)
+@options.force
+@options.reading
+@options.quiet
+def segment(
+    input: str, spatial: float, output: str, force: bool, quiet: bool, **chosen: Any
+) -> None:
+    """Split an image into clusters, with a mask for each."""
+    from kmquant import files, segments
+    from kmquant.batch import delivery
+
+    settings, folder = Settings(**chosen), Path(output)
+    if not 0 <= spatial <= _MAX_WEIGHT:
+        raise UsageError(f"--spatial must be from 0 to {_MAX_WEIGHT}")
+    if output in ("", "-"):
+        raise UsageError("segment writes several files, so -o must be a directory")
+    with working_on(input, settings) as (picture, _):
+        made = segments.segment_files(segments.segment(picture, settings, spatial), settings)
+        # Masks left by a run with more clusters would overlap the new ones.
+        masks = [p for p in sorted(folder.glob("mask-*.png")) if re.fullmatch(r"mask-\d+", p.stem)]
+        stale, inputs = (
+            [path for path in masks if path.name not in made],
+            delivery.identities([input]),
+        )
+        for path in [*(folder / name for name in made), *stale]:
+            if path.exists() and files.identity(path) in inputs:
+                raise KmquantError(f"output {path}: is also an input")
+            if path.exists() and not force and not files.holds(path, made.get(path.name, b"")):
+                raise KmquantError(f"output {path}: already exists; use --force to replace it")
+        for name, data in made.items():
+            delivery.write(str(folder / name), data, inputs, force=force)
+        for path in stale:
+            path.unlink()
+    if not quiet:
+        say(f"{printable(input)} -> {printable(output)}", sys.stdout)
+        for part in json.loads(made[segments.DESCRIPTION])["clusters"]:
+            color = f"{swatch(part['color'], sys.stdout)} {part['color']}"
+            say(f"  {part['mask']:12} {color} {part['area']:>12,} pixels", sys.stdout)

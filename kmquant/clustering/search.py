@@ -1,0 +1,49 @@
+"""Local search that escapes Lloyd's minima, after breathing k-means (Fritzke, arXiv 2006.15666)."""
+
+import numpy as np
+
+from kmquant.clustering.lloyd import relax
+from kmquant.clustering.points import Points, squared_distances
+from kmquant.clustering.seeding import split, worst_clusters
+from kmquant.model import Floats
+
+_DEEPEST_BREATH = 32
+_SINGLE_TRIES = 3
+
+
+def remove_cheapest(points: Points, centres: Floats, count: int, pinned: int) -> Floats:
+    """Drop the `count` free centres whose loss adds the least error."""
+    costs = points.assign(centres, removal=True).removal_costs.copy()
+    costs[:pinned] = np.inf
+    kept = np.ones(len(centres), bool)
+    for _ in range(count):
+        cheapest = costs.argmin()
+        kept[cheapest], costs[cheapest] = False, np.inf
+        # It was cheap because its neighbour can take its points, so the neighbour must stay.
+        neighbour = np.where(kept, squared_distances(centres, centres[cheapest]), np.inf).argmin()
+        costs[neighbour] = max(costs[neighbour], np.finfo(np.float64).max)
+    return centres[kept]
+
+
+def breathe(points: Points, centres: Floats, rounds: int, steps: int, pinned: int = 0) -> Floats:
+    """Add centres where error is highest, settle, remove as many, and keep what is better.
+
+    A round that gains nothing halves the number added; at one, it tries the next worst cluster.
+    """
+    free = len(centres) - pinned
+    if free == 0:
+        return centres
+    best = points.assign(relax(points, centres, steps, pinned))
+    depth, misses = min(max(free // 6, 2), free, _DEEPEST_BREATH), 0
+    for _ in range(rounds):
+        chosen = worst_clusters(best)[misses : misses + depth]
+        if len(chosen) == 0 or misses == _SINGLE_TRIES:
+            break
+        grown = relax(points, split(points, best, chosen, pinned), steps // 2, pinned)
+        shrunk = remove_cheapest(points, grown, len(chosen), pinned)
+        trial = points.assign(relax(points, shrunk, steps, pinned))
+        gained = trial.error < best.error * (1 - 1e-3)
+        best = trial if trial.error < best.error else best
+        misses = 0 if gained else misses + (depth == 1)
+        depth = depth if gained else max(depth // 2, 1)
+    return best.centres

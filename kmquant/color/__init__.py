@@ -1,0 +1,1 @@
+"""From pixels to a palette, and from both to indices."""

@@ -1,0 +1,151 @@
+"""Palette design: k-means on a histogram, around the entries that must not move."""
+
+import numpy as np
+
+from kmquant.clustering.core import MAX_ITER, cluster
+from kmquant.clustering.lloyd import converge, relax
+from kmquant.clustering.points import KernelPoints, Points
+from kmquant.color import look
+from kmquant.color.flats import Flats
+from kmquant.color.histogram import Histogram
+from kmquant.color.palette import Palette, in_order, keys_of
+from kmquant.color.protect import rescue_accents, snap_to_flats
+from kmquant.color.recipe import Recipe
+from kmquant.color.survey import Survey
+from kmquant.errors import KmquantError
+from kmquant.model import OPAQUE, Floats, Keys, pack, unpack
+
+_LEAST_SEARCH_BINS = 4096
+_SMALLEST_FLAT = 1 / 1024  # of the visible pixels
+_SOFT_FROM = 8  # with this many entries, soft edges get one whatever k-means says
+
+
+def _points(bins: Histogram, recipe: Recipe) -> KernelPoints:
+    coordinates, weights = recipe.space.mean_points(bins.means()), bins.weights
+    if recipe.visual:
+        weights = np.where(bins.opaque, weights, weights * look.LOOK.soft_weight)
+    return KernelPoints(coordinates, weights)
+
+
+def _solid_points(bins: Histogram, recipe: Recipe) -> KernelPoints:
+    return KernelPoints(recipe.space.mean_points(bins.means())[:, :3], bins.weights)
+
+
+def _coarse(bins: Histogram, recipe: Recipe) -> Histogram:
+    limit = max(recipe.work.search_bins * recipe.k, _LEAST_SEARCH_BINS)
+    return bins.coarsened(limit) if recipe.settings.init == "split" else bins
+
+
+def _fit(
+    coarse: Points, fine: Points, k: int, pins: Floats, start: Floats, recipe: Recipe
+) -> Floats:
+    """Up to k centres, the pins first: search the coarse points, and polish on the fine."""
+    settings, work = recipe.settings, recipe.work
+    centres = cluster(
+        coarse,
+        k,
+        start=np.concatenate([pins, start]),
+        pinned=len(pins),
+        init=settings.init,
+        seed=settings.seed,
+        rounds=work.rounds,
+        steps=work.steps,
+    )
+    if settings.init != "split":
+        return converge(fine, centres, MAX_ITER, len(pins))[0].centres
+    if len(centres) < k:  # the coarse bins were fewer than k
+        centres = cluster(fine, k, start=centres, pinned=len(pins), rounds=0)
+    return relax(fine, centres, work.steps + 2, len(pins))
+
+
+def _design_opaque(
+    bins: Histogram, k: int, pins: Keys, start: Floats, flats: Flats, recipe: Recipe
+) -> Keys:
+    """Up to k opaque colours, the pins among them."""
+    space = recipe.space
+    fine, coarse = _solid_points(bins, recipe), _solid_points(_coarse(bins, recipe), recipe)
+    centres = _fit(coarse, fine, k, space.points(unpack(pins))[:, :3], start[:, :3], recipe)
+    if not recipe.visual:
+        return np.concatenate([pins, pack(space.colors(centres[len(pins) :]))])
+    centres = rescue_accents(fine, bins.counts, centres, len(pins))
+    keys = np.concatenate([pins, pack(space.colors(centres[len(pins) :]))])
+    counts = np.bincount(fine.assign(centres).labels, bins.counts, len(centres))
+    return snap_to_flats(keys, len(pins), counts.astype(np.float64), flats, space)
+
+
+def _design_with_alpha(bins: Histogram, pins: Keys, flats: Flats, recipe: Recipe) -> Keys:
+    """Opaque pixels may take only opaque entries, and translucent pixels may take any.
+
+    So cluster all of them to share out the entries, then the opaque ones on their share, and last
+    the translucent ones around what is already there.
+    """
+    space, k = recipe.space, recipe.k
+    solid_pins, keys = pins[pins >> 24 == OPAQUE], pins
+    start = np.zeros((0, 4))
+    if bins.opaque.any():
+        coarse = _coarse(bins, recipe)
+        points = _points(coarse, recipe)
+        joint = points.assign(_fit(points, points, k, space.points(unpack(pins)), start, recipe))
+        solid_weights = np.bincount(
+            joint.labels, points.weights * coarse.opaque, len(joint.weights)
+        )
+        shares = (solid_weights / np.maximum(joint.weights, 1))[len(pins) :]
+        free = joint.centres[len(pins) :][np.argsort(-shares, kind="stable")]
+        count = int(np.count_nonzero(shares > 0.5))
+        if recipe.visual and k >= _SOFT_FROM:
+            count = min(count, len(free) - 1)
+        count = max(count, 0 if len(solid_pins) else 1)
+        total = count + len(solid_pins)
+        solid = _design_opaque(
+            bins.select(bins.opaque), total, solid_pins, free[:count], flats, recipe
+        )
+        keys, start = np.union1d(pins, solid), free[count:]
+    soft = bins.select(~bins.opaque)
+    coarse_soft, fine_soft = _points(_coarse(soft, recipe), recipe), _points(soft, recipe)
+    centres = _fit(coarse_soft, fine_soft, k, space.points(unpack(keys)), start, recipe)
+    return np.concatenate([keys, pack(space.colors(centres[len(keys) :]))])
+
+
+def _required(survey: Survey, recipe: Recipe) -> Keys:
+    """The entries that the user or transparency demands."""
+    clear = np.zeros(int(survey.has_clear), np.uint32)
+    return np.union1d(keys_of(recipe.settings.keep), clear)
+
+
+def fewest_colors(survey: Survey, recipe: Recipe) -> int:
+    """The least k that holds the required entries and one that visible pixels may take."""
+    keys, bins = _required(survey, recipe), survey.visible
+    usable = keys >> 24 == OPAQUE if bins.opaque.any() else keys != 0
+    return len(keys) + int(len(bins.keys) > 0 and not usable.any())
+
+
+def design(survey: Survey, recipe: Recipe) -> Palette:
+    """The palette of at most `recipe.k` colours for the surveyed pictures."""
+    k, bins, pins = recipe.k, survey.visible, _required(survey, recipe)
+    if k < (needed := fewest_colors(survey, recipe)):
+        raise KmquantError(
+            f"k = {k} is too small to keep transparent and opaque pixels as they are; "
+            f"it needs at least {needed}"
+        )
+    if survey.colors is not None and len(everything := np.union1d(survey.colors, pins)) <= k:
+        return Palette(in_order(everything), everything, lossless=True)
+
+    visible = float(bins.counts.sum())
+    flats = survey.flats.solid(visible * _SMALLEST_FLAT)
+    # An area worth a quarter of an entry gets a whole one, but half the entries stay free.
+    large = flats.keys[(flats.areas >= visible / (4 * k)) & ~np.isin(flats.keys, pins)]
+    pins = np.concatenate([pins, large[: (k - len(pins)) // 2]])
+    if bins.opaque.all():
+        solid = pins >> 24 == OPAQUE
+        room = k - int(np.count_nonzero(~solid))
+        keys = _design_opaque(bins, room, pins[solid], np.zeros((0, 3)), flats, recipe)
+    else:
+        keys = _design_with_alpha(bins, pins, flats, recipe)
+    colors = in_order(np.concatenate([pins, keys]))
+    if not recipe.perceptual:
+        return Palette(colors, np.union1d(pins, np.intersect1d(flats.keys, keys)))
+    # Unless dither was asked for, a flat area with no entry is better a little off than speckled.
+    plain = flats.keys if recipe.method == "thrifty" else np.intersect1d(flats.keys, keys)
+    points = _points(bins, recipe)
+    error = points.assign(recipe.space.points(colors)).error / points.weights.sum()
+    return Palette(colors, np.union1d(pins, plain), float(error))

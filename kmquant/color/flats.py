@@ -1,0 +1,64 @@
+"""Finds flat areas (grounds, inks, panels), whose colours should come out exact."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from kmquant.model import Bytes, Floats, Keys, pack, unpack
+
+_SAMPLES = 1 << 14
+_MOST = 256
+_RAMP_STEP = 4  # levels between neighbouring bands of a gradient
+_LEAST_PIXELS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Flats:
+    """Colours and the pixels that each covers flatly, the largest first."""
+
+    keys: Keys
+    areas: Floats
+
+    @classmethod
+    def tally(cls, keys: Keys, areas: Floats) -> "Flats":
+        distinct, which = np.unique(keys, return_inverse=True)
+        totals = np.bincount(which, areas, len(distinct)).astype(np.float64)
+        order = np.argsort(-totals, kind="stable")[:_MOST]
+        return cls(distinct[order], totals[order])
+
+    def __add__(self, other: "Flats") -> "Flats":
+        keys = np.concatenate([self.keys, other.keys])
+        return self.tally(keys, np.concatenate([self.areas, other.areas]))
+
+    def solid(self, least_area: float) -> "Flats":
+        """Those of this area or more that are not bands of a slow gradient.
+
+        A band has two others of similar colour and comparable area. Making it exact would only
+        take entries, and dither, from the rest of the gradient.
+        """
+        large = self.areas >= max(least_area, _LEAST_PIXELS)
+        colors = unpack(self.keys).astype(np.int16)
+        close = np.abs(colors[large, None] - colors).max(axis=2, initial=0) <= _RAMP_STEP
+        alike = (close & (self.areas >= self.areas[large, None] / 4)).sum(axis=1) - 1
+        return Flats(self.keys[large][alike < 2], self.areas[large][alike < 2])
+
+
+NONE = Flats(np.zeros(0, np.uint32), np.zeros(0))
+
+
+def find_flats(frame: Bytes) -> Flats:
+    """Sample the frame for 3 x 3 squares whose corners and middle have one visible colour."""
+    height, width = frame.shape[:2]
+    if min(height, width) < 3:
+        return NONE
+    step = math.isqrt(height * width // _SAMPLES) | 1  # odd, so as not to beat with a grid
+    ys, xs = np.arange(0, height - 2, step), np.arange(0, width - 2, step)
+    pixels = frame.reshape(-1, frame.shape[2])
+    green = frame[: height - 2 : step, : width - 2 : step, 1] == frame[2::step, 2::step, 1]
+    places = (ys[:, None] * width + xs)[green]
+    keys = pack(pixels.take(places, axis=0))
+    for offset in (2 * width + 2, 2, width + 1, 2 * width):
+        same = (pack(pixels.take(places + offset, axis=0)) == keys) & (keys != 0)
+        places, keys = places[same], keys[same]
+    return Flats.tally(keys, np.full(len(keys), height * width / green.size))

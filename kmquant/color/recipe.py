@@ -1,0 +1,73 @@
+"""Turns settings into the concrete choices that the stages follow."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from kmquant.color import space as spaces
+from kmquant.settings import FEW_COLORS, Effort, Settings
+
+Method = Literal["none", "thrifty", "diffusion", "ordered"]
+
+
+@dataclass(frozen=True)
+class Work:
+    """How hard each stage tries."""
+
+    bins: int  # of the histogram that the palette is polished on
+    search_bins: int  # for each colour, of the histogram that it is searched on
+    rounds: int  # of local search
+    steps: int  # of Lloyd's iteration, in each round and in the polish
+    probes: int  # earlier runs that the dither tries to copy
+    followed: int = 3
+
+
+# Dither repays much of a palette's error, so a dithered picture gains less from the search.
+_FLAT: dict[Effort, Work] = {
+    "fast": Work(1 << 14, 32, 1, 3, 0),
+    "default": Work(1 << 16, 64, 8, 4, 0),
+    "best": Work(1 << 18, 256, 40, 8, 0),
+}
+_DITHERED: dict[Effort, Work] = {
+    "fast": Work(1 << 14, 16, 0, 2, 0),
+    "default": Work(1 << 15, 32, 3, 3, 8),
+    "best": Work(1 << 17, 128, 20, 6, 64),
+}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`thrift` scales the error that the dither will trade for a byte; 0 trades none."""
+
+    settings: Settings
+    k: int
+    perceptual: bool
+    thrift: float = 1.0
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Recipe":
+        # With few colours a perceptual space spends them on lightness, and the picture looks dull.
+        perceptual = settings.tune == "visual" and settings.k > FEW_COLORS and not settings.palette
+        return cls(settings, settings.k, perceptual)
+
+    @property
+    def visual(self) -> bool:
+        return self.settings.tune == "visual"
+
+    @property
+    def space(self) -> spaces.Space:
+        return spaces.PERCEPTUAL if self.perceptual else spaces.RGB
+
+    @property
+    def work(self) -> Work:
+        return (_DITHERED if self.perceptual else _FLAT)[self.settings.effort]
+
+    @property
+    def method(self) -> Method:
+        settings = self.settings
+        if settings.dither_strength == 0:
+            return "none"
+        if settings.dither != "auto":
+            return settings.dither
+        if self.visual and settings.palette:
+            return "diffusion"
+        return "thrifty" if self.perceptual else "none"

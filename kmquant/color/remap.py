@@ -1,0 +1,128 @@
+"""From pixels to indices: nearest, or with one of three dithers."""
+
+import math
+
+import numpy as np
+
+from kmquant.clustering.core import cluster
+from kmquant.clustering.points import KernelPoints, squared_distances
+from kmquant.color import look, texture
+from kmquant.color.palette import Palette
+from kmquant.color.recipe import Recipe
+from kmquant.color.space import Space
+from kmquant.color.survey import Subject
+from kmquant.kernels.binding import NEIGHBOURS, TILE, Mapping
+from kmquant.machine import each_band
+from kmquant.model import OPAQUE, Bytes, Floats32, pack, unpack
+
+# Rows above a band that are dithered and thrown away, so that its first row is like any other.
+_RUN_UP = 2 * TILE
+# The error that black and white can leave. Any more comes from a colour that cannot be mixed.
+_ERROR_LIMIT = 128.0
+
+
+def mapping(palette: Palette, space: Space) -> Mapping:
+    """The palette for the kernels. Of equal entries, the first is used."""
+    keys, solid = pack(palette.colors), palette.colors[:, 3] == OPAQUE
+    ids = np.sort(np.unique(keys, return_index=True)[1])
+    ids = ids[np.argsort(~solid[ids], kind="stable")]
+    entries = space.points(palette.colors[ids])
+    distances = squared_distances(space.points(unpack(palette.locked))[:, None], entries)
+    distances[(palette.locked >> 24 == OPAQUE)[:, None] & ~solid[ids]] = np.inf
+    distances[palette.locked[:, None] == keys[ids]] = -1
+    return Mapping(
+        space.packed,
+        entries.astype(np.float32),
+        ids.astype(np.uint8),
+        int(np.count_nonzero(solid[ids])),
+        palette.locked,
+        distances.argmin(axis=1).astype(np.uint8),
+    )
+
+
+def _neighbours(entries: Floats32) -> Bytes:
+    """For each entry, the closest ones, itself among them."""
+    distances = sum(np.square(axis[:, None] - axis) for axis in entries.T)
+    ranked = np.sort(
+        np.asarray(distances).view(np.int32) & ~255 | np.arange(len(entries), dtype=np.int32)
+    )
+    closest = ranked[:, np.arange(NEIGHBOURS) % len(entries)] & 255
+    return np.ascontiguousarray(closest, np.uint8)
+
+
+def _groups(entries: Floats32) -> Bytes:
+    """A label for each entry, shared by a few similar ones."""
+    points = KernelPoints(entries.astype(np.float64), np.ones(len(entries)))
+    count = math.ceil(len(entries) / look.LOOK.group)
+    return points.assign(cluster(points, count, rounds=0, steps=1)).labels.astype(np.uint8)
+
+
+def _thrift(palette: Palette, recipe: Recipe) -> Floats32:
+    """The C struct `Thrift`."""
+    tuning, error = look.LOOK, palette.error + look.LOOK.unseen_error
+    price = texture.blend(tuning.smooth_price, tuning.grainy_price, tuning.price_knee)
+    strength = texture.blend(tuning.smooth_strength, tuning.grainy_strength, tuning.price_knee)
+    fields = [
+        *price * error * max(recipe.thrift, 1e-3),
+        *strength * recipe.settings.dither_strength,
+        *(share * recipe.settings.dither_strength for share in tuning.chroma_strength),
+        *(share / sum(tuning.spread) for share in tuning.spread),
+        tuning.limit * math.sqrt(error),
+        tuning.slack,
+        max(round(math.log2(len(palette.colors)), 3) + tuning.literal_bits, 1),
+        tuning.copy_bits,
+        tuning.distance_bits,
+        tuning.rarity,
+        recipe.work.probes,
+        recipe.work.followed,
+    ]
+    return np.array(fields, np.float32)
+
+
+def _bayer() -> Bytes:
+    pattern = np.zeros((1, 1), np.uint8)
+    while len(pattern) < 8:
+        pattern = np.block([[4 * pattern, 4 * pattern + 2], [4 * pattern + 3, 4 * pattern + 1]])
+    return pattern
+
+
+def _remap_frame(
+    subject: Subject, number: int, table: Mapping, palette: Palette, recipe: Recipe
+) -> Bytes:
+    frame, strength = subject.picture.frames[number], recipe.settings.dither_strength
+    method = "none" if palette.lossless else recipe.method
+    if method == "diffusion":  # in one piece: on a coarse palette, the joins of bands would show
+        return table.diffused(frame, strength, _ERROR_LIMIT)
+    if method == "none":
+        return np.concatenate(each_band(lambda rows: table.nearest(frame[rows]), frame.shape))
+    if method == "ordered":
+        luma = (palette.colors[table.ids].astype(np.int32) * [299, 587, 114, 1000]).sum(axis=1)
+        rank = luma.argsort(kind="stable").argsort().astype(np.uint8)
+        options = (strength, 2 * _ERROR_LIMIT, rank, _bayer())
+        return np.concatenate(
+            each_band(lambda rows: table.ordered(frame[rows], *options), frame.shape)
+        )
+
+    levels, thrift = subject.levels[number], _thrift(palette, recipe)
+    neighbours, groups = _neighbours(table.entries), _groups(table.entries)
+
+    def dither(rows: slice) -> Bytes:
+        top = max(rows.start - _RUN_UP, 0)
+        band = table.thrifty(
+            frame[top : rows.stop], levels[top // TILE :], thrift, neighbours, groups
+        )
+        return band[rows.start - top :]
+
+    return np.concatenate(each_band(dither, frame.shape))
+
+
+def remap(subject: Subject, palette: Palette, recipe: Recipe) -> Bytes:
+    """F x H x W indices. A pixel that stands still keeps its index, so dither cannot flicker."""
+    frames, table = subject.picture.frames, mapping(palette, recipe.space)
+    indices = np.empty(frames.shape[:3], np.uint8)
+    for number, frame in enumerate(frames):
+        indices[number] = _remap_frame(subject, number, table, palette, recipe)
+        if number:
+            still = pack(frame) == pack(frames[number - 1])
+            np.copyto(indices[number], indices[number - 1], where=still)
+    return indices

@@ -1,0 +1,23 @@
+"""Failures that a user can act on."""
+
+
+class KmquantError(Exception):
+    """Something is wrong with an input, an output or the surroundings. The message says what."""
+
+
+class UsageError(KmquantError, ValueError):
+    """An argument or option is wrong, whatever the input."""
+
+
+class TargetError(KmquantError):
+    """No result reaches the quality, or fits the size, that was asked for."""
+
+
+def cause(error: BaseException) -> str:
+    """One line for a user, without the file name that the caller adds."""
+    if isinstance(error, MemoryError):
+        return "out of memory"
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror[0].lower() + error.strerror[1:]
+    text = " ".join(str(error).split())
+    return text if isinstance(error, KmquantError) else f"{type(error).__name__}: {text}"

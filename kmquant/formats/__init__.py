@@ -1,0 +1,1 @@
+"""Bytes to pictures, and indexed images to bytes."""

@@ -1,0 +1,88 @@
+"""Whole frames from stored patches, and patches from whole frames."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kmquant.model import OPAQUE, Bytes, IndexedImage
+
+Box = tuple[slice, slice]
+Disposal = Literal["keep", "clear", "restore"]
+
+
+@dataclass(frozen=True)
+class Patch:
+    """RGBA pixels when read, and indices when written."""
+
+    pixels: Bytes
+    left: int
+    top: int
+    blend: bool  # drawn over the canvas, rather than replacing it
+    disposal: Disposal = "keep"
+
+
+def _draw_over(area: Bytes, top: Bytes) -> None:
+    alpha = top[..., 3]
+    np.copyto(area, top, where=(alpha == OPAQUE)[..., None])
+    soft = (alpha > 0) & (alpha < OPAQUE)
+    above, below = top[soft].astype(np.int32), area[soft].astype(np.int32)
+    front, back = above[:, 3:] * OPAQUE, below[:, 3:] * (OPAQUE - above[:, 3:])
+    both = front + back
+    rgb = (above[:, :3] * front + below[:, :3] * back + both // 2) // both
+    area[soft] = np.hstack([rgb, (both + OPAQUE // 2) // OPAQUE])
+
+
+def compose(patches: Iterable[Patch], count: int, height: int, width: int) -> Bytes:
+    """The first `count` frames as a browser shows them, on a canvas that starts transparent."""
+    frames, canvas = (
+        np.empty((count, height, width, 4), np.uint8),
+        np.zeros((height, width, 4), np.uint8),
+    )
+    for frame, patch in zip(frames, patches, strict=False):
+        rows, columns = patch.pixels.shape[:2]
+        area = canvas[patch.top : patch.top + rows, patch.left : patch.left + columns]
+        pixels, before = patch.pixels[: area.shape[0], : area.shape[1]], area.copy()
+        if patch.blend:
+            _draw_over(area, pixels)
+        else:
+            area[...] = pixels
+        frame[...] = canvas
+        if patch.disposal != "keep":
+            area[...] = before if patch.disposal == "restore" else 0
+    return frames
+
+
+def bounding_box(mask: NDArray[np.bool_], align: int = 1) -> Box:
+    """The box around what is set, from a multiple of `align`. Of nothing, the first pixel."""
+    rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
+    if len(rows) == 0:
+        return slice(0, 1), slice(0, 1)
+    top, left = (int(first) // align * align for first in (rows[0], columns[0]))
+    return slice(top, int(rows[-1]) + 1), slice(left, int(columns[-1]) + 1)
+
+
+def with_clear_entry(colors: Bytes) -> tuple[Bytes, int | None]:
+    """A transparent entry to mark unchanged pixels, added if there is none and there is room."""
+    clear = np.flatnonzero(colors[:, 3] == 0)
+    if len(clear):
+        return colors, int(clear[0])
+    if len(colors) == 256:
+        return colors, None
+    return np.vstack([colors, np.zeros((1, 4), np.uint8)]), len(colors)
+
+
+def changes(image: IndexedImage, clear: int | None, align: int = 1) -> Iterator[list[Patch]]:
+    """For each frame of an APNG or WebP, the ways to store it. The writer keeps the smallest."""
+    yield [Patch(image.frames[0], 0, 0, blend=False)]
+    solid = image.colors[:, 3] == OPAQUE
+    for before, frame in zip(image.frames, image.frames[1:], strict=False):
+        changed = frame != before
+        box = bounding_box(changed, align)
+        pixels, changed, corner = frame[box], changed[box], (box[1].start, box[0].start)
+        ways = [Patch(pixels, *corner, blend=False)]
+        if clear is not None and solid[pixels[changed]].all():  # else the old pixel shows through
+            ways.append(Patch(np.where(changed, pixels, np.uint8(clear)), *corner, blend=True))
+        yield ways

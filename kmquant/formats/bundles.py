@@ -1,0 +1,29 @@
+"""Opens a bundle of either kind, going by its content."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from kmquant.errors import KmquantError
+from kmquant.formats import kmq, npz
+from kmquant.model import Bytes, IndexedImage
+from kmquant.report import Measures
+
+
+@dataclass(frozen=True, eq=False)
+class OpenBundle:
+    """What the report needs, and a function that decodes the indices."""
+
+    shape: tuple[int, ...]
+    colors: Bytes
+    measures: Measures
+    decode: Callable[[], IndexedImage]
+
+
+def open_bundle(data: bytes, max_pixels: int) -> OpenBundle:
+    if data.startswith(kmq.MAGIC):
+        bundle = kmq.parse(data, max_pixels)
+        return OpenBundle(bundle.shape, bundle.colors, bundle.measures, lambda: kmq.decode(bundle))
+    if data.startswith(npz.MAGIC):
+        shape, colors, measures = npz.parse(data, max_pixels)
+        return OpenBundle(shape, colors, measures, lambda: npz.decode(data, colors))
+    raise KmquantError("not a .kmq or .npz bundle" if data else "the file is empty")

@@ -1,0 +1,78 @@
+"""What a file is, going by its content, and how large it says it is."""
+
+import re
+from dataclasses import dataclass
+
+from kmquant.errors import KmquantError
+
+HEAD_BYTES = 1024
+
+_IMAGES = {
+    "PNG": rb"\x89PNG\r\n\x1a\n",
+    "JPEG": rb"\xff\xd8\xff",
+    "GIF": rb"GIF8[79]a",
+    "WebP": rb"RIFF....WEBP",
+    "AVIF": rb"....ftyp(....){0,8}avi[fs]",
+    "HEIC": rb"....ftyp(hei[cxms]|hev[cxms]|mif1|msf1)",
+    "BMP": rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0",
+    "TIFF": rb"II[*+]\0|MM\0[*+]",
+    "PNM": rb"P[1-6][\s#]",
+    "ICO": rb"\0\0\x01\0[^\0]\0",
+    # TGA has no signature: this is a plausible palette flag, image type and pixel depth.
+    "TGA": rb".(\0[\x02\x03\x0a\x0b]|\x01[\x01\x02\x09\x0a]).{13}[\x01\x08\x0f\x10\x18\x20]",
+}
+_OTHERS = {
+    rb"\Z": "the file is empty",
+    rb"version https://git-lfs": "this is a Git LFS pointer, not the image; run `git lfs pull`",
+    rb"(?i)[^<]{0,16}<(!doctype html|html)": "this is an HTML page, not an image",
+    rb"(?=[^<]{0,16}<).*<(!DOCTYPE )?svg": "SVG is a vector format; render it to PNG first",
+    rb"%PDF": "PDF is not supported; render the page to PNG first",
+    rb"\x89KMQ|PK\x03\x04.{26}indices\.npy": "this is a bundle; use `kmquant decompress`",
+    rb"P[fF]\s|v/1\x01|#\?R": "floating-point images are not supported",
+    rb"\xff\x0a|\0\0\0\x0cJXL ": "JPEG XL is not supported",
+    rb"8BPS": "Photoshop documents are not supported",
+    rb".?PNG|\x89...[\r\n]|\x89P.G": "damaged PNG: the signature is wrong",
+}
+
+
+@dataclass(frozen=True)
+class Header:
+    """`deep` and `indexed` are known for PNG and GIF only."""
+
+    kind: str
+    width: int
+    height: int
+    frames: int = 1
+    deep: bool = False  # over 8 bits a sample
+    indexed: bool = False
+
+    @property
+    def pixels(self) -> int:
+        return self.width * self.height * self.frames
+
+
+def is_image(head: bytes) -> bool:
+    return any(re.match(pattern, head, re.DOTALL) for pattern in _IMAGES.values())
+
+
+def identify(head: bytes) -> str:
+    """The format of a file that starts with these bytes."""
+    for kind, pattern in _IMAGES.items():
+        if re.match(pattern, head, re.DOTALL):
+            return kind
+    for pattern, refusal in _OTHERS.items():
+        if re.match(pattern, head, re.DOTALL):
+            raise KmquantError(refusal)
+    raise KmquantError("not an image in a supported format")
+
+
+def check_size(width: int, height: int, frames: int, max_pixels: int) -> None:
+    if width * height * frames > max_pixels:
+        size = f"{width} x {height}" + (f" x {frames} frames" if frames > 1 else "")
+        raise KmquantError(f"{size} is over the limit of {max_pixels:,} pixels; see --max-pixels")
+    if min(width, height) < 1:
+        raise KmquantError("damaged: the image has no pixels")
+
+
+def damaged(kind: str, detail: object = "") -> KmquantError:
+    return KmquantError(f"truncated or damaged {kind}" + (f": {detail}" if str(detail) else ""))

@@ -1,0 +1,54 @@
+/* The per-point work of k-means. Points are planar: one row of `stride` floats a dimension,
+   padded to whole blocks. */
+#include "nearest.h"
+
+INLINE void assign_in(const int dims, const int second, const float *points, const float *weights,
+                      i64 count, i64 stride, const Centres *centres, i32 *labels, float *distances,
+                      double *totals) {
+    for (i64 start = 0; start < count; start += BLOCK) {
+        Found found;
+        find_nearest(centres, points + start, stride, dims, second, &found);
+        memcpy(labels + start, found.label, sizeof found.label);
+        memcpy(distances + start, found.best, sizeof found.best);
+        for (int i = 0; i < MIN(BLOCK, count - start); i++) {
+            double weight = weights[start + i], *total = totals + found.label[i] * (dims + 3);
+            total[0] += weight;
+            total[1] += weight * found.best[i];
+            if (second) total[2] += weight * (found.second[i] - found.best[i]);
+            for (int a = 0; a < dims; a++) total[3 + a] += weight * points[a * stride + start + i];
+        }
+    }
+}
+
+/* Labels each point. A row of `totals` gains the cluster's weight, its error, the error that its
+   removal would add (if `second`), and its weighted coordinate sums. */
+EXPORT void assign(const float *points, const float *weights, i64 count, i64 stride, i64 dims,
+                   const float *rows, i64 k, i64 second, i32 *labels, float *distances,
+                   double *totals) {
+    Centres centres;
+    load_centres(&centres, rows, k, dims, dims);
+#define CASE(d, s) \
+    if (dims == d && second == s) \
+    assign_in(d, s, points, weights, count, stride, &centres, labels, distances, totals)
+    CASE(3, 0); CASE(3, 1); CASE(4, 0); CASE(4, 1); CASE(5, 0); CASE(5, 1);
+}
+
+INLINE void scatter_in(const int dims, const float *points, const float *weights, i64 count,
+                       i64 stride, const float *rows, const i32 *labels, const i32 *slots,
+                       double *out) {
+    for (i64 i = 0; i < count; i++) {
+        i32 slot = slots[labels[i]];
+        if (slot < 0) continue;
+        double offset[MAX_DIMS], *matrix = out + slot * dims * dims;
+        for (int a = 0; a < dims; a++) offset[a] = points[a * stride + i] - rows[labels[i] * dims + a];
+        for (int a = 0; a < dims; a++)
+            for (int b = 0; b < dims; b++) matrix[a * dims + b] += weights[i] * offset[a] * offset[b];
+    }
+}
+
+/* Adds the scatter matrix of cluster j about its centre to out[slots[j]], unless that is -1. */
+EXPORT void scatter(const float *points, const float *weights, i64 count, i64 stride, i64 dims,
+                    const float *rows, const i32 *labels, const i32 *slots, double *out) {
+    if (dims == 3) scatter_in(3, points, weights, count, stride, rows, labels, slots, out);
+    else scatter_in(dims, points, weights, count, stride, rows, labels, slots, out);
+}

@@ -1,0 +1,75 @@
+/* Classic dithers, which keep tone on any palette. */
+#include "mapping.h"
+
+INLINE int nearest_usable(const Mapper *m, const Span *span, int i, f4 point) {
+    return cheapest(m->all.axis[0], MAX_CENTRES, 0, span->usable[i], point);
+}
+
+/* Serpentine Floyd-Steinberg. `errors` is two rows of width + 2 zeros. The error is clamped to
+   `limit` on each axis, or a colour that the palette cannot mix would bleed far past its edge. */
+EXPORT void map_diffused(const Mapping *map, const u8 *pixels, i64 height, i64 width, i64 channels,
+                         double strength, double limit, f4 *errors, u8 *out) {
+    Mapper m;
+    Span span;
+    start_mapper(&m, map);
+    i64 spans = (width + SPAN - 1) / SPAN;
+    for (i64 y = 0; y < height; y++) {
+        f4 *here = errors + y % 2 * (width + 2) + 1, *below = errors + (y + 1) % 2 * (width + 2) + 1;
+        memset(below - 1, 0, (width + 2) * sizeof *below);
+        int step = y % 2 ? -1 : 1;
+        for (i64 s = 0; s < spans; s++) {
+            i64 start = (step > 0 ? s : spans - 1 - s) * SPAN;
+            int n = MIN(SPAN, width - start);
+            load_span(&m, pixels + (y * width + start) * channels, n, channels, &span);
+            for (int i = step > 0 ? 0 : n - 1; i >= 0 && i < n; i += step) {
+                i64 x = start + i;
+                int entry = span.locked[i];
+                if (entry < 0) {
+                    f4 wanted = span_point(&span, i) + here[x];
+                    entry = nearest_usable(&m, &span, i, wanted);
+                    f4 error = clamp_colour(wanted - map->entries[entry], limit) * (float)(strength / 16);
+                    here[x + step] += error * 7;
+                    below[x - step] += error * 3, below[x] += error * 5, below[x + step] += error;
+                }
+                out[y * width + x] = map->ids[entry];
+            }
+        }
+    }
+}
+
+/* Ordered dither for an irregular palette, after Knoll: find MIX entries whose mean is the pixel,
+   by feeding back the error, sort them by `rank`, and let the 8 x 8 `pattern` pick one. */
+#define MIX 32
+EXPORT void map_ordered(const Mapping *map, const u8 *pixels, i64 height, i64 width, i64 channels,
+                        double strength, double limit, const u8 *rank, const u8 *pattern, u8 *out) {
+    Mapper m;
+    Span source, wanted;
+    u8 picks[SPAN], ranks[SPAN][MIX], by_rank[256];
+    float distances[SPAN];
+    start_mapper(&m, map);
+    for (int j = 0; j < map->count; j++) by_rank[rank[j]] = map->ids[j];
+    for (i64 y = 0; y < height; y++)
+        for (i64 start = 0; start < width; start += SPAN) {
+            int n = MIN(SPAN, width - start);
+            load_span(&m, pixels + (y * width + start) * channels, n, channels, &source);
+            wanted = source;
+            for (int round = 0; round < MIX; round++) {
+                match_span(&m, &wanted, n, channels, picks, distances);
+                for (int i = 0; i < n; i++) {
+                    f4 error = clamp_colour(span_point(&wanted, i) - map->entries[picks[i]], limit);
+                    for (int a = 0; a < 4; a++)
+                        wanted.axis[a][i] = source.axis[a][i] + error[a] * (float)strength;
+                    ranks[i][round] = rank[picks[i]];
+                }
+            }
+            for (int i = 0; i < n; i++) {
+                int place = pattern[y % 8 * 8 + (start + i) % 8] * MIX / 64, chosen = 0;
+                for (int bit = 128; bit; bit /= 2) { /* the rank at that place, had we sorted */
+                    u8 lower = 0;
+                    for (int r = 0; r < MIX; r++) lower += ranks[i][r] < (u8)(chosen | bit);
+                    if (lower <= place) chosen |= bit;
+                }
+                out[y * width + start + i] = by_rank[chosen];
+            }
+        }
+}

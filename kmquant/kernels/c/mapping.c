@@ -1,0 +1,93 @@
+/* From pixels to working-space points, and from points to their nearest entries. */
+#include "mapping.h"
+
+static void convert_span(const Space *s, const u8 *pixels, int count, i64 channels, Span *span) {
+    int padded = (count + BLOCK - 1) / BLOCK * BLOCK;
+    for (int i = 0; i < padded; i++) {
+        const u8 *p = pixels + MIN(i, count - 1) * channels;
+        for (int a = 0; a < 3; a++) span->axis[a][i] = s->curve[p[a]];
+        span->axis[3][i] = channels == 4 ? p[3] : 255;
+    }
+    for (int i = 0; i < padded; i += LANES) {
+        vf c[3], cone[3], opacity = AT(span->axis[3] + i) / 255.0f;
+        for (int a = 0; a < 3; a++) c[a] = AT(span->axis[a] + i);
+        if (s->perceptual) {
+            for (int a = 0; a < 3; a++) {
+                const float *m = s->cones[a];
+                cone[a] = cube_root(m[0] * c[0] + m[1] * c[1] + m[2] * c[2] + s->bias);
+            }
+            for (int a = 0; a < 3; a++) {
+                const float *m = s->opponents[a];
+                c[a] = m[0] * cone[0] + m[1] * cone[1] + m[2] * cone[2];
+            }
+        }
+        for (int a = 0; a < 3; a++) AT(span->axis[a] + i) = (c[a] - s->grey[a]) * opacity;
+        AT(span->axis[3] + i) = opacity * s->alpha;
+    }
+}
+
+EXPORT void to_space(const Space *space, const u8 *rgba, i64 count, f4 *points) {
+    Span span;
+    for (i64 start = 0; start < count; start += SPAN) {
+        int n = MIN(SPAN, count - start);
+        convert_span(space, rgba + start * 4, n, 4, &span);
+        for (int i = 0; i < n; i++) points[start + i] = span_point(&span, i);
+    }
+}
+
+void start_mapper(Mapper *m, const Mapping *map) {
+    m->map = *map;
+    load_centres(&m->all, (const float *)map->entries, map->count, 4, 4);
+    load_centres(&m->opaque, (const float *)map->entries, map->opaque, 4, 4);
+    memset(m->entry, -1, sizeof m->entry);
+    for (i64 i = 0; i < map->locks; i++) {
+        u32 slot = lock_slot(m, map->lock_keys[i]);
+        m->keys[slot] = map->lock_keys[i], m->entry[slot] = map->lock_entries[i];
+    }
+}
+
+void load_span(const Mapper *m, const u8 *pixels, int count, i64 channels, Span *span) {
+    convert_span(m->map.space, pixels, count, channels, span);
+    for (int i = 0; i < count; i++)
+        span->usable[i] = channels == 3 || pixels[i * 4 + 3] == 255 ? m->map.opaque : m->map.count;
+    if (!m->map.locks) memset(span->locked, -1, sizeof span->locked);
+    else
+        for (int i = 0; i < count; i++)
+            span->locked[i] = m->entry[lock_slot(m, pixel_key(pixels + i * channels, channels))];
+}
+
+/* The nearest usable entry of each pixel that is not locked, and its squared distance. */
+void match_span(const Mapper *m, const Span *span, int count, i64 channels, u8 *entries,
+                float *distances) {
+    for (int start = 0; start < count; start += BLOCK) {
+        int n = MIN(BLOCK, count - start), any_solid = 0, any_soft = 0;
+        for (int i = start; i < start + n; i++) {
+            int open = span->locked[i] < 0, soft = span->usable[i] > m->map.opaque;
+            any_solid |= open & !soft, any_soft |= open & soft;
+        }
+        Found found[2];
+        const float *points = span->axis[0] + start;
+        if (any_solid && channels == 3) find_nearest(&m->opaque, points, SPAN, 3, 0, found);
+        if (any_solid && channels == 4) find_nearest(&m->opaque, points, SPAN, 4, 0, found);
+        if (any_soft) find_nearest(&m->all, points, SPAN, 4, 0, found + 1);
+        for (int i = 0; i < n; i++) {
+            const Found *f = found + (span->usable[start + i] > m->map.opaque);
+            int locked = span->locked[start + i];
+            entries[start + i] = locked < 0 ? f->label[i] : locked;
+            distances[start + i] = locked < 0 ? f->best[i] : 0;
+        }
+    }
+}
+
+EXPORT void map_nearest(const Mapping *map, const u8 *pixels, i64 count, i64 channels, u8 *out) {
+    Mapper m;
+    Span span;
+    float distances[SPAN];
+    start_mapper(&m, map);
+    for (i64 start = 0; start < count; start += SPAN) {
+        int n = MIN(SPAN, count - start);
+        load_span(&m, pixels + start * channels, n, channels, &span);
+        match_span(&m, &span, n, channels, out + start, distances);
+        for (int i = 0; i < n; i++) out[start + i] = map->ids[out[start + i]];
+    }
+}

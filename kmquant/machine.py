@@ -1,0 +1,90 @@
+"""The cores and memory that this process may use, and threads over fixed bands of rows."""
+
+import math
+import os
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+BAND_PIXELS = 1 << 20
+_thread_limit: int | None = None
+
+
+def _cgroup_numbers(controller: str, *names: str) -> Iterator[list[int]]:
+    """The limits that these control files set, in this process's cgroup and those above it."""
+    try:
+        lines = Path("/proc/self/cgroup").read_text().splitlines()
+    except OSError:
+        return
+    for _, controllers, path in (line.split(":", 2) for line in lines):
+        if controller in controllers.split(","):
+            group = Path(path)
+            for level in (group, *group.parents):
+                folder = Path(f"/sys/fs/cgroup/{controller}{level}")
+                try:
+                    numbers = [
+                        int(n) for name in names for n in (folder / name).read_text().split()
+                    ]
+                except (OSError, ValueError):  # no such file, or "max"
+                    continue
+                if min(numbers) > 0:
+                    yield numbers
+
+
+def cores() -> int:
+    """Cores available, within the affinity mask and any container quota."""
+    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    quotas = [
+        *_cgroup_numbers("", "cpu.max"),
+        *_cgroup_numbers("cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us"),
+    ]
+    return min([count or 1, *(math.ceil(quota / period) for quota, period in quotas)])
+
+
+def memory() -> int:
+    """Bytes of memory available, within any container limit."""
+    try:
+        free = int(Path("/proc/meminfo").read_text().split("MemAvailable:")[1].split()[0]) << 10
+    except OSError:  # not Linux: count on half of what is fitted, or on 4 GiB
+        known = hasattr(os, "sysconf")
+        free = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2 if known else 4 << 30
+    limits = [
+        *_cgroup_numbers("", "memory.max"),
+        *_cgroup_numbers("memory", "memory.limit_in_bytes"),
+    ]
+    return min([free, *(limit for (limit,) in limits)])
+
+
+def limit_threads(count: int | None) -> None:
+    """Use at most this many threads on one image; None means one a core."""
+    global _thread_limit
+    _thread_limit = count
+
+
+def bands(height: int, width: int, pixels: int = BAND_PIXELS) -> list[slice]:
+    """Rows in near-equal bands that start on multiples of 8.
+
+    They depend on the size alone, so results do not depend on the number of threads.
+    """
+    rows = math.ceil(height / math.ceil(height * width / pixels) / 8) * 8
+    return [slice(top, min(top + rows, height)) for top in range(0, height, rows)]
+
+
+def in_threads(work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+    """`map(work, items)`, on threads if there are several items."""
+    threads = min(len(items), _thread_limit or cores()) if len(items) > 1 else 1
+    if threads == 1:
+        yield from map(work, items)
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(threads) as pool:
+        yield from pool.map(work, items)
+
+
+def each_band(work: Callable[[slice], R], shape: tuple[int, ...]) -> list[R]:
+    """Run `work` on every band of an image of this shape."""
+    return list(in_threads(work, bands(shape[0], shape[1])))

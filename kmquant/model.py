@@ -1,0 +1,125 @@
+"""The pictures that flow through the pipeline."""
+
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kmquant.errors import UsageError
+
+Bytes = NDArray[np.uint8]
+Keys = NDArray[np.uint32]
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Floats32 = NDArray[np.float32]
+
+OPAQUE = 255
+
+
+def pack(colors: Bytes) -> Keys:
+    """RGB(A) colours as one number each, 0xAABBGGRR. Every fully transparent colour is 0."""
+    rgba = np.full((*colors.shape[:-1], 4), OPAQUE, np.uint8)
+    rgba[..., : colors.shape[-1]] = colors
+    keys: Keys = rgba.view("<u4")[..., 0]
+    keys[rgba[..., 3] == 0] = 0
+    return keys
+
+
+def unpack(keys: Keys) -> Bytes:
+    """The N x 4 RGBA colours of N keys."""
+    return keys.astype("<u4").view(np.uint8).reshape(-1, 4)
+
+
+def to_hex(colors: Bytes) -> list[str]:
+    """`#rrggbb` for each RGBA colour, or `#rrggbbaa` where it is not opaque."""
+    return ["#" + bytes(c[:3] if c[3] == OPAQUE else c).hex() for c in colors.tolist()]
+
+
+@dataclass(frozen=True)
+class Tags:
+    """How to show the stored values: all None means sRGB at no stated resolution.
+
+    `gamma`, `primaries`, `cicp` and `density` hold the data of PNG's gAMA, cHRM, cICP and pHYs.
+    """
+
+    icc: bytes | None = None
+    gamma: bytes | None = None
+    primaries: bytes | None = None
+    cicp: bytes | None = None
+    density: bytes | None = None
+
+    def as_srgb(self) -> "Tags":
+        return Tags(density=self.density)
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Seconds that each frame shows, and how often the whole plays (0 is for ever)."""
+
+    delays: tuple[Fraction, ...] = ()
+    plays: int = 1
+
+    def ticks(self, per_second: int) -> list[int]:
+        """Delays in whole ticks, rounded so that their running total holds."""
+        ticks, elapsed, counted = [], Fraction(0), 0
+        for delay in self.delays:
+            elapsed += delay
+            ticks.append(round(elapsed * per_second) - counted)
+            counted += ticks[-1]
+        return ticks
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """Upright 8-bit frames: F x H x W x 3, or x 4 if not all opaque. A still has F = 1."""
+
+    frames: Bytes
+    tags: Tags = field(default_factory=Tags)
+    timing: Timing = field(default_factory=Timing)
+
+    def __post_init__(self) -> None:
+        frames = self.frames
+        if frames.dtype != np.uint8 or frames.ndim != 4 or frames.shape[3] not in (3, 4):
+            raise UsageError("an image array must be uint8, H x W x 3 (RGB) or H x W x 4 (RGBA)")
+        if frames.size == 0:
+            raise UsageError("the image has no pixels")
+        if frames.shape[3] == 4 and frames[..., 3].min() == OPAQUE:
+            frames = frames[..., :3]
+        object.__setattr__(self, "frames", np.ascontiguousarray(frames))
+
+    @property
+    def has_alpha(self) -> bool:
+        return bool(self.frames.shape[3] == 4)
+
+    def with_alpha_cut(self, threshold: int = 128) -> Self:
+        """Opaque from this alpha up, and transparent below it."""
+        if not self.has_alpha:
+            return self
+        frames = self.frames.copy()
+        frames[..., 3] = (frames[..., 3] >= threshold) * np.uint8(OPAQUE)
+        return replace(self, frames=frames)
+
+
+@dataclass(frozen=True, eq=False)
+class IndexedImage:
+    """F x H x W indices into k x 4 RGBA colours."""
+
+    frames: Bytes
+    colors: Bytes
+    tags: Tags = field(default_factory=Tags)
+    timing: Timing = field(default_factory=Timing)
+
+    @property
+    def has_alpha(self) -> bool:
+        return bool(self.colors[:, 3].min() < OPAQUE)
+
+    @property
+    def palette(self) -> Bytes:
+        """The colours as k x 3 RGB, or k x 4 RGBA if any is not opaque."""
+        return self.colors if self.has_alpha else self.colors[:, :3]
+
+    @property
+    def animated(self) -> bool:
+        return len(self.frames) > 1

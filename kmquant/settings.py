@@ -1,0 +1,84 @@
+"""Every option of a quantization, and its default."""
+
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Literal, get_args
+
+from kmquant.errors import UsageError
+
+Tune = Literal["visual", "mse"]
+Effort = Literal["fast", "default", "best"]
+Init = Literal["split", "k-means++", "random"]
+Dither = Literal["auto", "none", "diffusion", "ordered"]
+Color = tuple[int, int, int, int]
+
+MAX_COLORS = 256
+MAX_PIXELS = 256_000_000
+#: Up to here a picture looks best as flat regions of vivid colour, so it is not dithered.
+FEW_COLORS = 16
+IMAGE_FORMATS = ("png", "gif", "webp")
+BUNDLE_FORMATS = ("kmq", "npz")
+FORMATS = IMAGE_FORMATS + BUNDLE_FORMATS
+
+
+def check_whole(name: str, value: object, low: int, high: int | None = None) -> None:
+    """Refuse anything but a whole number in range."""
+    whole = isinstance(value, Integral) and not isinstance(value, bool)
+    if not whole or int(value) < low or (high is not None and int(value) > high):  # type: ignore[call-overload]
+        span = f"of at least {low}" if high is None else f"from {low} to {high}"
+        raise UsageError(f"{name} must be a whole number {span}, not {value!r}")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What to make of a picture. docs/commands.md describes each field as an option."""
+
+    k: int = MAX_COLORS
+    tune: Tune = "visual"
+    effort: Effort = "default"
+    init: Init = "split"
+    seed: int = 0
+    dither: Dither = "auto"
+    dither_strength: float = 1.0
+    resize: tuple[int | None, int | None] | None = None
+    palette: tuple[Color, ...] = ()
+    keep: tuple[Color, ...] = ()
+    quality: float | None = None
+    max_bytes: int | None = None
+    max_pixels: int = MAX_PIXELS
+    first_frame: bool = False
+
+    def __post_init__(self) -> None:
+        check_whole("k", self.k, 1, MAX_COLORS)
+        check_whole("seed", self.seed, 0)
+        check_whole("max_pixels", self.max_pixels, 1)
+        for name, kind in (("tune", Tune), ("effort", Effort), ("init", Init), ("dither", Dither)):
+            if getattr(self, name) not in get_args(kind):
+                raise UsageError(f"{name} must be one of {', '.join(get_args(kind))}")
+        if not 0 <= self.dither_strength <= 1:
+            raise UsageError("the dither strength must be from 0 to 1")
+        if self.quality is not None and not 0 <= self.quality <= 100:
+            raise UsageError("the quality must be from 0 to 100")
+        if self.max_bytes is not None:
+            check_whole("max_bytes", self.max_bytes, 1)
+        if self.resize is not None:
+            if len(self.resize) != 2 or self.resize == (None, None):
+                raise UsageError("resize needs a width, a height or both")
+            for side in self.resize:
+                if side is not None:
+                    check_whole("a side to resize to", side, 1)
+        self._check_combination()
+
+    def _check_combination(self) -> None:
+        if len(self.palette) > MAX_COLORS:
+            raise UsageError(f"the palette has {len(self.palette)} colours; the limit is 256")
+        if len(set(self.keep)) > self.k:
+            raise UsageError(f"{len(set(self.keep))} colours to keep do not fit in k = {self.k}")
+        if self.quality is not None and self.max_bytes is not None:
+            raise UsageError("--quality and --max-bytes cannot be combined")
+        if self.palette and (self.keep or self.has_target):
+            raise UsageError("--palette cannot be combined with --keep, --quality or --max-bytes")
+
+    @property
+    def has_target(self) -> bool:
+        return self.quality is not None or self.max_bytes is not None

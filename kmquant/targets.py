@@ -1,0 +1,139 @@
+"""Search for the result that reaches a quality, or fits a size.
+
+Both walk one ladder of recipes, from small to good: k rises to its ceiling, and then the dither
+trades ever less error for bytes.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+from kmquant.color.design import fewest_colors
+from kmquant.color.palette import reindexed
+from kmquant.color.recipe import Recipe
+from kmquant.color.score import Scorer, over_grey
+from kmquant.color.survey import Subject
+from kmquant.errors import TargetError
+from kmquant.formats.profiles import in_srgb, to_srgb
+from kmquant.model import IndexedImage
+from kmquant.settings import FEW_COLORS
+
+Render = Callable[[Recipe], IndexedImage]
+Size = Callable[[IndexedImage], int]
+
+_THRIFT_STEPS = 16
+_THRIFT_OCTAVES = 1.5  # giving up all thrift does about as much as this many doublings of k
+# Typical change in log(100 - score) and log(bytes) when k doubles; only the first guess uses them.
+_LOSS_SLOPE = 0.36
+_SIZE_SLOPE = 0.22
+_QUALITY_MARGIN = 0.8
+_SIZE_MARGIN = 0.97
+
+
+def _ladder(subject: Subject, top: Recipe) -> tuple[list[Recipe], list[float], int]:
+    """The recipes, their heights in doublings of k, and which of them is `top`."""
+    ladder = [replace(top, k=k) for k in range(fewest_colors(subject.survey, top), top.k)] + [top]
+    heights, plain = [math.log2(recipe.k) for recipe in ladder], len(ladder) - 1
+    if top.method == "thrifty":
+        for step in range(1, _THRIFT_STEPS + 1):
+            ladder.append(replace(top, thrift=1 - step / _THRIFT_STEPS))
+            heights.append(heights[plain] + _THRIFT_OCTAVES * step / _THRIFT_STEPS)
+    return ladder, heights, plain
+
+
+def _bracket(
+    heights: list[float],
+    start: int,
+    value: Callable[[int], float],
+    window: tuple[float, float],
+    slope: float,
+) -> tuple[int, int]:
+    """Secant search for a rung whose rising `value` lies in the window.
+
+    Returns it twice or, if none does, the rungs on either side, which may be just off the ladder.
+    """
+    below, above, rung, aim = -1, len(heights), start, sum(window) / 2
+    previous = None
+    while True:
+        found = value(rung)
+        if window[0] <= found <= window[1]:
+            return rung, rung
+        below, above = (rung, above) if found < window[0] else (below, rung)
+        if above - below == 1:
+            return below, above
+        guess = heights[rung] + (aim - found) / slope
+        if previous is not None:
+            measured = (found - previous[1]) / (heights[rung] - previous[0])
+            guess = heights[rung] + (aim - found) / max(measured, slope / 8)
+        if below >= 0 and above < len(heights) and not heights[below] < guess < heights[above]:
+            guess = (heights[below] + heights[above]) / 2
+        previous = heights[rung], found
+        rung = min(range(below + 1, above), key=lambda other: abs(heights[other] - guess))
+
+
+def reach_quality(
+    subject: Subject, top: Recipe, quality: float, render: Render, size: Size
+) -> tuple[IndexedImage, float]:
+    """The smallest result whose every frame scores at least `quality`, and its score."""
+    ladder, heights, plain = _ladder(subject, top)
+    scorers = [Scorer(over_grey(frame)) for frame in in_srgb(subject.picture).frames]
+    scores: dict[int, float] = {}
+    passing: dict[int, IndexedImage] = {}
+
+    def rising(score: float) -> float:
+        return -math.log(101 - min(score, 100))
+
+    def attempt(rung: int) -> float:
+        image = render(ladder[rung])
+        shown = over_grey(to_srgb(image.colors, image.tags))
+        pairs = zip(scorers, image.frames, strict=True)
+        scores[rung] = min(scorer.score(reindexed(frame, shown)) for scorer, frame in pairs)
+        if scores[rung] >= quality:
+            passing[rung] = image
+        return rising(scores[rung])
+
+    # A photo scores about 75 at 256 colours.
+    first = 8 + (rising(quality) - rising(75)) / _LOSS_SLOPE
+    start = min(range(len(ladder)), key=lambda rung: abs(heights[rung] - first))
+    _bracket(
+        heights, start, attempt, (rising(quality), rising(quality + _QUALITY_MARGIN)), _LOSS_SLOPE
+    )
+    # Dither can make a few colours cost more than all of them.
+    colors = subject.survey.colors
+    lossless = colors is not None and len(colors) <= top.k
+    if lossless and plain not in scores:
+        attempt(plain)
+    if not passing:
+        raise TargetError(
+            f"quality {quality:g} is out of reach; the best score is {max(scores.values()):.2f}"
+        )
+    best = min(passing)
+    if lossless and plain in passing and size(passing[plain]) <= size(passing[best]):
+        best = plain
+    return passing[best], scores[best]
+
+
+def fit_size(
+    subject: Subject, top: Recipe, budget: int, render: Render, size: Size
+) -> IndexedImage:
+    """The best-looking result of at most `budget` bytes."""
+    ladder, heights, plain = _ladder(subject, top)
+    ladder = [rung if rung.k > FEW_COLORS else replace(rung, perceptual=False) for rung in ladder]
+    sizes: dict[int, int] = {}
+    fitting: dict[int, IndexedImage] = {}
+
+    def attempt(rung: int) -> float:
+        image = render(ladder[rung])
+        sizes[rung] = size(image)
+        if sizes[rung] <= budget:
+            fitting[rung] = image
+        return math.log(sizes[rung])
+
+    _bracket(
+        heights, plain, attempt, (math.log(budget * _SIZE_MARGIN), math.log(budget)), _SIZE_SLOPE
+    )
+    if not fitting:
+        raise TargetError(
+            f"nothing fits in {budget:,} bytes; the smallest size is {min(sizes.values()):,} bytes"
+        )
+    return fitting[max(fitting)]
