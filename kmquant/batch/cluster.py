@@ -45,7 +45,7 @@ class Cluster:
         self._address, self._run = address, _remote(kmquant.__version__)
         self._tickets: dict[Any, int] = {}
         try:
-            self._client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+            self._client: Any = Client(address, timeout=_CONNECT_SECONDS)  # type: ignore[no-untyped-call]
         except Exception as error:
             raise KmquantError(f"cannot reach the Dask scheduler at {address}") from error
         self._last_seen = time.monotonic()

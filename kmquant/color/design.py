@@ -67,7 +67,7 @@ def _design_opaque(
     centres = _fit(coarse, fine, k, space.points(unpack(pins))[:, :3], start[:, :3], recipe)
     if not recipe.visual:
         return np.concatenate([pins, pack(space.colors(centres[len(pins) :]))])
-    centres = rescue_accents(fine, bins.counts, centres, len(pins))
+    centres = rescue_accents(fine, bins, centres, len(pins), space)
     keys = np.concatenate([pins, pack(space.colors(centres[len(pins) :]))])
     counts = np.bincount(fine.assign(centres).labels, bins.counts, len(centres))
     return snap_to_flats(keys, len(pins), counts.astype(np.float64), flats, space)

@@ -6,23 +6,31 @@ from kmquant.clustering.lloyd import relax
 from kmquant.clustering.points import Points, squared_distances
 from kmquant.clustering.search import remove_cheapest
 from kmquant.color.flats import Flats
+from kmquant.color.histogram import Histogram
 from kmquant.color.space import Space
-from kmquant.model import OPAQUE, Floats, Ints, Keys, unpack
+from kmquant.model import OPAQUE, Floats, Keys, unpack
 
-_ACCENT_DISTANCE = 32  # from the nearest entry, where black to white is 255
+_ACCENT_DISTANCE = 40  # from its entry, in RGB
 _ACCENT_DEVIATIONS = 5  # and in root mean squared errors of the palette
 _ACCENT_PIXELS = 6
 _ENTRIES_PER_ACCENT = 8
 _DOMINANT_SHARE = 0.2
 
 
-def rescue_accents(points: Points, counts: Ints, centres: Floats, pinned: int) -> Floats:
-    """Give a centre to each small group of pixels that no centre comes close to."""
-    assignment = points.assign(centres)
-    mean_error = assignment.error / points.weights.sum()
-    far = assignment.distances > max(_ACCENT_DISTANCE**2, _ACCENT_DEVIATIONS**2 * mean_error)
-    strays, sizes = points.coordinates[far], counts[far]
-    distances = assignment.distances[far].astype(np.float64)
+def rescue_accents(
+    points: Points, bins: Histogram, centres: Floats, pinned: int, space: Space
+) -> Floats:
+    """Give a centre to each small group of pixels that no centre comes close to.
+
+    Closeness is judged in RGB, since the perceptual space puts vivid yellow near pale yellow.
+    """
+    assignment, colors = points.assign(centres), bins.means()[:, :3]
+    errors = squared_distances(
+        colors, space.colors(centres)[assignment.labels, :3].astype(np.float64)
+    )
+    mean_error = (errors * bins.counts).sum() / bins.counts.sum()
+    far = errors > max(_ACCENT_DISTANCE**2, _ACCENT_DEVIATIONS**2 * mean_error)
+    strays, sizes, distances = colors[far], bins.counts[far], errors[far]
     room = min(len(centres) // _ENTRIES_PER_ACCENT, len(centres) - pinned - 1)
     accents: list[Floats] = []
     for _ in range(4 * room):
@@ -31,7 +39,7 @@ def rescue_accents(points: Points, counts: Ints, centres: Floats, pinned: int) -
         from_seed = squared_distances(strays, strays[(sizes * distances).argmax()])
         group = sizes * (from_seed < distances / 4)
         if group.sum() >= _ACCENT_PIXELS:
-            accents.append((strays * group[:, None]).sum(axis=0) / group.sum())
+            accents.append((points.coordinates[far] * group[:, None]).sum(axis=0) / group.sum())
             group = sizes * (from_seed < distances)
         sizes = sizes - group
     if not accents:

@@ -6,6 +6,7 @@ import zlib
 from kmquant.formats.orientation import orientation, reset
 from kmquant.formats.png_chunks import Chunk, decode_chunks
 from kmquant.formats.png_read import GREY, GREY_ALPHA
+from kmquant.formats.profiles import transposed
 from kmquant.model import Tags
 
 _COLOR = {b"sRGB", b"iCCP", b"gAMA", b"cHRM", b"cICP"}
@@ -20,7 +21,7 @@ def _upright(name: bytes, data: bytes, turn: int) -> bytes:
     if name == b"eXIf":
         return reset(data)
     if name == b"pHYs" and turn >= 5:
-        return data[4:8] + data[:4] + data[8:]
+        return transposed(data) or data
     if name == b"iTXt" and data.startswith(_XMP + b"\1\0\0\0"):  # compressed
         try:
             inflater = zlib.decompressobj()

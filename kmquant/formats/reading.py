@@ -4,10 +4,10 @@ import io
 from dataclasses import replace
 from typing import BinaryIO
 
-from kmquant.formats import gif_read, pillow_read, png_read
+from kmquant.formats import gif_read, pillow_read, png_read, tiff
 from kmquant.formats.header import HEAD_BYTES, Header, check_size, identify
 from kmquant.formats.orientation import upright
-from kmquant.formats.profiles import in_color
+from kmquant.formats.profiles import in_color, transposed
 from kmquant.model import Picture, Timing
 from kmquant.settings import Settings
 
@@ -20,8 +20,10 @@ def probe(stream: BinaryIO, settings: Settings) -> Header:
         header = png_read.probe(stream)
     elif kind == "GIF":
         header = gif_read.probe(stream, settings.max_pixels)
+    elif kind == "TIFF":
+        header = tiff.probe(stream, settings.first_frame)
     else:
-        header = pillow_read.probe(kind, stream, settings.max_pixels, settings.first_frame)
+        header = pillow_read.probe(kind, stream, settings.max_pixels)
     if settings.first_frame:
         header = replace(header, frames=1)
     check_size(header.width, header.height, header.frames, settings.max_pixels)
@@ -37,9 +39,9 @@ def load(file: BinaryIO, settings: Settings) -> tuple[bytes, Header]:
 
 
 def decode(data: bytes, header: Header) -> Picture:
-    reader = {"PNG": png_read.decode, "GIF": gif_read.decode}.get(header.kind, pillow_read.decode)
-    samples, tags, timing, turn = reader(data, header)
+    readers = {"PNG": png_read.decode, "GIF": gif_read.decode, "TIFF": tiff.decode}
+    samples, tags, timing, turn = readers.get(header.kind, pillow_read.decode)(data, header)
     frames, tags = in_color(samples, tags)
-    if turn >= 5 and tags.density:
-        tags = replace(tags, density=tags.density[4:8] + tags.density[:4] + tags.density[8:])
+    if turn >= 5:
+        tags = replace(tags, density=transposed(tags.density))
     return Picture(upright(frames, turn), tags, timing if len(frames) > 1 else Timing())

@@ -1,0 +1,118 @@
+"""Inputs that tests build for themselves, and ways to run the product."""
+
+import io
+import json
+import os
+import struct
+import subprocess
+import sys
+import zlib
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from kmquant.formats import reading
+from kmquant.settings import Settings
+
+ROOT = Path(__file__).resolve().parent.parent
+SAMPLES = ROOT / "sample_images"
+COMMAND = [sys.executable, "-m", "kmquant"]
+
+
+def photo(width=96, height=64):
+    return np.array(Image.open(SAMPLES / "coffee.jpg").resize((width, height)))
+
+
+def soft_disc(side=64):
+    y, x = np.mgrid[:side, :side] - side / 2
+    alpha = np.clip((side * 0.45 - np.hypot(x, y)) * 40, 0, 255).astype(np.uint8)
+    return np.dstack([photo(side, side), alpha])
+
+
+def noise(*shape, top=256, seed=0):
+    return np.random.default_rng(seed).integers(top, size=shape, dtype=np.uint8)
+
+
+def encoded(image, format="PNG", **options):
+    out = io.BytesIO()
+    (Image.fromarray(image) if isinstance(image, np.ndarray) else image).save(
+        out, format, **options
+    )
+    return out.getvalue()
+
+
+def put(path, content, **options):
+    """Write bytes, text or an array's image, making folders as needed."""
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if isinstance(content, np.ndarray):
+        Image.fromarray(content).save(path, **options)
+    else:
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def shown(source, mode="RGB"):
+    with Image.open(io.BytesIO(source) if isinstance(source, bytes) else source) as image:
+        return np.array(image.convert(mode))
+
+
+def visible(rgba):
+    """RGBA without the colours hidden under alpha 0."""
+    return rgba * (rgba[..., 3:] > 0)
+
+
+def read(data, **settings):
+    return reading.decode(*reading.load(io.BytesIO(data), Settings(**settings)))
+
+
+def chunk(name, data):
+    return struct.pack(">I4s", len(data), name) + data + struct.pack(">I", zlib.crc32(name + data))
+
+
+def with_chunks(png, **chunks):
+    return png[:33] + b"".join(chunk(n.encode(), data) for n, data in chunks.items()) + png[33:]
+
+
+def raw_png(width, rows, depth, color_type, height=None):
+    header = struct.pack(">II5B", width, height or len(rows), depth, color_type, 0, 0, 0)
+    data = zlib.compress(b"".join(b"\0" + bytes(row) for row in rows))
+    return (
+        b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + chunk(b"IDAT", data) + chunk(b"IEND", b"")
+    )
+
+
+def chunks_of(png):
+    found, at = {}, 8
+    while at < len(png):
+        size, name = struct.unpack_from(">I4s", png, at)
+        found[name.decode()] = png[at + 8 : at + 8 + size]
+        at += size + 12
+    return found
+
+
+def run(*arguments, code=0, env=None, **options):
+    """Run the command, and check its exit code and that it printed no traceback."""
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)], env=os.environ | (env or {}), timeout=120, **options
+    )
+    assert done.returncode == code, done.stderr
+    assert b"Traceback" not in done.stderr
+    return done
+
+
+def records(*arguments, **options):
+    return [json.loads(line) for line in run(*arguments, "--json", **options).stdout.splitlines()]
+
+
+def refusal(*arguments, code=1, **options):
+    """The one line that the command fails with."""
+    (line,) = run(*arguments, code=code, **options).stderr.decode().splitlines()
+    return line
+
+
+def tree(folder):
+    files = sorted(path for path in Path(folder).rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}

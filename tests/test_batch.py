@@ -1,0 +1,294 @@
+"""Many files: layout, isolation of failures, and rewriting in place."""
+
+import os
+import signal
+import subprocess
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import (
+    COMMAND,
+    chunks_of,
+    encoded,
+    noise,
+    photo,
+    put,
+    records,
+    refusal,
+    run,
+    shown,
+    soft_disc,
+    tree,
+    with_chunks,
+)
+from PIL import Image
+
+from kmquant import pipeline
+from kmquant.batch import runner
+from kmquant.batch.delivery import InPlace
+from kmquant.batch.local import Processes
+from kmquant.batch.plan import Entry
+from kmquant.batch.walk import Source
+
+
+def statuses(*arguments, **options):
+    return {
+        record["input"]: record["status"] for record in records("compress", *arguments, **options)
+    }
+
+
+@pytest.fixture
+def site():
+    for name in ("a.png", "a.jpg", "deep/er/B.JPEG", "deep/c.webp", ".hidden/d.png", ".e.png"):
+        put(f"site/{name}", photo())
+    put("site/notes.txt", "text")
+    os.symlink("a.png", "site/link.png")
+    os.symlink("deep", "site/linked")
+
+
+def test_a_tree_is_mirrored_and_a_second_run_changes_nothing(site):
+    arguments = ("site", put("extra/f.bmp", photo()), "-o", "site/out")
+    assert set(statuses(*arguments).values()) == {"written"}
+    first = tree("site/out")
+    assert list(first) == ["a.jpg.png", "a.png", "deep/c.png", "deep/er/B.png", "f.png"]
+    assert set(statuses(*arguments).values()) == {"unchanged"}
+    run("compress", *arguments[:2], "-o", "serial", "-j", 1, "--exclude", "out")
+    assert tree("site/out") == first == tree("serial")
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ("--include *.jp*g", ["a.png", "deep/er/B.png"]),
+        ("--exclude deep", ["a.jpg.png", "a.png"]),
+        ("--exclude site/deep/** --exclude a.png", ["a.png"]),
+        ("--include deep/**/*.webp", ["deep/c.png"]),
+    ],
+)
+def test_globs(site, options, expected):
+    run("compress", "site", "-o", "out", *options.split())
+    assert list(tree("out")) == expected
+
+
+@pytest.mark.parametrize("names", [["x/a.png", "y/a.png"], ["a.png", "a.jpg", "a.jpg.png"]])
+def test_clashes_are_refused_before_anything_is_written(names):
+    assert "both" in refusal(
+        "compress", *(put(name, photo()) for name in names), "-o", "out", code=2
+    )
+    assert not Path("out").exists()
+
+
+def test_a_bad_file_fails_alone_and_json_keeps_input_order():
+    put("in/a.png", photo(900, 600)), put("in/b.png", b"no"), put("in/c.png", photo())
+    found = statuses("in", "-o", "out", code=1)
+    assert list(found.items()) == [
+        ("in/a.png", "written"),
+        ("in/b.png", "failed"),
+        ("in/c.png", "written"),
+    ]
+    quiet = run("compress", "in", "-o", "out", "-q", code=1)
+    assert (quiet.stdout, quiet.stderr.count(b"\n")) == (b"", 1)
+
+
+def test_skip_existing_resumes():
+    put("in/a.png", photo()), put("in/b.png", photo())
+    run("compress", "in", "-o", "out", "-k", 4)
+    os.utime("out/b.png", (0, 0))
+    assert statuses("in", "-o", "out", "--skip-existing", "-f") == {
+        "in/a.png": "skipped",
+        "in/b.png": "written",
+    }
+
+
+def test_keep_original_hands_on_the_source():
+    small = put("in/a.jpg", photo(), quality=10).read_bytes()
+    put("in/b.png", photo())
+    assert statuses("in", "-o", "out", "--keep-original") == {
+        "in/a.jpg": "skipped",
+        "in/b.png": "written",
+    }
+    assert list(tree("out")) == ["a.jpg", "b.png"] and tree("out")["a.jpg"] == small
+    assert run("compress", "-", "--keep-original", input=small).stdout == small
+
+
+def test_unreachable_quality_fails_unless_the_source_can_stand():
+    hard = (put("in/a.png", photo()), "-k", 2, "--quality", 90)
+    assert "best score" in refusal("compress", *hard)
+    for mode in (["--in-place"], ["--check"], ["-o", "out/", "--keep-original"]):
+        assert statuses(*hard, *mode) == {"in/a.png": "skipped"}
+    assert tree("out") == tree("in")
+
+
+def test_decompress_takes_directories(site):
+    run("compress", "site/deep", "-o", "bundles", "--format", "kmq")
+    run("compress", "site/deep", "-o", "direct")
+    run("decompress", "bundles", "-o", "restored")
+    assert tree("restored") == tree("direct") != {}
+
+
+@pytest.mark.parametrize("k", [6, 64])
+def test_shared_palette_is_identical(k):
+    (
+        put("in/a.png", photo()),
+        put("in/b.png", soft_disc()[..., [2, 1, 0, 3]]),
+        put("in/c.png", noise(9, 9, 3)),
+    )
+    run("compress", "in", "-o", "out", "-k", k, "--shared-palette")
+    assert (
+        len({(chunks_of(data)["PLTE"], chunks_of(data)["tRNS"]) for data in tree("out").values()})
+        == 1
+    )
+    assert abs(shown("out/a.png").astype(int) - photo()).mean() < 25
+
+
+def die_on_b(data):
+    if data == b"b":
+        os.kill(os.getpid(), signal.SIGKILL)
+    return data
+
+
+def test_a_worker_that_dies_fails_its_file_alone():
+    workers = Processes(2, 1)
+    items = [b"a", b"b", b"c", b"b", b"d"]
+    results = list(
+        runner.run(
+            workers, items, lambda data: runner.Job(die_on_b, data, 0), lambda _, outcome: outcome
+        )
+    )
+    workers.close()
+    assert results[::2] == [b"a", b"c", b"d"]
+    assert all("died" in failure.reason for failure in results[1::2])
+
+
+def test_jobs_in_flight_fit_in_memory_and_one_too_large_runs_alone():
+    class Workers:
+        slots, memory = 4, 10
+
+        def __init__(self):
+            self.running, self.loads = {}, []
+
+        def submit(self, ticket, job):
+            self.running[ticket] = job.memory
+            self.loads.append(sorted(self.running.values()))
+
+        def collect(self):
+            return self.running.popitem()
+
+    workers, sizes = Workers(), [6, 6, 3, 30, 1, 1, 1, 1, 1]
+    assert (
+        list(runner.run(workers, sizes, partial(runner.Job, len, b""), lambda _, size: size))
+        == sizes
+    )
+    assert all(sum(load) <= 10 or load == [30] for load in workers.loads)
+    assert max(map(len, workers.loads)) == 4
+
+
+@pytest.mark.parametrize(("stop", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+def test_stopping_leaves_only_whole_files(stop, code):
+    source = encoded(photo(600, 400))
+    for number in range(60):
+        put(f"in/{number}.png", source)
+    process = subprocess.Popen(
+        [*COMMAND, "compress", "in", "--in-place"],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    )
+    process.stdout.readline()
+    (os.killpg if stop == signal.SIGINT else os.kill)(process.pid, stop)
+    _, errors = process.communicate(timeout=30)  # the pipes close only when the workers are gone
+    assert (process.returncode, errors.strip()) == (code, b"")
+    files = {
+        name: data for name, data in tree("in").items() if stop == signal.SIGINT or name[0] != "."
+    }
+    assert len(files) == 60 and len(set(files.values())) == 2
+
+
+@pytest.mark.parametrize(
+    "options", ["", "-k 12", "--quality 60", "-k 40 --keep #0f0", "--strip --tune mse"]
+)
+def test_in_place_shrinks_once_and_never_again(options):
+    frames = [Image.fromarray(np.roll(photo(), shift, axis=1)) for shift in (3, 6)]
+    (
+        put("in/a.png", photo(192, 128)),
+        put("in/b.png", soft_disc(128)),
+        put("in/c.gif", photo(), comment="mine"),
+    )
+    put("in/d.png", photo(), save_all=True, append_images=frames, duration=40)
+    before, arguments = tree("in"), ["compress", "in", *options.split()]
+    assert b"in/a.png" in run(*arguments, "--check", code=3).stdout
+    assert tree("in") == before
+    run(*arguments, "--in-place")
+    after = tree("in")
+    assert all(len(after[name]) < len(data) or after[name] == data for name, data in before.items())
+    assert after["a.png"] != before["a.png"] and Image.open("in/d.png").n_frames == 3
+    assert (b"mine" in after["c.gif"]) == (
+        "--strip" not in options or after["c.gif"] == before["c.gif"]
+    )
+    run(*arguments, "--check")
+    run(*arguments, "--in-place")
+    assert tree("in") == after
+
+
+def test_an_indexed_file_is_only_re_encoded():
+    indexed = put("a.png", encoded(Image.fromarray(photo()).quantize(200), compress_level=0))
+    before = shown(indexed)
+    assert statuses(indexed, "--in-place", "--quality", 30) == {"a.png": "written"}
+    assert np.array_equal(shown(indexed), before)
+
+
+def test_in_place_skips_other_formats_and_masters():
+    put("in/a.jpg", photo()), put("in/b.png", noise(64, 64).astype(np.uint16) * 257)
+    put("in/c.png", encoded(photo(), "JPEG"))
+    before = tree("in")
+    found = records("compress", "in", "--in-place")
+    assert [record["status"] for record in found] == ["skipped"] * 3
+    assert "16-bit" in found[1]["reason"] and tree("in") == before
+    put("in/d.png", b""), put("in/e.png", photo())
+    run("compress", "in", "--check", code=1)
+
+
+def test_in_place_keeps_mode_owner_link_and_metadata():
+    exif = Image.Exif()
+    exif[274], exif[315] = 6, "the artist"
+    kept = {
+        "tEXt": b"mxfile\0<diagram/>",
+        "tIME": bytes([7, 234, 1, 1, 0, 0, 0]),
+        "sRGB": b"\0",
+        "prVt": b"x",
+    }
+    xmp = b'XML:com.adobe.xmp\0\0\0\0\0<x tiff:Orientation="6"/>'
+    source = with_chunks(
+        encoded(photo(), exif=exif), **kept, iTXt=xmp, bKGD=bytes(6), sBIT=b"\5\6\5"
+    )
+    path = put("real/a.png", source)
+    path.chmod(0o640)
+    owner = (1234, 5678) if os.geteuid() == 0 else (os.getuid(), os.getgid())
+    os.chown(path, *owner)
+    os.symlink(path, "link.png")
+    run("compress", "link.png", "--in-place")
+    status, chunks = path.stat(), chunks_of(path.read_bytes())
+    assert Path("link.png").is_symlink()
+    assert (status.st_mode & 0o777, status.st_uid, status.st_gid) == (0o640, *owner)
+    assert kept.items() <= chunks.items() and not {"bKGD", "sBIT"} & set(chunks)
+    assert chunks["iTXt"] == xmp.replace(b"6", b"1")
+    assert (Image.open(path).size, dict(Image.open(path).getexif())) == (
+        (64, 96),
+        {274: 1, 315: "the artist"},
+    )
+    run("compress", path, "--in-place", "--strip")
+    assert list(chunks_of(path.read_bytes())) == ["IHDR", "PLTE", "IDAT", "IEND"]
+
+
+def test_a_file_edited_meanwhile_is_not_overwritten():
+    entry = Entry(Source(str(put("a.png", photo())), "a.png"), "a.png")
+    rules = InPlace(pipeline.Settings(), strip=False, check=False)
+    job = rules.prepare(entry)
+    time.sleep(0.01)
+    put("a.png", b"newer work")
+    assert rules.finish(entry, job())["status"] == "failed"
+    assert tree(".") == {"a.png": b"newer work"}

@@ -1,0 +1,194 @@
+"""Each kernel against a plain reference, on every path that this CPU can run."""
+
+import zlib
+
+import deflate
+import numpy as np
+import pytest
+import references
+from helpers import noise, photo, soft_disc
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+import kmquant
+from kmquant.clustering.points import KernelPoints, Points
+from kmquant.color import remap
+from kmquant.color.histogram import _mask, histogram
+from kmquant.color.palette import Palette
+from kmquant.color.score import Scorer
+from kmquant.color.space import _CONES, PERCEPTUAL, RGB, SRGB_TO_LINEAR
+from kmquant.formats import zlib_stream
+from kmquant.kernels import binding, library
+from kmquant.model import pack, unpack
+
+with_fixture = settings(
+    suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=20
+)
+
+
+@pytest.fixture(autouse=True, params=library.supported())
+def path(request, monkeypatch):
+    monkeypatch.setattr(library, "active", lambda: request.param)
+
+
+def mapped(pixels, k):
+    """A mapping to k opaque colours, and the pixels as its points."""
+    colors = unpack(np.unique(pack(kmquant.quantize(pixels, k, tune="mse").palette)))
+    table = remap.mapping(Palette(colors, np.zeros(0, np.uint32)), RGB)
+    return table, RGB.points(unpack(pack(pixels).ravel())).reshape(*pixels.shape[:2], 4)
+
+
+@with_fixture
+@given(st.integers(1, 200), st.integers(2, 320), st.sampled_from([3, 4, 5]), st.integers(0, 99))
+def test_assign_matches_numpy_ties_included(count, k, dims, seed):
+    coordinates = np.sort(noise(count, dims, top=40, seed=seed), axis=0).astype(float)
+    centres = noise(k, dims, top=40, seed=seed + 1).astype(float)
+    weights = noise(count, seed=seed) + 1.0
+    fast = KernelPoints(coordinates, weights).assign(centres, removal=True)
+    plain = Points(coordinates, weights).assign(centres, removal=True)
+    for field, value in vars(plain).items():
+        assert np.array_equal(getattr(fast, field), value), field
+
+
+def test_scatter_gives_the_principal_axis():
+    coordinates = np.random.default_rng(0).normal(size=(500, 3)) @ [
+        [9, 9, 0],
+        [1, -1, 0],
+        [0, 0, 2],
+    ]
+    values, vectors = np.linalg.eigh(np.cov(coordinates.T, bias=True))
+    for kind in (Points, KernelPoints):
+        points = kind(coordinates, np.ones(500))
+        spread = points.spreads(points.assign(coordinates.mean(axis=0)[None]), np.array([0]))[0]
+        assert np.allclose(abs(spread), abs(vectors[:, -1]) * values[-1] ** 0.5, atol=1e-3)
+
+
+@pytest.mark.parametrize("limit", [100, 1000, 10_000])
+def test_histogram_bins_hold_exact_sums(limit):
+    pixels, tiles = soft_disc(), noise(16, 16) | 1
+    bins = histogram(pixels[None], [tiles], limit)
+    weights, expected = tiles.repeat(4, 0).repeat(4, 1).ravel().tolist(), {}
+    for (r, g, b, a), weight in zip(pixels.reshape(-1, 4).tolist(), weights, strict=True):
+        key = (r | g << 8 | b << 16 | a << 24) & _mask(bins.level) if a else 0
+        key |= 255 << 24 if a == 255 else 1 << 24 if a and not key >> 24 else 0
+        expected[key] = expected.get(key, 0) + np.array(
+            [1, weight, *(weight * a * v for v in (r, g, b, 1))]
+        )
+    assert len(bins.keys) == len(expected) <= limit
+    assert np.array_equal(bins.sums, [expected[key] for key in bins.keys.tolist()])
+
+
+def test_texture():
+    pixels = photo(37, 22)
+    luma = np.pad(pixels.astype(int) @ [1, 2, 1], 1, "edge")
+    grain = np.minimum(abs(np.diff(luma[1:-1], 2, axis=1)), abs(np.diff(luma[:, 1:-1], 2, axis=0)))
+    expected = np.pad(grain, ((0, 2), (0, 3))).reshape(6, 4, 10, 4).sum(axis=(1, 3))
+    assert np.array_equal(binding.texture(pixels), expected)
+
+
+@pytest.mark.parametrize("channels", [3, 4])
+def test_squared_error_and_counts(channels):
+    pixels, indices, colors = noise(9, 7, channels), noise(9, 7, top=5), noise(5, 4, seed=1)
+
+    def premultiplied(values):
+        alpha = values[..., 3:].astype(int) if values.shape[-1] == 4 else np.full((9, 7, 1), 255)
+        return np.dstack([values[..., :3] * alpha, alpha * 255])
+
+    expected = np.square(premultiplied(pixels) - premultiplied(colors[indices])).sum()
+    assert binding.squared_error(pixels, indices, colors) == expected
+    assert np.array_equal(binding.count_bytes(indices), np.bincount(indices.ravel(), minlength=256))
+
+
+def test_perceptual_space_and_its_inverse():
+    colors = noise(700, 4) | np.uint8([0, 0, 0, 1])
+    opponents, grey = PERCEPTUAL._axes
+    plain = np.cbrt(SRGB_TO_LINEAR[colors[:, :3]] @ _CONES.T + PERCEPTUAL.bias) @ opponents.T - grey
+    expected = np.column_stack([plain, np.full(700, 127.5)]) * (colors[:, 3:] / 255)
+    assert np.allclose(PERCEPTUAL.points(colors), expected, atol=2e-3)
+    for space in (RGB, PERCEPTUAL):
+        assert np.array_equal(space.colors(space.points(colors)), colors)
+
+
+@pytest.mark.parametrize("k", [1, 7, 256])
+def test_nearest(k):
+    pixels = photo(301, 9)
+    table, points = mapped(pixels, k)
+    expected = np.square(points[:, :, None] - table.entries).sum(axis=3).argmin(axis=2)
+    assert np.array_equal(table.nearest(pixels), expected)
+
+
+def test_diffusion():
+    pixels = photo(270, 4)
+    table, points = mapped(pixels, 6)
+    assert np.array_equal(
+        table.diffused(pixels, 0.9, 30), references.diffuse(points, table.entries, 0.9, 30)
+    )
+
+
+def test_ordered_dither():
+    pixels, rank, pattern = photo(20, 10), np.uint8([3, 0, 4, 1, 2]), remap._bayer()
+    table, points = mapped(pixels, 5)
+    expected = references.ordered(points, table.entries, 100, rank, pattern)
+    assert np.array_equal(table.ordered(pixels, 1, 100, rank, pattern), expected)
+
+
+def test_thrifty_dither():
+    pixels, spread = photo(40, 12), [0.5, 0.125, 0.25, 0.125]
+    table, points = mapped(pixels, 12)
+    fields = [*[300] * 256, *[0.75] * 258, *spread, 1e9, 1e9, 4, 5, 0, 0, 0, 4]
+    neighbours, groups = remap._neighbours(table.entries), np.zeros(12, np.uint8)
+    result = table.thrifty(
+        pixels, np.zeros((3, 10), np.uint8), np.float32(fields), neighbours, groups
+    )
+    assert np.array_equal(
+        result, references.thrifty(points, table.entries, 300, 0.75, spread, 4, 5)
+    )
+
+
+@pytest.mark.parametrize("size", [(301, 260), (45, 70)])
+def test_score(size):
+    original = photo(*size)
+    result = kmquant.quantize(original, 32).to_array()
+    assert Scorer(original).score(result) == pytest.approx(
+        references.ssimulacra2(original, result), abs=0.1
+    )
+    assert Scorer(original).score(original) == 100
+
+
+def lzw_decode(data, depth):
+    bits, out, table, previous = (
+        np.unpackbits(np.frombuffer(data, np.uint8), bitorder="little"),
+        [],
+        [],
+        None,
+    )
+    at, width = 0, depth + 1
+    while (code := int(bits[at : at + width] @ (1 << np.arange(width)))) != (1 << depth) + 1:
+        at += width
+        if code == 1 << depth:
+            table, previous = [[n] for n in range((1 << depth) + 2)], None
+        else:
+            entry = table[code] if code < len(table) else [*previous, previous[0]]
+            table += [[*previous, entry[0]]] if previous else []
+            out, previous = out.__iadd__(entry), entry
+        width = min(len(table).bit_length(), 12)
+    return out
+
+
+@with_fixture
+@given(st.integers(1, 9000), st.integers(2, 8))
+def test_lzw(count, depth):
+    indices = noise(count, top=1 << depth)
+    assert lzw_decode(binding.lzw_encode(indices, depth), depth) == indices.tolist()
+
+
+@with_fixture
+@given(
+    st.integers(1, 200_000), st.integers(3, 90_000), st.sampled_from([1, 5, 256]), st.integers(0, 9)
+)
+def test_joined_deflate_streams_inflate(monkeypatch, count, piece, top, level):
+    monkeypatch.setattr(zlib_stream, "PIECE_BYTES", max(piece, count // 40))
+    data = noise(count, top=top)
+    assert zlib.decompress(zlib_stream.compress(data.data, level)) == data.tobytes()
+    stream = deflate.deflate_compress(data.data, level)
+    assert -(-binding.deflate_end(stream)[1] // 8) == len(stream)

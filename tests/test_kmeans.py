@@ -1,0 +1,99 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from kmquant import UsageError, kmeans
+
+SEVEN = np.array([(1, 3), (3.5, 4.6), (4.5, 4.5), (6, 7), (8, 9), (2, 1.6), (9, 11)])
+INITS = ["split", "random", "k-means++"]
+
+
+def test_lloyd_from_given_centres_stops_in_their_local_minimum():
+    result = kmeans(SEVEN, 2, init=[(3.5, 4.6), (9, 11)])
+    assert result.labels.tolist() == [0, 0, 0, 0, 1, 0, 1]
+    assert result.wcss == pytest.approx(34.472)
+    assert result.converged
+
+
+@pytest.mark.parametrize("offset", [0, 1e9])
+def test_default_finds_the_optimum_at_any_distance_from_the_origin(offset):
+    assert kmeans(SEVEN + offset, 2).wcss == pytest.approx(25.9642, abs=1e-4)
+
+
+def test_three_groups_are_recovered():
+    rng = np.random.default_rng(138)
+    groups = [rng.multivariate_normal(m, np.eye(2), 20) for m in [(-3, 3), (3, -3), (3, 3)]]
+    result = kmeans(np.concatenate(groups), 3)
+    assert result.wcss == pytest.approx(103.930, abs=1e-3)
+    assert sorted(np.unique(row).tolist() for row in result.labels.reshape(3, 20)) == [
+        [0],
+        [1],
+        [2],
+    ]
+
+
+@given(
+    arrays(float, st.tuples(st.integers(1, 40), st.integers(1, 6)), elements=st.integers(-9, 9)),
+    st.integers(1, 12),
+    st.sampled_from(INITS),
+)
+def test_result_is_a_fixed_point_with_no_empty_cluster(points, k, init):
+    result = kmeans(points, k, init=init)
+    distances = np.square(points[:, None] - result.centroids).sum(axis=2)
+    assert result.converged
+    assert len(result.centroids) == min(k, len(np.unique(points, axis=0)))
+    assert np.allclose(distances[np.arange(len(points)), result.labels], distances.min(axis=1))
+    assert result.wcss == pytest.approx(distances.min(axis=1).sum(), abs=1e-9)
+    for label, centroid in enumerate(result.centroids):
+        assert np.allclose(points[result.labels == label].mean(axis=0), centroid)
+
+
+def test_weights_equal_repeats():
+    rng = np.random.default_rng(1)
+    points, weights = rng.normal(size=(60, 3)), rng.integers(0, 5, 60)
+    weighted = kmeans(points, 4, weights=weights, init=points[:4])
+    repeated = kmeans(points.repeat(weights, axis=0), 4, init=points[:4])
+    assert np.allclose(weighted.centroids, repeated.centroids)
+    assert weighted.wcss == pytest.approx(repeated.wcss)
+
+
+def test_a_centre_that_starts_empty_is_put_to_use():
+    assert len(set(kmeans(SEVEN, 3, init=[(0, 0), (500, 0), (500, 0)]).labels)) == 3
+
+
+def test_seed_decides_a_random_start_and_max_iter_cuts_it_short():
+    points = np.random.default_rng(2).normal(size=(500, 2))
+    first, again, other = (kmeans(points, 9, init="random", seed=s, max_iter=1) for s in (1, 1, 2))
+    assert (first.iterations, first.converged) == (1, False)
+    assert first.wcss == again.wcss != other.wcss
+
+
+def test_no_whole_distance_matrix_is_held():
+    points = np.random.default_rng(3).normal(size=(20_000, 2))
+    tracemalloc.start()
+    kmeans(points, 400, init="random", max_iter=2)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20_000 * 400
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"points": [[np.nan, 1]]}, "NaN"),
+        ({"points": [1, 2]}, "2-D"),
+        ({"points": [["a"]]}, "real numbers"),
+        ({"k": 0}, "k must"),
+        ({"k": 2.5}, "k must"),
+        ({"weights": [-1] * 7}, "weights"),
+        ({"init": "best"}, "init"),
+        ({"init": [[1, 2]]}, "shape"),
+    ],
+)
+def test_bad_arguments_are_named(arguments, message):
+    with pytest.raises(UsageError, match=message):
+        kmeans(**{"points": SEVEN, "k": 2} | arguments)

@@ -1,0 +1,241 @@
+"""Palettes and fidelity, through the library."""
+
+import zlib
+
+import numpy as np
+import pytest
+from helpers import SAMPLES, noise, photo, shown, soft_disc, visible
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image, ImageDraw
+
+from kmquant import KmquantError, TargetError, UsageError, kmeans, machine, quantize
+from kmquant.color.score import Scorer
+from kmquant.kernels import library
+
+TUNES = ["visual", "mse"]
+DITHERS = ["auto", "none", "diffusion", "ordered"]
+
+
+@pytest.mark.parametrize("k", [1, 4, 64])
+def test_mse_puts_every_pixel_on_its_nearest_entry_and_beats_plain_lloyd(k):
+    pixels = photo()
+    image = quantize(pixels, k, tune="mse")
+    distances = np.square(pixels[:, :, None].astype(int) - image.palette).sum(axis=3)
+    assert len(image.palette) == k
+    assert np.square(image.to_array().astype(int) - pixels).sum() == distances.min(axis=2).sum()
+    assert image.report["wcss"] == distances.min(axis=2).sum()
+    assert image.report["wcss"] <= 1.01 * kmeans(pixels.reshape(-1, 3), k, init="k-means++").wcss
+
+
+@given(
+    st.tuples(st.integers(1, 24), st.integers(1, 24), st.sampled_from([3, 4])),
+    st.sampled_from([2, 3, 5, 16, 17, 256]),
+    st.sampled_from([2, 5, 256]),
+    st.sampled_from(TUNES),
+    st.sampled_from(DITHERS),
+    st.sampled_from(["split", "random", "k-means++"]),
+)
+def test_any_image_keeps_its_alpha_extremes_and_is_lossless_if_it_fits(
+    shape, k, levels, tune, dither, init
+):
+    pixels = (noise(*shape, top=levels).astype(int) * 255 // (levels - 1)).astype(np.uint8)
+    image = quantize(pixels, k, tune=tune, dither=dither, init=init)
+    before, after = (
+        visible(np.array(Image.fromarray(a).convert("RGBA"))) for a in (pixels, image.to_array())
+    )
+    assert len(np.unique(image.indices)) == len(image.palette) <= k
+    extreme = np.isin(before[..., 3], (0, 255))
+    assert np.array_equal(after[extreme][:, 3], before[extreme][:, 3])
+    if len(np.unique(before.reshape(-1, 4), axis=0)) <= k:
+        assert np.array_equal(after, before)
+        assert image.report["psnr"] is None
+
+
+def test_a_narrow_gamut_still_gets_all_its_entries():
+    assert len(quantize(np.arange(256, dtype=np.uint8)[None], 200, tune="mse").palette) == 200
+
+
+@pytest.mark.parametrize("k", [16, 256])
+def test_soft_edges_stay_soft(k):
+    alphas = np.unique(quantize(soft_disc(), k).to_array()[..., 3])
+    assert len(alphas) >= (8 if k == 256 else 4)
+
+
+def test_one_colour_cannot_be_both_transparent_and_opaque():
+    with pytest.raises(KmquantError, match="too small"):
+        quantize(soft_disc(), 1)
+
+
+def test_an_opaque_colour_is_not_lost_among_translucent_ones():
+    pixels = np.dstack([noise(40, 40, 3, top=30), np.full((40, 40), 255, np.uint8)])
+    pixels[:20] += np.uint8([200, 0, 0, 0])
+    pixels[:18, :, 3] = 235
+    assert quantize(pixels, 4).to_array()[18:20, :, 0].min() > 180
+
+
+@pytest.mark.parametrize("k", [8, 64])
+def test_hidden_colours_and_an_idle_alpha_channel_change_nothing(k):
+    disc, opaque = soft_disc(), np.dstack([photo(), np.full((64, 96), 255, np.uint8)])
+    for first, second in ((disc, visible(disc)), (opaque, photo())):
+        one, other = quantize(first, k), quantize(second, k)
+        assert np.array_equal(one.to_array(), other.to_array())
+        assert one.report["wcss"] == other.report["wcss"]
+
+
+def test_inks_stay_exact_despite_anti_aliasing():
+    logo = Image.new("RGB", (512, 256), "white")
+    for left, ink in ((10, "#0057b8"), (190, "#ffc72c"), (370, "#d62828")):
+        ImageDraw.Draw(logo).ellipse([left, 60, left + 110, 190], fill=ink)
+    assert set(quantize(np.array(logo.reduce(4)), 4).report["palette"]) == {
+        "#ffffff",
+        "#0057b8",
+        "#ffc72c",
+        "#d62828",
+    }
+
+
+@pytest.mark.parametrize("k", [8, 64, 256])
+def test_panels_beside_a_photo_stay_exact_and_unspeckled(k):
+    pixels = photo(192, 128)
+    pixels[:64, 96:], pixels[64:, 96:] = 198, 200
+    assert np.array_equal(quantize(pixels, k).to_array()[:, 96:], pixels[:, 96:])
+
+
+@pytest.mark.parametrize("accent", [(255, 0, 0), (250, 220, 0)])
+def test_a_small_accent_survives(accent):
+    y, x = np.mgrid[:256, :256]
+    pixels = np.dstack([x // 2 + 80, y // 2 + 80, 250 - x // 2]).astype(np.uint8)
+    pixels[100:104, 100:104] = accent
+    assert abs(quantize(pixels, 32).to_array()[100:104, 100:104].astype(int) - accent).max() <= 20
+
+
+def test_default_is_smaller_than_plain_diffusion_and_looks_better_than_mse():
+    pixels = shown(SAMPLES / "coffee.jpg")
+    default, diffused, mse = (
+        quantize(pixels, **o) for o in ({}, {"dither": "diffusion"}, {"tune": "mse"})
+    )
+    assert len(zlib.compress(default.indices)) < 0.85 * len(zlib.compress(diffused.indices))
+    assert Scorer(pixels).score(default.to_array()) > Scorer(pixels).score(mse.to_array())
+
+
+def test_a_slow_gradient_is_dithered_rather_than_banded():
+    pixels = np.dstack([np.tile(np.linspace(0, 255, 2048), (64, 1)).astype(np.uint8)] * 3)
+
+    def banding(dither):
+        error = quantize(pixels, 24, dither=dither).to_array()[..., 0] - pixels[..., 0].astype(
+            float
+        )
+        return error.reshape(64, -1, 4).mean(axis=(0, 2)).std()
+
+    assert banding("auto") < 0.6 * banding("none")
+
+
+@pytest.mark.parametrize("dither", ["auto", "diffusion", "ordered"])
+@pytest.mark.parametrize("grey", [8, 64, 200])
+def test_dither_keeps_tone(dither, grey):
+    image = quantize(np.full((128, 128), grey, np.uint8), palette="#000,#fff", dither=dither)
+    assert image.to_array().mean() == pytest.approx(grey, abs=3)
+
+
+@pytest.mark.parametrize("options", [{"dither": "none"}, {"tune": "mse"}, {"dither_strength": 0}])
+def test_dither_can_be_off(options):
+    assert not quantize(
+        np.full((16, 16), 64, np.uint8), palette="#000,#fff", **options
+    ).indices.any()
+
+
+@pytest.mark.parametrize("dither", DITHERS)
+def test_a_given_palette_keeps_its_order_and_its_exact_pixels(dither):
+    given, pixels = [(255, 255, 255), (9, 9, 9), (0, 0, 255), (9, 9, 9), (255, 0, 0)], photo()
+    pixels[::3, ::5] = (255, 0, 0)
+    image = quantize(pixels, palette=given, dither=dither)
+    assert image.palette.tolist() == [list(color) for color in given]
+    assert (image.indices[::3, ::5] == 4).all()
+
+
+def test_a_given_palette_gains_one_transparent_entry_at_the_end():
+    disc = soft_disc()
+    image = quantize(disc, palette="white, black")
+    assert image.report["palette"] == ["#ffffff", "#000000", "#00000000"]
+    assert np.array_equal(image.indices == 2, disc[..., 3] < 128)
+    with pytest.raises(KmquantError, match="no room"):
+        quantize(disc, palette=[(n, n, n) for n in range(256)])
+
+
+@pytest.mark.parametrize("k", [2, 5, 40])
+@pytest.mark.parametrize("tune", TUNES)
+def test_kept_colours_are_in_the_palette(k, tune):
+    palette = quantize(photo(), k, keep=["#00ff00", "white"], tune=tune).report["palette"]
+    assert {"#00ff00", "#ffffff"} <= set(palette)
+    assert len(palette) == k
+
+
+@pytest.mark.parametrize(
+    "options", [{"k": 16, "tune": "mse"}, {}, {"k": 32, "dither": "diffusion"}, {"quality": 60}]
+)
+def test_same_bytes_on_every_path_and_thread_count(monkeypatch, tmp_path, options):
+    pixels, results = soft_disc(1100), set()
+    for threads, path in enumerate([*library.supported(), "baseline"], 1):
+        monkeypatch.setattr(library, "active", lambda path=path: path)
+        monkeypatch.setattr(machine, "_thread_limit", threads)
+        quantize(pixels, **options).save(tmp_path / "a.kmq")
+        results.add((tmp_path / "a.kmq").read_bytes())
+    assert len(results) == 1
+
+
+@pytest.mark.parametrize(
+    ("resize", "shape"), [((30, 50), (50, 30)), ((48, None), (32, 48)), ((None, 16), (16, 24))]
+)
+def test_resize(resize, shape):
+    assert quantize(photo(), 4, resize=resize).indices.shape == shape
+
+
+def test_resize_does_not_bleed_hidden_colours():
+    pixels = np.zeros((32, 32, 4), np.uint8)
+    pixels[:, :15], pixels[:, 15:] = (0, 0, 255, 255), (255, 0, 0, 0)
+    assert not visible(quantize(pixels, resize=(10, 10)).to_array())[..., 0].any()
+
+
+@pytest.mark.parametrize("quality", [30, 55, 70])
+def test_quality_is_reached_and_not_wasted(quality):
+    pixels = photo(300, 200)
+    image = quantize(pixels, quality=quality)
+    assert (
+        quality <= image.report["quality"] == Scorer(pixels).score(image.to_array()) <= quality + 5
+    )
+
+
+def test_quality_out_of_reach_gives_the_best_score():
+    with pytest.raises(TargetError, match=r"best score is -?\d"):
+        quantize(photo(), 4, quality=95)
+
+
+@pytest.mark.parametrize("budget", [3000, 20_000, 26_000])
+def test_max_bytes_fills_its_budget(tmp_path, budget):
+    image = quantize(photo(300, 200), max_bytes=budget)
+    image.save("a.png")
+    size = (tmp_path / "a.png").stat().st_size
+    assert size <= budget
+    assert size >= 0.9 * budget or len(image.palette) <= 16
+
+
+def test_a_budget_that_nothing_fits_gives_the_smallest_size():
+    with pytest.raises(TargetError, match=r"smallest size is \d+ bytes"):
+        quantize(photo(), max_bytes=20)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"k": 0},
+        {"k": 257},
+        {"tune": "x"},
+        {"image": np.zeros((4, 4, 3))},
+        {"image": noise(0, 4, 3)},
+        {"palette": []},
+    ],
+)
+def test_bad_arguments(options):
+    with pytest.raises(UsageError):
+        quantize(**{"image": photo()} | options)

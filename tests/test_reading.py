@@ -1,0 +1,261 @@
+"""Ordinary files come out right, and bad ones are refused by name."""
+
+import io
+import struct
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import (
+    chunks_of,
+    encoded,
+    noise,
+    photo,
+    put,
+    raw_png,
+    read,
+    shown,
+    soft_disc,
+    visible,
+    with_chunks,
+)
+from PIL import Image, ImageCms, ImageOps
+
+from kmquant import KmquantError, quantize
+from kmquant.formats import icc
+
+SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+SWAPPED = SRGB.replace(b"rXYZ", b"????").replace(b"gXYZ", b"rXYZ").replace(b"????", b"gXYZ")
+
+
+def flat(*color):
+    return np.full((8, 8, len(color)), color, np.uint8)
+
+
+def tiff(samples, photometric, extra=(), planar=False, more=()):
+    """An uncompressed TIFF of H x W x C samples, which Pillow cannot write in these layouts."""
+    height, width, count = samples.shape
+    body = bytearray(8) + (samples.transpose(2, 0, 1) if planar else samples).tobytes()
+    strips = count if planar else 1
+    size = samples.nbytes // strips
+    tags = {
+        256: [width],
+        257: [height],
+        258: [8 * samples.itemsize] * count,
+        259: [1],
+        262: [photometric],
+    }
+    tags |= {273: range(8, len(body), size), 277: [count], 278: [height], 279: [size] * strips}
+    tags |= {284: [1 + planar]} | ({338: extra} if extra else {}) | dict(more)
+    entries = b""
+    for tag, values in sorted(tags.items()):
+        entries += struct.pack(
+            "<HHII", tag, 4, len(values), values[0] if len(values) == 1 else len(body)
+        )
+        body += np.array(values, "<u4").tobytes()
+    body[:8] = b"II*\0" + struct.pack("<I", len(body))
+    return bytes(body + struct.pack("<H", len(tags)) + entries + bytes(4))
+
+
+@pytest.mark.parametrize("format", ["PNG", "WEBP", "TIFF", "TGA", "ICO"])
+def test_alpha_is_read_straight(format):
+    disc = soft_disc()
+    assert np.array_equal(
+        visible(read(encoded(disc, format, lossless=True)).frames[0]), visible(disc)
+    )
+
+
+@pytest.mark.parametrize("format", ["PNG", "JPEG", "GIF", "BMP", "TIFF", "PPM", "TGA", "AVIF"])
+@pytest.mark.parametrize("mode", ["RGB", "L", "1"])
+def test_formats_are_read_by_content(format, mode):
+    data = encoded(Image.fromarray(photo()).convert(mode), format)
+    assert abs(read(data).frames[0].astype(int) - shown(data)).max() <= 2
+
+
+def test_heic_is_read_and_its_missing_extra_is_named(monkeypatch):
+    data = (Path(__file__).parent / "data" / "quadrants.heic").read_bytes()
+    corners = read(data).frames[0, 16::32, 16::32].astype(int)
+    assert (
+        abs(corners - [[(200, 30, 30), (30, 200, 30)], [(30, 30, 200), (240, 240, 240)]]).max() <= 6
+    )
+    monkeypatch.setitem(sys.modules, "pi_heif", None)
+    with pytest.raises(KmquantError, match=r"kmquant\[heic\]"):
+        read(data)
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "TIFF", "AVIF"])
+@pytest.mark.parametrize("code", range(1, 9))
+def test_every_orientation_comes_out_upright(format, code):
+    stored = Image.fromarray(photo())
+    stored.getexif()[274] = code
+    upright = np.array(ImageOps.exif_transpose(stored))
+    frame = read(
+        encoded(photo(), format, exif=stored.getexif().tobytes(), quality=95)
+        if format != "TIFF"
+        else encoded(photo(), format, tiffinfo={274: code})
+    ).frames[0]
+    assert frame.shape == upright.shape
+    assert abs(frame.astype(int) - upright).mean() < 5
+
+
+def test_phone_and_print_jpegs():
+    plain, second = encoded(photo(), "JPEG"), Image.new("RGB", (9, 9))
+    scan = plain.index(b"\xff\xda")
+    for data in (
+        encoded(photo(), "MPO", save_all=True, append_images=[second]),
+        encoded(photo(), "JPEG", progressive=True),
+        plain + b"a motion photo's video",
+        plain[:-2] + bytes(40) + plain[-2:],
+        plain[:scan] + b"junk" + plain[scan:],
+    ):
+        assert np.array_equal(read(data).frames, read(plain).frames)
+    cmyk = encoded(Image.fromarray(photo()).convert("CMYK"), "JPEG", quality=98)
+    assert abs(read(cmyk).frames[0].astype(int) - photo()).max() <= 8
+
+
+RAMP = np.arange(256, dtype="<u2").reshape(1, 256, 1) * 257
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        encoded(RAMP[..., 0]),
+        encoded(RAMP[..., 0], "TIFF"),
+        tiff(~RAMP, 0),
+        tiff(RAMP.repeat(3, 2), 2, planar=True),
+        b"P5 256 1 65535\n" + RAMP.astype(">u2").tobytes(),
+        b"P6 256 1 1020\n" + (RAMP // 257 * 4).repeat(3, 2).astype(">u2").tobytes(),
+        b"P2 256 1 1020\n" + " ".join(str(4 * n) for n in range(256)).encode(),
+    ],
+    ids=range(7),
+)
+def test_deep_samples_are_scaled(data):
+    assert np.array_equal(read(data).frames[0], (RAMP // 257).repeat(3, 2))
+
+
+def test_tiff_layouts_that_pillow_lacks():
+    assert read(tiff(flat(0, 255, 255, 0, 90), 5, [2])).frames[0, 0, 0].tolist() == [255, 0, 0, 90]
+    deep_grey = flat(50, 90).astype("<u2") * 257
+    assert read(tiff(deep_grey, 1, [2])).frames[0, 0, 0].tolist() == [50, 50, 50, 90]
+
+
+@pytest.mark.parametrize(
+    ("depth", "row", "key"),
+    [(2, [0b01100000], 1), (4, [0x57], 5), (8, [77, 78], 77), (16, [1, 2, 1, 3], 258)],
+)
+def test_grey_colour_keys(depth, row, key):
+    data = with_chunks(raw_png(2, [row], depth, 0), tRNS=key.to_bytes(2))
+    assert read(data).frames[0, 0, :, 3].tolist() == [0, 255]
+
+
+@pytest.mark.parametrize(
+    ("data", "name", "srgb"),
+    [
+        (encoded(flat(255, 0, 0), icc_profile=SWAPPED), "iCCP", (0, 255, 0)),
+        (encoded(flat(255, 0, 0), "TIFF", icc_profile=SWAPPED), "iCCP", (0, 255, 0)),
+        (with_chunks(encoded(flat(128, 128, 128)), gAMA=(100_000).to_bytes(4)), "gAMA", (188,) * 3),
+        (
+            with_chunks(encoded(flat(200, 50, 50)), cICP=bytes([12, 13, 0, 1])),
+            "cICP",
+            (218, 24, 40),
+        ),
+        (
+            with_chunks(
+                encoded(flat(200, 50, 50)),
+                cHRM=struct.pack(">8I", 31270, 32900, 68000, 32000, 26500, 69000, 15000, 6000),
+            ),
+            "cHRM",
+            (218, 24, 40),
+        ),
+    ],
+    ids=range(5),
+)
+def test_colour_is_kept_where_it_can_be_and_converted_elsewhere(data, name, srgb):
+    image = quantize(put("in", data))
+    for path in ("a.png", "a.gif", "a.npz", "a.webp"):
+        image.save(path)
+    assert name in chunks_of(Path("a.png").read_bytes())
+    assert np.array_equal(shown("a.png"), shown(data))
+    webp = Image.open("a.webp")
+    managed = ImageCms.profileToProfile(
+        webp, io.BytesIO(webp.info["icc_profile"]), io.BytesIO(SRGB)
+    )
+    for color in (shown("a.gif")[0, 0], np.load("a.npz")["centroids"][0], managed.getpixel((0, 0))):
+        assert abs(np.array(color, int) - srgb).max() <= 1
+
+
+def test_a_grey_profile_is_applied():
+    linear = (
+        icc._build(np.eye(3), lambda code: code / 255)
+        .replace(b"RGB XYZ ", b"GRAYXYZ ")
+        .replace(b"rTRC", b"kTRC")
+    )
+    picture = read(encoded(flat(128)[..., 0], icc_profile=linear))
+    assert (picture.frames[0, 0, 0].tolist(), picture.tags.icc) == ([188] * 3, None)
+
+
+@pytest.mark.parametrize("profile", [SRGB, b"broken" * 40])
+def test_a_new_file_keeps_its_resolution_and_nothing_else(profile):
+    exif = Image.Exif()
+    exif.get_ifd(0x8825)[1], exif[274] = "N", 6
+    quantize(
+        put("a.jpg", photo(), dpi=(300, 150), exif=exif, icc_profile=profile, comment="x")
+    ).save("a.png")
+    assert list(chunks_of(Path("a.png").read_bytes())) == ["IHDR", "pHYs", "PLTE", "IDAT", "IEND"]
+    assert Image.open("a.png").info["dpi"] == pytest.approx((150, 300), abs=0.1)
+
+
+@pytest.mark.parametrize("format", ["JPEG", "TIFF", "PNG"])
+def test_no_resolution_is_invented(format):
+    assert read(encoded(photo(), format)).tags.density is None
+
+
+def test_large_text_chunks_are_no_obstacle():
+    assert np.array_equal(
+        read(with_chunks(encoded(photo()), tEXt=b"k\0" + b"x" * 9_000_000)).frames[0], photo()
+    )
+
+
+JPEG, PNG = encoded(photo(192, 128), "JPEG"), encoded(photo())
+SCAN = JPEG.index(b"\xff\xda")
+BAD = {
+    "empty": b"",
+    "not an image": b"hello, world\n" * 9,
+    "Git LFS": b"version https://git-lfs.github.com/spec/v1\noid sha256:0\n",
+    "SVG": b'\xef\xbb\xbf<?xml version="1.0"?>\n<!-- a logo -->\n<svg xmlns="x"/>',
+    "floating-point": encoded(np.zeros((4, 4), np.float32), "TIFF"),
+    "multi-page": encoded(photo(), "TIFF", save_all=True, append_images=[Image.new("L", (4, 4))]),
+    "camera raw": tiff(flat(1, 2, 3), 2, more={254: [1], 330: [8]}),
+    "12-bit JPEG": JPEG.replace(b"\xff\xc0\0\x11\x08", b"\xff\xc1\0\x11\x0c"),
+    "damaged JPEG": JPEG[:2000] + JPEG[2900:],
+    "damaged JPEG: ": JPEG[:SCAN] + b"junk" + JPEG[SCAN:2000] + JPEG[2900:],
+    "checksum": PNG[:99] + b"?" + PNG[100:],
+    "--max-pixels": raw_png(20_000, [b""], 8, 0, height=20_000),
+    "see --max-pixels": b"P6 20000 20000 255\n",
+}
+
+
+@pytest.mark.parametrize("cause", BAD)
+def test_bad_files_are_refused_by_name_and_in_silence(cause, capfd):
+    with pytest.raises(KmquantError, match=cause):
+        read(BAD[cause])
+    assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize(
+    "format", ["PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF", "PPM", "TGA", "AVIF", "ICO"]
+)
+def test_cut_files_are_refused_and_mangled_ones_raise_nothing_else(format, capfd):
+    data = encoded(photo(), format)
+    for share in (0.01, 0.3, 0.7, 0.97):
+        with pytest.raises(KmquantError):
+            read(data[: int(len(data) * share)])
+    for seed in range(30):
+        mangled = bytearray(data)
+        mangled[seed * 5], mangled[-seed * 7 - 1] = noise(2, seed=seed)
+        try:
+            assert read(bytes(mangled), max_pixels=10**6).frames.dtype == np.uint8
+        except KmquantError as error:
+            assert str(error)
+    assert capfd.readouterr().err == ""

@@ -1,0 +1,131 @@
+"""Stills and animations, as an independent reader shows them."""
+
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import (
+    chunks_of,
+    noise,
+    photo,
+    put,
+    read,
+    records,
+    refusal,
+    run,
+    shown,
+    soft_disc,
+    visible,
+)
+from PIL import Image, ImageSequence
+
+from kmquant import quantize
+from kmquant.formats import writing
+from kmquant.formats.animation import Patch, compose
+from kmquant.model import IndexedImage, Timing
+from kmquant.report import Measures
+
+FORMATS = ["png", "gif", "webp"]
+
+
+def frames_of(path):
+    frames, delays = [], []
+    for frame in ImageSequence.Iterator(Image.open(path)):
+        frames.append(visible(np.array(frame.convert("RGBA"))))
+        delays.append(frame.info["duration"])
+    return np.array(frames), delays
+
+
+def moving_square(path="in.png", count=4):
+    frames = np.stack([photo(192, 128)] * count)
+    for number, frame in enumerate(frames):
+        frame[10:20, 10 + 9 * number : 20 + 9 * number] = (0, 90, 255)
+    rest = [Image.fromarray(frame) for frame in frames[1:]]
+    put(path, frames[0], save_all=True, append_images=rest, duration=33, loop=3)
+    return frames
+
+
+@pytest.mark.parametrize(
+    ("k", "depth"), [(1, 1), (2, 1), (3, 2), (4, 2), (5, 4), (16, 4), (17, 8), (256, 8)]
+)
+def test_stills_are_exact_and_png_is_as_shallow_as_it_can_be(k, depth):
+    image = quantize(photo(93, 61), k, tune="mse")
+    for format in FORMATS:
+        image.save(f"a.{format}")
+        assert np.array_equal(shown(f"a.{format}"), image.to_array())
+    assert chunks_of(Path("a.png").read_bytes())["IHDR"][8:10] == bytes([depth, 3])
+
+
+@pytest.mark.parametrize("format", ["png", "webp"])
+def test_soft_alpha_is_exact(format):
+    image = quantize(soft_disc(), 64)
+    image.save(f"a.{format}")
+    assert np.array_equal(shown(f"a.{format}", "RGBA"), image.to_array())
+
+
+def test_gif_cuts_alpha_at_half_and_says_so():
+    (record,) = records("compress", put("a.png", soft_disc()), "-o", "a.gif")
+    assert np.array_equal(shown("a.gif", "RGBA")[..., 3] == 255, soft_disc()[..., 3] >= 128)
+    assert "alpha" in record["note"]
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize(("k", "alpha"), [(4, 255), (256, 255), (5, 0), (5, 100)])
+@pytest.mark.parametrize("plays", [0, 1, 3])
+def test_animations_keep_every_frame_delay_and_play(format, k, alpha, plays):
+    colors = noise(k, 4) | np.uint8([0, 0, 0, 255])
+    colors[0, 3] = alpha
+    frames = np.stack([noise(21, 33, top=k)] * 6)
+    frames[1:, 3:9, 5:12], frames[3:, 11:14, 7:30], frames[5, 0, 0] = (
+        0,
+        noise(3, 23, top=k, seed=1),
+        1,
+    )
+    timing = Timing(tuple(Fraction(ms, 1000) for ms in (20, 50, 50, 1230, 70, 20)), plays)
+    image = writing.fitted(IndexedImage(frames, colors, timing=timing), format)
+    data = writing.encode(image, Measures(0, 0, 3), format, "default")
+    expected, ours = visible(image.colors[frames]), read(data)
+    assert ours.timing == timing
+    assert np.array_equal(
+        visible(ours.frames) if ours.has_alpha else ours.frames,
+        expected[..., : ours.frames.shape[3]],
+    )
+    theirs, delays = frames_of(put("a", data))
+    assert np.array_equal(theirs, expected)
+    assert delays == [20, 50, 50, 1230, 70, 20]
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("options", [[], ["-k", 8, "--dither", "diffusion"]])
+def test_what_stands_still_neither_flickers_nor_is_stored_again(format, options):
+    moving_square()
+    (whole,) = records("compress", "in.png", "-o", f"a.{format}", *options)
+    (first,) = records("compress", "in.png", "-o", f"b.{format}", "--first-frame", *options)
+    frames, delays = frames_of(f"a.{format}")
+    assert (frames[:, 20:] == frames[0, 20:]).all()
+    assert (whole["frames"], first["frames"]) == (4, 1)
+    assert whole["output_bytes"] < 1.25 * first["output_bytes"]
+    assert delays == ([30, 40, 30, 30] if format == "gif" else [33] * 4)
+    assert Image.open(f"a.{format}").info["loop"] == (2 if format == "gif" else 3)
+
+
+def test_disposal_and_blending():
+    red, half_blue = np.uint8([[[255, 0, 0, 255]] * 2]), np.uint8([[[0, 0, 255, 128]]])
+    patches = [
+        Patch(red, 0, 0, False),
+        Patch(half_blue, 0, 0, True, "restore"),
+        Patch(half_blue, 1, 0, False, "clear"),
+        Patch(half_blue, 1, 0, True),
+    ]
+    frames = compose(patches, 4, 1, 2)[1:, 0].tolist()
+    assert frames[0] == [[127, 0, 128, 255], [255, 0, 0, 255]]
+    assert frames[1] == frames[2] == [[255, 0, 0, 255], [0, 0, 255, 128]]
+
+
+def test_animation_is_refused_where_it_cannot_go():
+    moving_square()
+    assert "animation" in refusal("compress", "in.png", "-o", "a.kmq")
+    assert "animation" in refusal("segment", "in.png", "-o", "parts")
+    assert "--max-pixels" in refusal("compress", "in.png", "--max-pixels", 192 * 128 * 3)
+    run("compress", "in.png", "-o", "a.kmq", "--first-frame", "--max-pixels", 192 * 128)
