@@ -72,7 +72,7 @@ class PerceptualSpace(Space):
     """
 
     bias: float = 0.007  # added before the root, or near-black would take too many entries
-    red_green: float = 4.35
+    red_green: float = 4.25
     blue_yellow: float = 0.9
 
     @cached_property

@@ -26,7 +26,7 @@ VERSION = 1
 _HEADER = struct.Struct("<4sBBBBIIQQiHB")
 _MODELLED, _DEFLATED = 0, 1
 _NO_QUALITY = -(1 << 31)
-_BAND_PIXELS = 1 << 19
+_BAND_PIXELS = 1 << 18
 # By their number in the file: the field of `Tags`, and its size.
 _TAGS = (("icc", None), ("gamma", 4), ("primaries", 32), ("cicp", 4), ("density", 9))
 
