@@ -1,5 +1,6 @@
 """Build hook: compile the C kernels, once for each instruction set."""
 
+import compileall
 import os
 import platform
 import shlex
@@ -17,8 +18,8 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 # A fused multiply-add rounds differently, which would make output depend on the CPU.
 FLAGS = ["-std=gnu11", "-O3", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
 X86_PATHS = {
-    "avx2": ["-mavx2", "-mbmi", "-mbmi2"],
-    "avx512": ["-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mbmi", "-mbmi2"],
+    "avx2": ["-mavx2", "-mbmi", "-mbmi2", "-mlzcnt"],
+    "avx512": ["-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mbmi", "-mbmi2", "-mlzcnt"],
 }
 
 
@@ -57,6 +58,8 @@ class KernelHook(BuildHookInterface):  # type: ignore[type-arg]
 
         with ThreadPoolExecutor() as pool:
             build_data["artifacts"].extend(pool.map(compile_path, paths))
+        if version == "editable":  # as pip does for a wheel, in case Python may not write bytecode
+            compileall.compile_dir(folder.parent, quiet=1)
         build_data["pure_python"] = False
         system = sysconfig.get_platform().replace("-", "_").replace(".", "_")
         build_data["tag"] = f"py3-none-{system}"

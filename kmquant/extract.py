@@ -29,7 +29,7 @@ def main_colors(whole: Survey, settings: Settings) -> tuple[Bytes, list[float]]:
         raise KmquantError("every pixel is transparent")
     exact = None if whole.colors is None else whole.colors[whole.colors != 0]
     colors = design(Survey(bins, whole.flats, exact), recipe).colors
-    points = KernelPoints(recipe.space.mean_points(bins.means()), bins.counts.astype(np.float64))
+    points = KernelPoints(recipe.space.mean_points(bins.means), bins.counts.astype(np.float64))
     counts = points.assign(recipe.space.points(colors)).weights
     order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     return colors[order], (counts[order] / counts.sum()).tolist()

@@ -32,6 +32,12 @@ def unpack(keys: Keys) -> Bytes:
     return keys.astype("<u4").view(np.uint8).reshape(-1, 4)
 
 
+def distinct(*groups: Keys) -> Keys:
+    """Every key once, sorted. `np.unique` would import `numpy.ma`, a twentieth of a short run."""
+    keys = np.sort(np.concatenate(groups))
+    return np.delete(keys, np.flatnonzero(keys[1:] == keys[:-1]))
+
+
 def to_hex(colors: Bytes) -> list[str]:
     """`#rrggbb` for each RGBA colour, or `#rrggbbaa` where it is not opaque."""
     return ["#" + bytes(c[:3] if c[3] == OPAQUE else c).hex() for c in colors.tolist()]

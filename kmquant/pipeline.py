@@ -15,7 +15,7 @@ from kmquant.color.palette import Palette, imposed, tidied
 from kmquant.color.recipe import Recipe
 from kmquant.color.remap import remap
 from kmquant.color.survey import Subject, Survey
-from kmquant.formats import gif_read, gif_write, png_metadata, png_write, reading, writing
+from kmquant.formats import reading, writing
 from kmquant.formats.bundles import open_bundle
 from kmquant.formats.header import Header, check_size
 from kmquant.formats.profiles import in_srgb
@@ -126,6 +126,8 @@ def compress(
 
 def rewrite(data: bytes, header: Header, settings: Settings, *, strip: bool) -> Output:
     """A PNG or GIF in its own format, with its metadata. Rewriting the result changes no byte."""
+    from kmquant.formats import gif_read, gif_write, png_metadata, png_write
+
     picture, format = reading.decode(data, header), header.kind.lower()
     if header.indexed and distinct_colors(picture.frames, settings.k) is not None:
         # Perhaps our own result: quantizing it again would degrade it on every run.

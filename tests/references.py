@@ -35,6 +35,25 @@ def ordered(points, entries, limit, rank, pattern):
     return out
 
 
+def _roughly_nearest(entries, point):
+    return nearest(entries, np.floor(point * 4 + 0.5) / 4)
+
+
+def quick(points, entries, worth, strength, spread):
+    height, width, _ = points.shape
+    out, above = np.zeros((height, width), int), np.zeros((width + 2, 4))
+    for y in range(height):
+        inherited = above[2:] * spread[1] + above[1:-1] * spread[2] + above[:-2] * spread[3]
+        entry = 0
+        for x in range(width):
+            wanted = points[y, x] + inherited[x] + above[x] * spread[0]
+            best = _roughly_nearest(entries, wanted)
+            stay, move = np.square(wanted - entries[[entry, best]]).sum(axis=1)
+            out[y, x] = entry = entry if stay - move < worth else best
+            above[x + 1] = (wanted - entries[entry]) * strength
+    return out
+
+
 def thrifty(points, entries, price, strength, spread, literal_bits, copy_bits):
     """With one price, no slack or limit, and every adjacent run followed but no others."""
     height, width, _ = points.shape
@@ -44,7 +63,10 @@ def thrifty(points, entries, price, strength, spread, literal_bits, copy_bits):
         wanted = (
             points[y] + above[2:] * spread[1] + above[1:-1] * spread[2] + above[:-2] * spread[3]
         )
-        literal = [literal_bits + np.square(entries - w).sum(axis=1).min() / price for w in wanted]
+        literal = [
+            literal_bits + np.square(entries[_roughly_nearest(entries, w)] - w).sum() / price
+            for w in wanted
+        ]
         x, error = 0, np.zeros(4)
         while x < width:
             best, run = 0, [nearest(entries, wanted[x] + error * take)]

@@ -141,7 +141,7 @@ def test_shared_palette_is_identical(k):
         len({(chunks_of(data)["PLTE"], chunks_of(data)["tRNS"]) for data in tree("out").values()})
         == 1
     )
-    assert abs(shown("out/a.png").astype(int) - photo()).mean() < 25
+    assert abs(shown("out/a.png", "RGBA")[..., :3].astype(int) - photo()).mean() < 25
 
 
 def die_on_b(data):

@@ -101,12 +101,29 @@ def test_a_failed_write_leaves_nothing():
 @pytest.mark.parametrize(
     "arguments",
     [
-        "-k 0", "-k 257", "--resize big", "--resize x", "-o a.jpg", "-o a.gif --format png", "--nonsense",
-        "--quality 101", "--quality nan", "--max-bytes lots", "--quality 5 --max-bytes 5", "--keep nope",
-        "--palette missing.gpl", "--in-place --resize 9x", "--in-place --palette red", "--in-place --max-bytes 9",
-        "--in-place --first-frame", "--keep-original", ".", "b.png -o -", "--dither-strength 2",
+        "-k 0",
+        "-k 257",
+        "--resize big",
+        "--resize x",
+        "-o a.jpg",
+        "-o a.gif --format png",
+        "--nonsense",
+        "--quality 101",
+        "--quality nan",
+        "--max-bytes lots",
+        "--quality 5 --max-bytes 5",
+        "--keep nope",
+        "--palette missing.gpl",
+        "--in-place --resize 9x",
+        "--in-place --palette red",
+        "--in-place --max-bytes 9",
+        "--in-place --first-frame",
+        "--keep-original",
+        ".",
+        "b.png -o -",
+        "--dither-strength 2",
     ],
-)  # fmt: skip
+)
 def test_wrong_usage_is_one_line_and_exit_2(arguments):
     put("a.png", photo())
     assert refusal("compress", "a.png", *arguments.split(), code=2).startswith("kmquant: ")

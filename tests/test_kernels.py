@@ -1,12 +1,13 @@
 """Each kernel against a plain reference, on every path that this CPU can run."""
 
+import struct
 import zlib
 
 import deflate
 import numpy as np
 import pytest
 import references
-from helpers import noise, photo, soft_disc
+from helpers import chunk, noise, photo, read, shown, soft_disc
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -17,7 +18,8 @@ from kmquant.color.histogram import _mask, histogram
 from kmquant.color.palette import Palette
 from kmquant.color.score import Scorer
 from kmquant.color.space import _CONES, PERCEPTUAL, RGB, SRGB_TO_LINEAR
-from kmquant.formats import zlib_stream
+from kmquant.formats import png_read, zlib_stream
+from kmquant.formats.png_chunks import SIGNATURE
 from kmquant.kernels import binding, library
 from kmquant.model import pack, unpack
 
@@ -89,6 +91,7 @@ def test_texture():
 @pytest.mark.parametrize("channels", [3, 4])
 def test_squared_error_and_counts(channels):
     pixels, indices, colors = noise(9, 7, channels), noise(9, 7, top=5), noise(5, 4, seed=1)
+    colors[:, 3] |= 255 * (channels == 3)
 
     def premultiplied(values):
         alpha = values[..., 3:].astype(int) if values.shape[-1] == 4 else np.full((9, 7, 1), 255)
@@ -135,7 +138,7 @@ def test_ordered_dither():
 def test_thrifty_dither():
     pixels, spread = photo(40, 12), [0.5, 0.125, 0.25, 0.125]
     table, points = mapped(pixels, 12)
-    fields = [*[300] * 256, *[0.75] * 258, *spread, 1e9, 1e9, 4, 5, 0, 0, 0, 4]
+    fields = [*[300] * 256, *[0.75] * 258, *spread, 1e9, 1e9, 4, 5, 0, 0, 4, 0, 4]
     neighbours, groups = remap._neighbours(table.entries), np.zeros(12, np.uint8)
     result = table.thrifty(
         pixels, np.zeros((3, 10), np.uint8), np.float32(fields), neighbours, groups
@@ -143,6 +146,33 @@ def test_thrifty_dither():
     assert np.array_equal(
         result, references.thrifty(points, table.entries, 300, 0.75, spread, 4, 5)
     )
+
+
+def test_quick_dither():
+    pixels, spread = photo(150, 10), [0.5, 0.125, 0.25, 0.125]
+    table, points = mapped(pixels, 12)
+    fields = [*[30] * 256, *[0.75] * 258, *spread, 1e9, 0, 4, 0, 0, 0, 4, 0, 0]
+    result = table.quick(pixels, np.zeros((3, 38), np.uint8), np.float32(fields))
+    assert np.array_equal(result, references.quick(points, table.entries, 120, 0.75, spread))
+
+
+@pytest.mark.parametrize("color_type", [2, 6])
+@pytest.mark.parametrize("width", [1, 37])
+def test_unfiltering_agrees_with_pillow(monkeypatch, color_type, width):
+    monkeypatch.setattr(png_read, "LARGE_PIXELS", 1)
+    lines = noise(60, 1 + width * (3 if color_type == 2 else 4)) & 0xC3  # with ties for Paeth
+    lines[:, 0] = noise(60, top=5)
+
+    def png(lines):
+        header = chunk(b"IHDR", struct.pack(">II5B", width, 60, 8, color_type, 0, 0, 0))
+        return SIGNATURE + header + chunk(b"IDAT", zlib.compress(lines)) + chunk(b"IEND", b"")
+
+    assert np.array_equal(
+        read(png(lines)).frames[0], shown(png(lines), "RGB" if color_type == 2 else "RGBA")
+    )
+    for bad in (lines[:-1], lines + 5):
+        with pytest.raises(kmquant.KmquantError, match="damaged"):
+            read(png(bad))
 
 
 @pytest.mark.parametrize("size", [(301, 260), (45, 70)])

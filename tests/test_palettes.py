@@ -30,7 +30,8 @@ def indexed(format):
         "#f00, #000, #0057b8",
         "255 0 0\n0,0,0\n000\t087\t184 blue\n",
         ";paint.net Palette File\nFFFF0000\nFF000000\nFF0057B8\n",
-        "\ufeffGIMP Palette\r\nName: x\r\nColumns: 3\r\n#\r\n255 0 0\tRed\r\n  0   0   0\r\n\r\n0 87 184 #1\r\n",
+        "\ufeffGIMP Palette\r\nName: x\r\nColumns: 3\r\n"
+        "#\r\n255 0 0\tRed\r\n  0   0   0\r\n\r\n0 87 184 #1\r\n",
         b"GIMP Palette\nName: caf\xe9\n255 0 0\n0 0 0\n0 87 184\n",
         '\ufeff["#f00", [0, 0, 0], {"hex": "0057B8"}]',
         '{"name": "x", "colors": {"a": "red", "b": "black", "c": "rgb(0, 87, 184)"}}',

@@ -172,7 +172,14 @@ def test_kept_colours_are_in_the_palette(k, tune):
 
 
 @pytest.mark.parametrize(
-    "options", [{"k": 16, "tune": "mse"}, {}, {"k": 32, "dither": "diffusion"}, {"quality": 60}]
+    "options",
+    [
+        {"k": 16, "tune": "mse"},
+        {},
+        {"k": 32, "dither": "diffusion"},
+        {"quality": 60},
+        {"effort": "fast"},
+    ],
 )
 def test_same_bytes_on_every_path_and_thread_count(monkeypatch, tmp_path, options):
     pixels, results = soft_disc(1100), set()

@@ -1,6 +1,7 @@
 """The command line. Commands import what they need when they run, so that --help is instant."""
 
 import contextlib
+import gc
 import os
 import signal
 import sys
@@ -71,6 +72,7 @@ def main() -> NoReturn:
     # Work is spread over our own threads and processes; these pools only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    gc.set_threshold(100_000)  # importing makes many objects and no garbage
     for descriptor in (0, 1, 2):  # a closed one must not be reused for a file
         try:
             os.fstat(descriptor)

@@ -13,7 +13,7 @@ from kmquant.color.protect import rescue_accents, snap_to_flats
 from kmquant.color.recipe import Recipe
 from kmquant.color.survey import Survey
 from kmquant.errors import KmquantError
-from kmquant.model import OPAQUE, Floats, Keys, pack, unpack
+from kmquant.model import OPAQUE, Floats, Keys, distinct, pack, unpack
 
 _LEAST_SEARCH_BINS = 4096
 _SMALLEST_FLAT = 1 / 1024  # of the visible pixels
@@ -21,14 +21,14 @@ _SOFT_FROM = 8  # with this many entries, soft edges get one whatever k-means sa
 
 
 def _points(bins: Histogram, recipe: Recipe) -> KernelPoints:
-    coordinates, weights = recipe.space.mean_points(bins.means()), bins.weights
+    coordinates, weights = recipe.space.mean_points(bins.means), bins.weights
     if recipe.visual:
-        weights = np.where(bins.opaque, weights, weights * look.LOOK.soft_weight)
+        weights = np.where(bins.opaque, weights, weights * look.SOFT_WEIGHT)
     return KernelPoints(coordinates, weights)
 
 
 def _solid_points(bins: Histogram, recipe: Recipe) -> KernelPoints:
-    return KernelPoints(recipe.space.mean_points(bins.means())[:, :3], bins.weights)
+    return KernelPoints(recipe.space.mean_points(bins.means)[:, :3], bins.weights)
 
 
 def _coarse(bins: Histogram, recipe: Recipe) -> Histogram:
@@ -99,7 +99,7 @@ def _design_with_alpha(bins: Histogram, pins: Keys, flats: Flats, recipe: Recipe
         solid = _design_opaque(
             bins.select(bins.opaque), total, solid_pins, free[:count], flats, recipe
         )
-        keys, start = np.union1d(pins, solid), free[count:]
+        keys, start = distinct(pins, solid), free[count:]
     soft = bins.select(~bins.opaque)
     coarse_soft, fine_soft = _points(_coarse(soft, recipe), recipe), _points(soft, recipe)
     centres = _fit(coarse_soft, fine_soft, k, space.points(unpack(keys)), start, recipe)
@@ -109,7 +109,7 @@ def _design_with_alpha(bins: Histogram, pins: Keys, flats: Flats, recipe: Recipe
 def _required(survey: Survey, recipe: Recipe) -> Keys:
     """The entries that the user or transparency demands."""
     clear = np.zeros(int(survey.has_clear), np.uint32)
-    return np.union1d(keys_of(recipe.settings.keep), clear)
+    return distinct(keys_of(recipe.settings.keep), clear)
 
 
 def fewest_colors(survey: Survey, recipe: Recipe) -> int:
@@ -127,13 +127,15 @@ def design(survey: Survey, recipe: Recipe) -> Palette:
             f"k = {k} is too small to keep transparent and opaque pixels as they are; "
             f"it needs at least {needed}"
         )
-    if survey.colors is not None and len(everything := np.union1d(survey.colors, pins)) <= k:
+    if survey.colors is not None and len(everything := distinct(survey.colors, pins)) <= k:
         return Palette(in_order(everything), everything, lossless=True)
 
     visible = float(bins.counts.sum())
     flats = survey.flats.solid(visible * _SMALLEST_FLAT)
     # An area worth a quarter of an entry gets a whole one, but half the entries stay free.
-    large = flats.keys[(flats.areas >= visible / (4 * k)) & ~np.isin(flats.keys, pins)]
+    large = flats.keys[
+        (flats.areas >= visible / (4 * k)) & (flats.keys[:, None] != pins).all(axis=1)
+    ]
     pins = np.concatenate([pins, large[: (k - len(pins)) // 2]])
     if bins.opaque.all():
         solid = pins >> 24 == OPAQUE
@@ -142,10 +144,13 @@ def design(survey: Survey, recipe: Recipe) -> Palette:
     else:
         keys = _design_with_alpha(bins, pins, flats, recipe)
     colors = in_order(np.concatenate([pins, keys]))
+    exact = flats.keys[(flats.keys[:, None] == keys).any(axis=1)]
     if not recipe.perceptual:
-        return Palette(colors, np.union1d(pins, np.intersect1d(flats.keys, keys)))
+        return Palette(colors, distinct(pins, exact))
     # Unless dither was asked for, a flat area with no entry is better a little off than speckled.
-    plain = flats.keys if recipe.method == "thrifty" else np.intersect1d(flats.keys, keys)
+    plain = flats.keys if recipe.method == "thrifty" else exact
     points = _points(bins, recipe)
     error = points.assign(recipe.space.points(colors)).error / points.weights.sum()
-    return Palette(colors, np.union1d(pins, plain), float(error))
+    # Flat areas have no error, and must not hide that of a photo among them.
+    error /= max(1 - flats.areas.sum() / visible, 0.1)
+    return Palette(colors, distinct(pins, plain), float(error))

@@ -6,7 +6,7 @@ A fixed bin size would be too coarse for a picture of narrow gamut, such as a gr
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -42,13 +42,15 @@ class Histogram:
     def opaque(self) -> np.typing.NDArray[np.bool_]:
         return np.asarray(self.keys >> 24 == OPAQUE)
 
+    @cached_property
     def means(self) -> Floats:
         """N x 4 RGBA, not premultiplied."""
-        alpha = self.sums[:, 5:]
-        return np.hstack([self.sums[:, 2:5] / np.maximum(alpha, 1), alpha / self.sums[:, 1:2]])
+        _, weights, *colors, alpha = self.sums.T.astype(np.float64, order="C")
+        return np.array([*(color / np.maximum(alpha, 1) for color in colors), alpha / weights]).T
 
     def select(self, rows: np.typing.NDArray[np.bool_] | Ints) -> "Histogram":
-        return Histogram(self.keys[rows], self.sums[rows], self.level)
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+        return Histogram(self.keys.take(rows), self.sums.take(rows, axis=0), self.level)
 
     def coarsened(self, limit: int) -> "Histogram":
         """At most `limit` bins."""
@@ -56,7 +58,7 @@ class Histogram:
 
     def in_z_order(self) -> "Histogram":
         """Sorted along a Z-order curve, which puts similar colours together."""
-        r, g, b, a = _SPREAD[unpack(self.keys).T]
+        r, g, b, a = _SPREAD.take(unpack(self.keys).T)
         places = np.sort((a << 3 | g << 2 | r << 1 | b) << 32 | np.arange(len(r), dtype=np.uint64))
         return self.select((places & 0xFFFFFFFF).astype(np.int64))
 

@@ -7,7 +7,7 @@ import numpy as np
 from kmquant.errors import KmquantError
 from kmquant.kernels.binding import count_bytes
 from kmquant.machine import each_band
-from kmquant.model import OPAQUE, Bytes, IndexedImage, Keys, Picture, pack, unpack
+from kmquant.model import OPAQUE, Bytes, IndexedImage, Keys, Picture, distinct, pack, unpack
 from kmquant.settings import MAX_COLORS, Color
 
 
@@ -28,7 +28,7 @@ def in_order(keys: Keys) -> Bytes:
 
     The order depends on the set alone, so encoding our own output again gives the same bytes.
     """
-    colors = unpack(np.unique(keys))
+    colors = unpack(distinct(keys))
     r, g, b, a = colors.T.astype(np.int32)
     return colors[np.lexsort((299 * r + 587 * g + 114 * b, a))]
 
@@ -46,7 +46,7 @@ def imposed(picture: Picture, given: tuple[Color, ...]) -> tuple[Picture, Palett
         if len(colors) == MAX_COLORS:
             raise KmquantError("the image has transparency, and 256 colours leave no room for it")
         colors = np.vstack([colors, np.zeros((1, 4), np.uint8)])
-    return picture, Palette(colors, np.unique(pack(colors)))
+    return picture, Palette(colors, distinct(pack(colors)))
 
 
 def reindexed(frames: Bytes, table: Bytes) -> Bytes:

@@ -24,9 +24,9 @@ def rescue_accents(
 
     Closeness is judged in RGB, since the perceptual space puts vivid yellow near pale yellow.
     """
-    assignment, colors = points.assign(centres), bins.means()[:, :3]
-    errors = squared_distances(
-        colors, space.colors(centres)[assignment.labels, :3].astype(np.float64)
+    assignment, colors = points.assign(centres), bins.means[:, :3]
+    errors = np.square(colors.T - space.colors(centres).T[:3].take(assignment.labels, axis=1)).sum(
+        axis=0
     )
     mean_error = (errors * bins.counts).sum() / bins.counts.sum()
     far = errors > max(_ACCENT_DISTANCE**2, _ACCENT_DEVIATIONS**2 * mean_error)

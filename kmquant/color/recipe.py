@@ -17,20 +17,22 @@ class Work:
     search_bins: int  # for each colour, of the histogram that it is searched on
     rounds: int  # of local search
     steps: int  # of Lloyd's iteration, in each round and in the polish
-    probes: int  # earlier runs that the dither tries to copy
-    followed: int = 3
+    probes: int  # earlier runs that the dither considers copying
+    followed: (
+        int  # and how many of the most promising it follows to their end; 0 is the quick dither
+    )
 
 
 # Dither repays much of a palette's error, so a dithered picture gains less from the search.
 _FLAT: dict[Effort, Work] = {
-    "fast": Work(1 << 14, 32, 1, 3, 0),
-    "default": Work(1 << 16, 64, 8, 4, 0),
-    "best": Work(1 << 18, 256, 40, 8, 0),
+    "fast": Work(1 << 14, 32, 1, 3, 0, 0),
+    "default": Work(1 << 16, 96, 14, 5, 0, 0),
+    "best": Work(1 << 18, 256, 40, 8, 0, 0),
 }
 _DITHERED: dict[Effort, Work] = {
-    "fast": Work(1 << 14, 16, 0, 2, 0),
-    "default": Work(1 << 15, 32, 3, 3, 8),
-    "best": Work(1 << 17, 128, 20, 6, 64),
+    "fast": Work(1 << 13, 32, 0, 1, 0, 0),
+    "default": Work(1 << 15, 16, 2, 3, 8, 2),
+    "best": Work(1 << 17, 128, 20, 6, 32, 12),
 }
 
 

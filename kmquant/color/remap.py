@@ -1,6 +1,7 @@
 """From pixels to indices: nearest, or with one of three dithers."""
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -53,26 +54,28 @@ def _neighbours(entries: Floats32) -> Bytes:
 def _groups(entries: Floats32) -> Bytes:
     """A label for each entry, shared by a few similar ones."""
     points = KernelPoints(entries.astype(np.float64), np.ones(len(entries)))
-    count = math.ceil(len(entries) / look.LOOK.group)
+    count = math.ceil(len(entries) / look.GROUP)
     return points.assign(cluster(points, count, rounds=0, steps=1)).labels.astype(np.uint8)
 
 
 def _thrift(palette: Palette, recipe: Recipe) -> Floats32:
     """The C struct `Thrift`."""
-    tuning, error = look.LOOK, palette.error + look.LOOK.unseen_error
-    price = texture.blend(tuning.smooth_price, tuning.grainy_price, tuning.price_knee)
-    strength = texture.blend(tuning.smooth_strength, tuning.grainy_strength, tuning.price_knee)
+    error = palette.error + look.UNSEEN_ERROR
+    price = texture.blend(look.SMOOTH_PRICE, look.GRAINY_PRICE, look.PRICE_KNEE)
+    strength = texture.blend(look.SMOOTH_STRENGTH, look.GRAINY_STRENGTH, look.PRICE_KNEE)
+    need = recipe.settings.dither_strength * palette.error / (palette.error + look.CALM)
     fields = [
         *price * error * max(recipe.thrift, 1e-3),
-        *strength * recipe.settings.dither_strength,
-        *(share * recipe.settings.dither_strength for share in tuning.chroma_strength),
-        *(share / sum(tuning.spread) for share in tuning.spread),
-        tuning.limit * math.sqrt(error),
-        tuning.slack,
-        max(round(math.log2(len(palette.colors)), 3) + tuning.literal_bits, 1),
-        tuning.copy_bits,
-        tuning.distance_bits,
-        tuning.rarity,
+        *strength * need,
+        *(share * need for share in look.CHROMA_STRENGTH),
+        *(share / sum(look.SPREAD) for share in look.SPREAD),
+        look.LIMIT * math.sqrt(error),
+        look.SLACK,
+        max(round(math.log2(len(palette.colors)), 3) + look.LITERAL_BITS, 1),
+        look.COPY_BITS,
+        look.DISTANCE_BITS,
+        look.RARITY,
+        min(1 / (look.CELL * math.sqrt(error)), 4),
         recipe.work.probes,
         recipe.work.followed,
     ]
@@ -104,13 +107,14 @@ def _remap_frame(
         )
 
     levels, thrift = subject.levels[number], _thrift(palette, recipe)
-    neighbours, groups = _neighbours(table.entries), _groups(table.entries)
+    kernel = partial(table.quick, thrift=thrift)
+    if recipe.work.followed:
+        similar = {"neighbours": _neighbours(table.entries), "groups": _groups(table.entries)}
+        kernel = partial(table.thrifty, thrift=thrift, **similar)
 
     def dither(rows: slice) -> Bytes:
         top = max(rows.start - _RUN_UP, 0)
-        band = table.thrifty(
-            frame[top : rows.stop], levels[top // TILE :], thrift, neighbours, groups
-        )
+        band = kernel(frame[top : rows.stop], levels[top // TILE :])
         return band[rows.start - top :]
 
     return np.concatenate(each_band(dither, frame.shape))

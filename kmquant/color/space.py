@@ -49,7 +49,7 @@ class Space:
 
     def mean_points(self, means: Floats) -> Floats:
         """The points of fractional RGBA colours."""
-        return np.column_stack([means[:, :3] * (means[:, 3:] / OPAQUE), means[:, 3]])
+        return np.vstack([means.T[:3] * (means.T[3] / OPAQUE), means.T[3]]).T
 
     def colors(self, points: Floats) -> Bytes:
         """The RGBA colours of points. Three coordinates mean opaque."""
@@ -71,9 +71,9 @@ class PerceptualSpace(Space):
     errors over a black and over a white ground.
     """
 
-    bias: float = 0.007  # added before the root, or near-black would take too many entries
-    red_green: float = 4.25
-    blue_yellow: float = 0.9
+    bias: float = 0.01  # added before the root, or near-black would take too many entries
+    red_green: float = 3.6
+    blue_yellow: float = 0.75
 
     @cached_property
     def _axes(self) -> tuple[Floats, Floats]:

@@ -3,13 +3,11 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from kmquant.color import texture
 from kmquant.color.flats import NONE, Flats, find_flats
 from kmquant.color.histogram import Histogram, distinct_colors, histogram, merge
 from kmquant.color.recipe import Recipe
-from kmquant.model import Bytes, Keys, Picture
+from kmquant.model import Bytes, Keys, Picture, distinct
 from kmquant.settings import MAX_COLORS
 
 
@@ -31,7 +29,7 @@ class Survey:
         """The survey of both sets of pictures."""
         colors = None
         if self.colors is not None and other.colors is not None:
-            union = np.union1d(self.colors, other.colors)
+            union = distinct(self.colors, other.colors)
             colors = union if len(union) <= MAX_COLORS else None
         both = merge([self.histogram, other.histogram], recipe.work.bins)
         return Survey(both, self.flats + other.flats, colors)

@@ -29,5 +29,5 @@ def blend(smooth: float, grainy: float, knee: float) -> Floats:
 
 def weights(tile_levels: Bytes) -> Bytes:
     """How much each tile counts in the palette."""
-    table = np.rint(255 * blend(1, look.LOOK.weight_floor, look.LOOK.weight_knee))
+    table = np.rint(255 * blend(1, look.WEIGHT_FLOOR, look.WEIGHT_KNEE))
     return table.astype(np.uint8).take(tile_levels)

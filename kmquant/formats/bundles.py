@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from kmquant.errors import KmquantError
-from kmquant.formats import kmq, npz
 from kmquant.model import Bytes, IndexedImage
 from kmquant.report import Measures
 
@@ -20,6 +19,8 @@ class OpenBundle:
 
 
 def open_bundle(data: bytes, max_pixels: int) -> OpenBundle:
+    from kmquant.formats import kmq, npz  # on demand, as in `writing.encode`
+
     if data.startswith(kmq.MAGIC):
         bundle = kmq.parse(data, max_pixels)
         return OpenBundle(bundle.shape, bundle.colors, bundle.measures, lambda: kmq.decode(bundle))

@@ -13,6 +13,7 @@ from kmquant.formats.animation import Disposal, Patch, compose
 from kmquant.formats.guard import decoding
 from kmquant.formats.header import Header, check_size, damaged
 from kmquant.model import OPAQUE, Bytes, Tags, Timing
+from kmquant.settings import Settings
 
 _DISPOSALS: dict[int, Disposal] = {2: "clear", 3: "restore"}
 _LOOPS = (b"\x0bNETSCAPE2.0\x03\x01", b"\x0bANIMEXTS1.0\x03\x01")
@@ -84,15 +85,15 @@ def _parse(data: bytes) -> _File:
     return file
 
 
-def probe(stream: BinaryIO, max_pixels: int) -> Header:
+def probe(stream: BinaryIO, kind: str, settings: Settings) -> Header:
     width, height = struct.unpack("<HH", stream.read(10).ljust(10, b"\0")[6:])
-    check_size(width or 1, height or 1, 1, max_pixels)
+    check_size(width or 1, height or 1, 1, settings.max_pixels)
     stream.seek(0)
     file = _parse(stream.read())
     # A frame may overhang the canvas, and is decoded whole.
     for frame in file.frames:
-        check_size(frame.box[2] or 1, frame.box[3] or 1, 1, max_pixels)
-    return Header("GIF", file.width, file.height, len(file.frames), indexed=True)
+        check_size(frame.box[2] or 1, frame.box[3] or 1, 1, settings.max_pixels)
+    return Header(kind, file.width, file.height, len(file.frames), indexed=True)
 
 
 def metadata(data: bytes) -> bytes:

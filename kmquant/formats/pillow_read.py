@@ -18,6 +18,7 @@ from kmquant.formats.icc import SRGB_CICP
 from kmquant.formats.orientation import orientation
 from kmquant.formats.profiles import cmyk_to_rgb, density, exif_density
 from kmquant.model import Bytes, Tags, Timing
+from kmquant.settings import Settings
 
 _PLUGINS = {"JPEG": "Jpeg", "WebP": "WebP", "PNM": "Ppm"}
 
@@ -37,9 +38,9 @@ def _open(kind: str, stream: BinaryIO) -> ImageFile.ImageFile:
     return image
 
 
-def probe(kind: str, stream: BinaryIO, max_pixels: int) -> Header:
+def probe(stream: BinaryIO, kind: str, settings: Settings) -> Header:
     # Opening these two already allocates the image, so Pillow must apply the limit.
-    with decoding(kind, max_pixels if kind in ("ICO", "WebP") else None):
+    with decoding(kind, settings.max_pixels if kind in ("ICO", "WebP") else None):
         if kind == "JPEG":
             jpeg.check_precision(stream)
         image = _open(kind, stream)
@@ -98,7 +99,6 @@ def _animation(image: Image.Image, count: int) -> tuple[Bytes, Timing]:
 
 
 def decode(data: bytes, header: Header) -> tuple[Bytes, Tags, Timing, int]:
-    """F x H x W x 1 to 4 samples, their tags, timing and orientation."""
     kind, timing = header.kind, Timing()
     data = jpeg.without_junk(data) if kind == "JPEG" else data
     with decoding(kind):

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import BinaryIO
 
+import deflate
 import numpy as np
 
 from kmquant.formats.animation import Disposal, Patch, compose
@@ -16,14 +17,17 @@ from kmquant.formats.icc import SRGB_PRIMARIES
 from kmquant.formats.orientation import orientation
 from kmquant.formats.png_chunks import Chunk, decode_chunks, encode_chunks
 from kmquant.formats.profiles import MAX_PROFILE_BYTES
+from kmquant.kernels.binding import unfilter
 from kmquant.model import OPAQUE, Bytes, Tags, Timing, pack, unpack
+from kmquant.settings import Settings
 
-GREY, PALETTE, GREY_ALPHA = 0, 3, 4
+GREY, RGB, PALETTE, GREY_ALPHA, RGBA = 0, 2, 3, 4, 6
+LARGE_PIXELS = 2_000_000
 _DISPOSALS: tuple[Disposal, ...] = ("keep", "clear", "restore")
 _FRAME_CONTROL = struct.Struct(">5I2H2B")
 
 
-def probe(stream: BinaryIO) -> Header:
+def probe(stream: BinaryIO, kind: str, settings: Settings) -> Header:
     head = stream.read(33)
     if len(head) < 33 or head[8:16] != b"\0\0\0\rIHDR":
         raise damaged("PNG", "no header")
@@ -33,7 +37,7 @@ def probe(stream: BinaryIO) -> Header:
         if start[4:8] == b"acTL":
             frames = max(int.from_bytes(start[8:]), 1)
         stream.seek(int.from_bytes(start[:4]), io.SEEK_CUR)
-    return Header("PNG", width, height, frames, depth == 16, color_type == PALETTE)
+    return Header(kind, width, height, frames, depth == 16, color_type == PALETTE)
 
 
 def _tags(named: dict[bytes, bytes]) -> Tags:
@@ -54,15 +58,35 @@ def _tags(named: dict[bytes, bytes]) -> Tags:
     return Tags(icc, gamma, primaries, sized(b"cICP", 4), sized(b"pHYs", 9))
 
 
+def _large_samples(
+    width: int, height: int, channels: int, parts: list[bytes | memoryview]
+) -> Bytes:
+    """Plain 8-bit colour, in under half the time that OpenCV's libpng and zlib take."""
+    try:
+        # Decoders tolerate a little data after the last row.
+        lines = deflate.zlib_decompress(
+            b"".join(parts), height * (width * channels + 1) + (1 << 16)
+        )
+    except deflate.DeflateError:
+        raise damaged("PNG", "bad image data") from None
+    samples = unfilter(np.frombuffer(lines, np.uint8), height, width, channels)
+    if samples is None:
+        raise damaged("PNG", "bad image data")
+    return samples
+
+
 def _samples(header: bytes, named: dict[bytes, bytes], parts: list[bytes | memoryview]) -> Bytes:
-    """H x W x 1 to 4 samples of one frame, from a PNG that holds nothing else."""
+    """H x W x 1 to 4 samples of one frame. OpenCV gets a PNG that holds nothing else."""
+    width, height, depth, color_type = struct.unpack_from(">IIBB", header)
+    plain_color = depth == 8 and color_type in (RGB, RGBA) and header[10:] == bytes(3)
+    if plain_color and b"tRNS" not in named and width * height >= LARGE_PIXELS:
+        return _large_samples(width, height, 3 if color_type == RGB else 4, parts)
     tables = [Chunk(name, named[name]) for name in (b"PLTE", b"tRNS") if name in named]
     body = [Chunk(b"IDAT", part) for part in parts]
     plain = encode_chunks([Chunk(b"IHDR", header), *tables, *body, Chunk(b"IEND", b"")])
     stored, noise = opencv_decode("PNG", plain)
     if "incorrect data check" in noise:
         raise damaged("PNG", "wrong checksum in the image data")
-    depth, color_type = header[8:10]
     samples = to_8_bits(stored) if depth == 16 else stored.astype(np.uint8, copy=False)
     if color_type == GREY_ALPHA:
         return samples[..., 2:]
@@ -89,7 +113,6 @@ def _stored_frames(chunks: list[Chunk]) -> list[tuple[tuple[int, ...], list[byte
 
 
 def decode(data: bytes, header: Header) -> tuple[Bytes, Tags, Timing, int]:
-    """F x H x W x 1 to 4 samples, their tags, timing and orientation."""
     chunks = decode_chunks(data)
     named = {n: bytes(d) for n, d in reversed(chunks) if n not in (b"IDAT", b"fdAT")}
     ihdr, tags, turn = named[b"IHDR"], _tags(named), orientation(named.get(b"eXIf"))

@@ -13,7 +13,7 @@ from kmquant.model import OPAQUE, Bytes, IndexedImage, Tags
 from kmquant.settings import Effort
 
 # libdeflate's near-optimal parser, from level 10, saves about 4% in six times the time.
-_LEVELS: dict[Effort, int] = {"fast": 3, "default": 7, "best": 12}
+_LEVELS: dict[Effort, int] = {"fast": 2, "default": 6, "best": 12}
 _SMALL_BYTES = 1 << 17
 
 

@@ -2,28 +2,36 @@
 
 import io
 from dataclasses import replace
-from typing import BinaryIO
+from importlib import import_module
+from typing import BinaryIO, Protocol, cast
 
-from kmquant.formats import gif_read, pillow_read, png_read, tiff
 from kmquant.formats.header import HEAD_BYTES, Header, check_size, identify
 from kmquant.formats.orientation import upright
 from kmquant.formats.profiles import in_color, transposed
-from kmquant.model import Picture, Timing
+from kmquant.model import Bytes, Picture, Tags, Timing
 from kmquant.settings import Settings
+
+
+class Reader(Protocol):
+    """A module that reads one or more formats."""
+
+    def probe(self, stream: BinaryIO, kind: str, settings: Settings) -> Header: ...
+
+    def decode(self, data: bytes, header: Header) -> tuple[Bytes, Tags, Timing, int]:
+        """F x H x W x 1 to 4 samples, their tags, timing and EXIF orientation."""
+
+
+def _reader(kind: str) -> Reader:
+    """Loaded on demand: imports are most of a short run."""
+    name = {"PNG": "png_read", "GIF": "gif_read", "TIFF": "tiff_read"}.get(kind, "pillow_read")
+    return cast(Reader, import_module(f"kmquant.formats.{name}"))
 
 
 def probe(stream: BinaryIO, settings: Settings) -> Header:
     """The header of a seekable file, without decoding it. Refuses one that is too large."""
     kind = identify(stream.read(HEAD_BYTES))
     stream.seek(0)
-    if kind == "PNG":
-        header = png_read.probe(stream)
-    elif kind == "GIF":
-        header = gif_read.probe(stream, settings.max_pixels)
-    elif kind == "TIFF":
-        header = tiff.probe(stream, settings.first_frame)
-    else:
-        header = pillow_read.probe(kind, stream, settings.max_pixels)
+    header = _reader(kind).probe(stream, kind, settings)
     if settings.first_frame:
         header = replace(header, frames=1)
     check_size(header.width, header.height, header.frames, settings.max_pixels)
@@ -39,8 +47,7 @@ def load(file: BinaryIO, settings: Settings) -> tuple[bytes, Header]:
 
 
 def decode(data: bytes, header: Header) -> Picture:
-    readers = {"PNG": png_read.decode, "GIF": gif_read.decode, "TIFF": tiff.decode}
-    samples, tags, timing, turn = readers.get(header.kind, pillow_read.decode)(data, header)
+    samples, tags, timing, turn = _reader(header.kind).decode(data, header)
     frames, tags = in_color(samples, tags)
     if turn >= 5:
         tags = replace(tags, density=transposed(tags.density))

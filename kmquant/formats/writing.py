@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from kmquant.errors import KmquantError
-from kmquant.formats import gif_write, kmq, npz, png_write, webp_write
+from kmquant.formats import png_write
 from kmquant.formats.profiles import to_srgb
 from kmquant.model import OPAQUE, IndexedImage
 from kmquant.report import Measures
@@ -30,12 +30,17 @@ def fitted(image: IndexedImage, format: str) -> IndexedImage:
 
 
 def encode(image: IndexedImage, measures: Measures, format: str, effort: Effort) -> bytes:
+    """Writers other than PNG's load on demand: imports are most of a short run."""
     image = fitted(image, format)
     if format in BUNDLE_FORMATS:
+        from kmquant.formats import kmq, npz
+
         check_still(len(image.frames), "a bundle")
         return (
             kmq.encode(image, measures, effort) if format == "kmq" else npz.encode(image, measures)
         )
-    if format == "gif":
-        return gif_write.encode(image)
-    return webp_write.encode(image, effort) if format == "webp" else png_write.encode(image, effort)
+    if format != "png":
+        from kmquant.formats import gif_write, webp_write
+
+        return gif_write.encode(image) if format == "gif" else webp_write.encode(image, effort)
+    return png_write.encode(image, effort)

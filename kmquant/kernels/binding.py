@@ -146,6 +146,10 @@ class Mapping:
     ) -> Bytes:
         return self._run("map_ordered", pixels, *pixels.shape, strength, limit, rank, pattern)
 
+    def quick(self, pixels: Bytes, levels: Bytes, thrift: Floats32) -> Bytes:
+        scratch = np.zeros(call("quick_scratch", pixels.shape[1]), np.uint8)
+        return self._run("map_quick", pixels, *pixels.shape, levels, thrift, scratch)
+
     def thrifty(
         self, pixels: Bytes, levels: Bytes, thrift: Floats32, neighbours: Bytes, groups: Bytes
     ) -> Bytes:
@@ -175,6 +179,16 @@ def compare_planes(first: Floats32, second: Floats32, taps: Floats32) -> Floats:
     call("compare_planes", first, second, height, width, taps, rows, sums)
     means: Floats = sums[:, :width].astype(np.float64).sum(axis=1).reshape(2, 3) / first.size
     return means
+
+
+def unfilter(lines: Bytes, height: int, width: int, channels: int) -> Bytes | None:
+    """PNG's filtered rows as H x W x 3 or 4 pixels, in the same memory; None if invalid."""
+    if lines.size < height * (width * channels + 1):
+        return None
+    valid = call(
+        "unfilter", lines, height, width, channels, np.zeros((3, width * channels + 8), np.uint8)
+    )
+    return lines[: height * width * channels].reshape(height, width, channels) if valid else None
 
 
 def lzw_encode(indices: Bytes, depth: int) -> bytes:

@@ -42,6 +42,7 @@ typedef int64_t i64;
 typedef float vf __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
 typedef i32 vi __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
 typedef float f4 __attribute__((vector_size(16), aligned(4), may_alias)); /* one colour */
+typedef i32 i4 __attribute__((vector_size(16)));
 #define AT(pointer) (*(vf *)(pointer))
 
 INLINE vf splat(float x) { return x - (vf){0}; }

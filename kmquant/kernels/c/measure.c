@@ -43,9 +43,16 @@ EXPORT void texture(const u8 *pixels, i64 height, i64 width, i64 channels, i16 *
 EXPORT i64 squared_error(const u8 *pixels, i64 count, i64 channels, const u8 *indices,
                          const u8 *palette) {
     i64 sum = 0;
+    if (channels == 3) { /* opaque pixels have opaque entries */
+        for (i64 i = 0; i < count; i++) {
+            const u8 *p = pixels + i * 3, *q = palette + indices[i] * 4;
+            sum += (p[0] - q[0]) * (p[0] - q[0]) + (p[1] - q[1]) * (p[1] - q[1]) + (p[2] - q[2]) * (p[2] - q[2]);
+        }
+        return sum * 255 * 255;
+    }
     for (i64 i = 0; i < count; i++) {
-        const u8 *p = pixels + i * channels, *q = palette + indices[i] * 4;
-        i64 alpha = channels == 4 ? p[3] : 255, step = (alpha - q[3]) * 255;
+        const u8 *p = pixels + i * 4, *q = palette + indices[i] * 4;
+        i64 alpha = p[3], step = (alpha - q[3]) * 255;
         sum += step * step;
         for (int c = 0; c < 3; c++) step = p[c] * alpha - q[c] * q[3], sum += step * step;
     }

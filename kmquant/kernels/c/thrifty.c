@@ -1,7 +1,7 @@
 /* Error diffusion that chooses indices as deflate will code them. At each step it takes either one
    literal or a copy of an earlier run, whichever has the least squared error plus priced bits;
    diffusion then repays what the cheaper choice got wrong. */
-#include "mapping.h"
+#include "thrift.h"
 
 #define REACH (32768 - 256) /* deflate's window, less room for the rows' filter bytes */
 #define MAX_COPY 258
@@ -9,19 +9,6 @@
 #define BUCKET 32
 #define ADJACENT 4
 #define NEIGHBOURS 16
-
-typedef struct {
-    float price[256];    /* squared error worth one bit, by texture level */
-    float strength[256]; /* share of the lightness error passed on, by texture level */
-    float chroma_strength[2];
-    float spread[4]; /* the error's split: right, below left, below, below right */
-    float limit;     /* the most error passed on, on each axis */
-    float slack;     /* bits' worth of extra error that one copied pixel may have */
-    float literal_bits, copy_bits, distance_bits; /* the last for each doubling of the distance */
-    float rarity;    /* how much of a literal's own code length counts against it */
-    float probes;    /* earlier runs screened, beside the adjacent ones; at most BUCKET */
-    float followed;  /* how many of the best are followed to their end */
-} Thrift;
 
 typedef struct {
     f4 wanted;     /* with the error from the row above */
@@ -35,6 +22,7 @@ typedef struct {
 
 typedef struct {
     i32 starts[1 << HASH_BITS][BUCKET]; /* recent positions, by the groups of their three entries */
+    Cache nearest;
     u8 newest[1 << HASH_BITS];
     float neighbours[256][4][NEIGHBOURS], code_lengths[256][NEIGHBOURS], uses[256];
 } Memory;
@@ -46,11 +34,6 @@ typedef struct {
 
 EXPORT i64 thrifty_scratch(i64 width) {
     return sizeof(Memory) + (width + 2) * (sizeof(Pixel) + sizeof(f4));
-}
-
-INLINE float total(f4 v) {
-    v += __builtin_shufflevector(v, v, 2, 3, 0, 1);
-    return v[0] + v[1];
 }
 
 INLINE i32 float_bits(float x) {
@@ -115,33 +98,34 @@ INLINE Copy best_copy(const Thrift *t, const f4 *entries, const Pixel *p, const 
     return best;
 }
 
-static void prepare_row(const Mapper *m, const Thrift *t, const u8 *pixels, i64 width, i64 channels,
-                        const u8 *levels, const f4 *errors, Pixel *row) {
+INLINE void prepare_row(const Mapper *m, const Thrift *t, u64 *cache, const u8 *pixels, i64 width,
+                        i64 channels, const u8 *levels, const f4 *errors, Pixel *row) {
     Span span;
-    u8 nearest[SPAN];
-    float distances[SPAN];
     for (i64 start = 0; start < width; start += SPAN) {
         int n = MIN(SPAN, width - start);
         load_span(m, pixels + start * channels, n, channels, &span);
         for (int i = 0; i < n; i++) {
-            const f4 *above = errors + start + i;
-            f4 error = above[1] * t->spread[1] + above[0] * t->spread[2] + above[-1] * t->spread[3];
-            row[start + i].wanted = error += span_point(&span, i);
-            for (int a = 0; a < 4; a++) span.axis[a][i] = error[a];
-        }
-        match_span(m, &span, n, channels, nearest, distances);
-        for (int i = 0; i < n; i++) {
             Pixel *p = row + start + i;
+            if (span.locked[i] >= 0) {
+                *p = (Pixel){.wanted = m->map.entries[span.locked[i]], .literal = t->literal_bits,
+                             .per_bit = 1 / t->price[0], .nearest = span.locked[i], .locked = 1,
+                             .last_usable = span.locked[i]};
+                continue;
+            }
+            const f4 *above = errors + start + i;
+            f4 wanted = above[1] * t->spread[1] + above[0] * t->spread[2] + above[-1] * t->spread[3];
+            wanted += span_point(&span, i);
             int level = levels[(start + i) >> 2];
-            float light = t->strength[level], price = t->price[level];
+            int nearest = roughly_nearest(m, cache, wanted, t->per_cell, span.usable[i]);
+            f4 miss = wanted - m->map.entries[nearest];
+            float distance = total(miss * miss), light = t->strength[level], price = t->price[level];
+            p->wanted = wanted;
             p->give = (f4){light, t->chroma_strength[0], t->chroma_strength[1], light};
-            p->take = p->give * t->spread[0];
             p->per_bit = 1 / price;
-            p->literal = t->literal_bits + distances[i] * p->per_bit;
-            p->worst = 2 * distances[i] + t->slack * price;
-            p->nearest = nearest[i], p->last_usable = span.usable[i] - 1;
-            if ((p->locked = span.locked[i] >= 0))
-                p->wanted = m->map.entries[nearest[i]], p->give = p->take = (f4){0}, p->worst = 0;
+            p->literal = t->literal_bits + distance * p->per_bit;
+            p->worst = 2 * distance + t->slack * price;
+            p->take = p->give * t->spread[0];
+            p->nearest = nearest, p->locked = 0, p->last_usable = span.usable[i] - 1;
         }
     }
 }
@@ -189,8 +173,8 @@ EXPORT void map_thrifty(const Mapping *map, const u8 *pixels, i64 height, i64 wi
     const int probes = t->probes;
 
     for (i64 y = 0, hashed = 0, priced = -4096; y < height; y++) {
-        prepare_row(&m, t, pixels + y * width * channels, width, channels,
-                    levels + y / 4 * ((width + 3) / 4), errors, row);
+        const u8 *source = pixels + y * width * channels, *tiles = levels + y / 4 * ((width + 3) / 4);
+        prepare_row(&m, t, memory->nearest, source, width, channels, tiles, errors, row);
         f4 error = {0};
         for (i64 x = 0; x < width;) {
             i64 at = y * width + x;

@@ -16,6 +16,7 @@ from kmquant.formats.header import Header, damaged
 from kmquant.formats.pillow_read import samples_of
 from kmquant.formats.profiles import cmyk_to_rgb, exif_density, transposed
 from kmquant.model import OPAQUE, Bytes, Tags, Timing
+from kmquant.settings import Settings
 
 _SUBFILE_TYPE, _WIDTH, _HEIGHT, _BITS, _COMPRESSION, _PHOTOMETRIC = 254, 256, 257, 258, 259, 262
 _SAMPLES, _PLANAR, _PREDICTOR, _TILE_WIDTH, _SUB_IMAGES = 277, 284, 317, 322, 330
@@ -121,9 +122,9 @@ def _read_widened(data: bytes, tags: Directory) -> Bytes:
     return np.concatenate([color, alpha], axis=-1)
 
 
-def probe(stream: BinaryIO, first_frame: bool) -> Header:
+def probe(stream: BinaryIO, kind: str, settings: Settings) -> Header:
     with decoding("TIFF"):
-        return Header("TIFF", *_checked_size(stream, first_frame))
+        return Header(kind, *_checked_size(stream, settings.first_frame))
 
 
 def decode(data: bytes, header: Header) -> tuple[Bytes, Tags, Timing, int]:

@@ -1,0 +1,50 @@
+"""Bytes and time of .kmq, against lossless JPEG XL and our own PNG."""
+
+import numpy as np
+
+import kmquant
+from benchmarks.common import geometric_mean, heading, row, run, side_by_side
+
+
+def _compare(path, k, scratch):
+    image = kmquant.quantize(path, k, tune="mse")
+    png, kmq, jxl = (scratch / f"bundle.{suffix}" for suffix in ("png", "kmq", "jxl"))
+    image.save(png)
+    times = side_by_side(
+        lambda: (kmq.unlink(missing_ok=True), image.save(kmq)),
+        lambda: kmquant.load(kmq),
+        lambda: run("cjxl", "-d", 0, "-e", 7, png, jxl),
+    )
+    assert np.array_equal(kmquant.load(kmq).to_array(), image.to_array())
+    run("cjxl", "-d", 0, "-e", 9, png, jxl)
+    size = kmq.stat().st_size
+    return (
+        size / jxl.stat().st_size,
+        size / png.stat().st_size,
+        times[0] / times[2],
+        times[1] / times[2],
+    )
+
+
+def _against_png(path, k, tune, scratch):
+    image = kmquant.quantize(path, k, tune=tune)
+    image.save(scratch / "bundle.png"), image.save(scratch / "bundle.kmq")
+    return (scratch / "bundle.kmq").stat().st_size / (scratch / "bundle.png").stat().st_size
+
+
+def against_jpeg_xl(inputs):
+    heading(
+        "k", "bytes / `-e 9`", "bytes / our PNG", "encode time / `-e 7`", "decode time / `-e 7`"
+    )
+    for k in (4, 16, 256):
+        columns = zip(*(_compare(path, k, inputs.scratch) for path in inputs.photos), strict=True)
+        row(k, *(f"{geometric_mean(column):.3f}" for column in columns))
+    ratios = [
+        _against_png(path, k, tune, inputs.scratch)
+        for path in inputs.graphics
+        for k in (4, 16, 256)
+        for tune in ("mse", "visual")
+    ]
+    if ratios:
+        mean = geometric_mean(ratios)
+        print(f"\nGraphics, against our PNG: {mean:.3f}, and {max(ratios):.3f} at worst.")

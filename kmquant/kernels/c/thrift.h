@@ -1,0 +1,39 @@
+/* What the two dithers that trade error for bytes share. */
+#pragma once
+#include "mapping.h"
+
+#define CACHE_BITS 15
+
+typedef u64 Cache[1 << CACHE_BITS]; /* cell << 8 | entry */
+
+typedef struct {
+    float price[256];    /* squared error worth one bit, by texture level */
+    float strength[256]; /* share of the lightness error passed on, by texture level */
+    float chroma_strength[2];
+    float spread[4]; /* the error's split: right, below left, below, below right */
+    float limit;     /* the most error passed on, on each axis */
+    float slack;     /* bits' worth of extra error that one copied pixel may have */
+    float literal_bits, copy_bits, distance_bits; /* the last for each doubling of the distance */
+    float rarity;    /* how much of a literal's own code length counts against it */
+    float per_cell;  /* cells of the nearest-entry cache in one unit; at most 4 */
+    float probes;    /* earlier runs screened, beside the adjacent ones; at most BUCKET */
+    float followed;  /* how many of the best are followed to their end */
+} Thrift;
+
+INLINE float total(f4 v) {
+    v += (f4){v[2], v[3], v[0], v[1]};
+    return v[0] + v[1];
+}
+
+/* The entry nearest to the middle of the point's cell, which a cache usually knows. */
+INLINE int roughly_nearest(const Mapper *m, u64 *cache, f4 point, float per_cell, int usable) {
+    i4 cell = __builtin_convertvector(point * per_cell + 4096.5f, i4);
+    u64 key = (u64)(usable > m->map.opaque) << 52 | (u64)cell[3] << 39 | (u64)cell[2] << 26 |
+              cell[1] << 13 | cell[0];
+    u64 *slot = cache + (key * 0x9e3779b97f4a7c15u >> (64 - CACHE_BITS));
+    if (*slot >> 8 != key) {
+        f4 middle = __builtin_convertvector(cell - 4096, f4) / per_cell;
+        *slot = key << 8 | cheapest(m->all.axis[0], MAX_CENTRES, 0, usable, middle);
+    }
+    return *slot & 255;
+}
