@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import EngFormatter
 
 from kmquant import pipeline
@@ -146,9 +147,8 @@ def _scatter(axes: Axes, picture: Picture, trial: Trial) -> None:
     first = principal_axes((points.T @ points)[None])[0]
     rest = points - np.outer(points @ first, first)
     plane = np.column_stack([first, principal_axes((rest.T @ rest)[None])[0]])
-    axes.set_facecolor("#dfe2e6")
     x, y = (points @ plane).T
-    axes.scatter(x, y, s=9, c=colors[labels, :3] / OPAQUE, linewidths=0)
+    axes.scatter(x, y, s=12, c=colors[labels, :3] / OPAQUE, linewidths=0.15, edgecolors=_MUTED)
     x, y = ((colors[colors[:, 3] > 0, :3] - mean) @ plane).T
     size = 110 if trial.k <= 32 else 25
     axes.scatter(x, y, s=size, c="black", marker="X", edgecolors="white", label="centroids")
@@ -161,8 +161,10 @@ def sheet(picture: Picture, input_bytes: int, trials: list[Trial]) -> bytes:
     rows = math.ceil((len(trials) + 1) / _COLUMNS)
     columns = math.ceil((len(trials) + 1) / rows)
     aspect = min(max(picture.frames.shape[1] / picture.frames.shape[2], 0.3), 1.5)
-    heights = [rows * (_WIDTH / columns * aspect + 0.95), 3.8]
-    figure = Figure((_WIDTH, sum(heights)), dpi=100, layout="constrained")
+    heights = [rows * (_WIDTH / columns * aspect + 0.85), 4]
+    figure = Figure(
+        (_WIDTH, sum(heights)), dpi=100, layout=ConstrainedLayoutEngine(w_pad=0.1, h_pad=0.12)
+    )
     top, bottom = figure.subfigures(2, 1, squeeze=False, height_ratios=heights)[:, 0]
     _pictures(top, picture, input_bytes, trials, chosen, columns)
     left, right = bottom.subplots(1, 2, gridspec_kw={"wspace": 0.06})

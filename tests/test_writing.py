@@ -1,5 +1,6 @@
 """Stills and animations, as an independent reader shows them."""
 
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -22,7 +23,7 @@ from PIL import Image, ImageSequence
 
 from kmquant import quantize
 from kmquant.formats import writing
-from kmquant.formats.animation import Patch, compose
+from kmquant.formats.animation import Patch, by_drawing, compose
 from kmquant.model import IndexedImage, Timing
 from kmquant.report import Measures
 
@@ -108,6 +109,18 @@ def test_what_stands_still_neither_flickers_nor_is_stored_again(format, options)
     assert whole["output_bytes"] < 1.25 * first["output_bytes"]
     assert delays == ([30, 40, 30, 30] if format == "gif" else [33] * 4)
     assert Image.open(f"a.{format}").info["loop"] == (2 if format == "gif" else 3)
+
+
+@pytest.mark.parametrize("choice", [0, -1])
+@pytest.mark.parametrize("seed", range(6))
+def test_frames_are_right_in_a_player_that_always_draws_over(choice, seed):
+    colors = np.uint8([[0, 0, 0, 0], [9, 9, 200, 90], [200, 9, 9, 255], [9, 200, 9, 255]])
+    frames = np.stack([noise(12, 12, top=4, seed=seed)] * 8)
+    for number, (y, x, entry) in enumerate(noise(7, 3, top=8, seed=seed), 1):
+        frames[number:, y : y + 3, x : x + 4] = entry % 4
+    chosen = [ways[choice] for ways in by_drawing(frames, colors, 0, align=2)]
+    patches = [replace(patch, pixels=colors[patch.pixels], blend=True) for patch in chosen]
+    assert np.array_equal(compose(patches, 8, 12, 12), colors[frames])
 
 
 def test_disposal_and_blending():

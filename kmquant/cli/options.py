@@ -65,7 +65,9 @@ def parse_shape(text: str) -> tuple[int | None, int | None]:
 
 def _choice(group: str, name: str, kind: Any, help: str) -> Decorator[Any]:
     default, choices = getattr(Settings, name), get_args(kind)
-    listed = ", ".join(f"{choice} (default)" if choice == default else choice for choice in choices)
+    listed = ", ".join(
+        f"{choice} (default)" if choice == default != "default" else choice for choice in choices
+    )
     choice = click.Choice(choices, case_sensitive=False)
     return option(
         group, f"--{name}", help=help.format(listed), type=choice, default=default, metavar="NAME"
@@ -89,7 +91,7 @@ def output(help: str, **keywords: Any) -> Decorator[Any]:
     return option("Output", "-o", "--output", help=help, type=_path, metavar="PATH", **keywords)
 
 
-effort = _choice("Colours", "effort", Effort, "{}.")
+effort = _choice("Colours", "effort", Effort, "Time to spend: {}.")
 clustering = together(
     _choice("Colours", "tune", Tune, "{}: the best look, or the least squared error."),
     effort,
@@ -104,7 +106,7 @@ clustering = together(
     ),
 )
 dithering = together(
-    _choice("Colours", "dither", Dither, "{}."),
+    _choice("Colours", "dither", Dither, "How to dither: {}."),
     option(
         "Colours",
         "--dither-strength",

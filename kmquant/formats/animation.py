@@ -1,7 +1,8 @@
 """Whole frames from stored patches, and patches from whole frames."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from kmquant.model import OPAQUE, Bytes, IndexedImage
 
+Mask = NDArray[np.bool_]
 Box = tuple[slice, slice]
 Disposal = Literal["keep", "clear", "restore"]
 
@@ -55,7 +57,7 @@ def compose(patches: Iterable[Patch], count: int, height: int, width: int) -> By
     return frames
 
 
-def bounding_box(mask: NDArray[np.bool_], align: int = 1) -> Box:
+def bounding_box(mask: Mask, align: int = 1) -> Box:
     """The box around what is set, from a multiple of `align`. Of nothing, the first pixel."""
     rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
     if len(rows) == 0:
@@ -74,15 +76,42 @@ def with_clear_entry(colors: Bytes) -> tuple[Bytes, int | None]:
     return np.vstack([colors, np.zeros((1, 4), np.uint8)]), len(colors)
 
 
-def changes(image: IndexedImage, clear: int | None, align: int = 1) -> Iterator[list[Patch]]:
-    """For each frame of an APNG or WebP, the ways to store it. The writer keeps the smallest."""
+def _ways(frame: Bytes, box: Box, changed: Mask, solid: Mask, clear: int | None) -> list[Patch]:
+    """The box as it is and, where all that changes is opaque, with the rest left transparent."""
+    pixels, changed, corner = frame[box], changed[box], (box[1].start, box[0].start)
+    ways = [Patch(pixels, *corner, blend=False)]
+    if clear is not None and solid[pixels[changed]].all():
+        ways.append(Patch(np.where(changed, pixels, np.uint8(clear)), *corner, blend=True))
+    return ways
+
+
+def by_replacing(image: IndexedImage, clear: int | None) -> Iterator[list[Patch]]:
+    """For each frame, the ways to store it with no disposal. The writer keeps the smallest."""
     yield [Patch(image.frames[0], 0, 0, blend=False)]
-    solid = image.colors[:, 3] == OPAQUE
-    for before, frame in zip(image.frames, image.frames[1:], strict=False):
+    for before, frame in pairwise(image.frames):
         changed = frame != before
-        box = bounding_box(changed, align)
-        pixels, changed, corner = frame[box], changed[box], (box[1].start, box[0].start)
-        ways = [Patch(pixels, *corner, blend=False)]
-        if clear is not None and solid[pixels[changed]].all():  # else the old pixel shows through
-            ways.append(Patch(np.where(changed, pixels, np.uint8(clear)), *corner, blend=True))
-        yield ways
+        yield _ways(frame, bounding_box(changed), changed, image.colors[:, 3] == OPAQUE, clear)
+
+
+def by_drawing(
+    frames: Bytes, colors: Bytes, clear: int | None, align: int = 1
+) -> Iterator[list[Patch]]:
+    """The same, for players that can only draw over the canvas: GIF's, and some of WebP's.
+
+    Where a pixel must become less opaque, the frame before covers it and is then cleared.
+    """
+    solid, shows = colors[:, 3] == OPAQUE, colors[:, 3] > 0
+    soft, canvas = shows & ~solid, None
+    for number, frame in enumerate(frames):
+        after = frames[(number + 1) % len(frames)]  # some players do not clear the canvas to loop
+        fading = (after != frame) & ~solid[after]
+        stuck = (fading & shows[frame]) | soft[frame] if fading.any() else fading
+        changed = np.ones(frame.shape, bool) if canvas is None else frame != canvas
+        box, wipe = bounding_box(changed | stuck, align), bool(stuck.any())
+        ways = _ways(frame, box, changed, solid, None if canvas is None else clear)
+        if len(ways) > 1 and soft[frame[box]].any():  # drawn twice, they would darken
+            del ways[0]
+        yield [replace(way, disposal="clear" if wipe else "keep") for way in ways]
+        canvas = frame.copy()
+        if wipe:
+            canvas[box] = clear

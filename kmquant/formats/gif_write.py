@@ -1,40 +1,15 @@
 """Writes GIF, with one exact palette and only what changes between frames."""
 
 import struct
-from collections.abc import Iterator
 
 import numpy as np
 
 from kmquant.errors import KmquantError
-from kmquant.formats.animation import Patch, bounding_box, with_clear_entry
+from kmquant.formats.animation import by_drawing, with_clear_entry
 from kmquant.kernels.binding import lzw_encode
-from kmquant.model import Bytes, IndexedImage
+from kmquant.model import IndexedImage
 
 _MAX = 65535  # of a side, a delay and a loop count
-
-
-def _changes(frames: Bytes, clear: int | None) -> Iterator[list[Patch]]:
-    """For each frame, the ways to store it.
-
-    Drawing cannot make a pixel transparent, so the frame before must cover it and be cleared.
-    """
-    canvas = None
-    for number, frame in enumerate(frames):
-        after = frames[(number + 1) % len(frames)]  # some players do not wipe the canvas to loop
-        vanishing = (after == clear) & (frame != clear) if clear is not None else np.False_
-        changed = np.ones(frame.shape, bool) if canvas is None else frame != canvas
-        box = bounding_box(changed | vanishing)
-        versions = [frame[box]]
-        if clear is not None and canvas is not None:
-            versions.append(np.where(changed[box], frame[box], np.uint8(clear)))
-        wipe = bool(vanishing.any())
-        yield [
-            Patch(v, box[1].start, box[0].start, True, "clear" if wipe else "keep")
-            for v in versions
-        ]
-        canvas = frame.copy()
-        if wipe:
-            canvas[box] = clear
 
 
 def _blocks(data: bytes) -> bytes:
@@ -62,7 +37,7 @@ def encode(image: IndexedImage, metadata: bytes = b"") -> bytes:
         parts.append(b"\x21\xff\x0bNETSCAPE2.0" + struct.pack("<BBHB", 3, 1, repeats, 0))
     parts.append(metadata)
     delays, depth = image.timing.ticks(100) if image.animated else [0], max(bits, 2)
-    for ways, delay in zip(_changes(frames, clear), delays, strict=True):
+    for ways, delay in zip(by_drawing(frames, colors, clear), delays, strict=True):
         patch, data = ways[0], min((lzw_encode(way.pixels, depth) for way in ways), key=len)
         if image.animated or clear is not None:
             flags = (8 if patch.disposal == "clear" else 4) | (clear is not None)

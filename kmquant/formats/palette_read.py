@@ -70,6 +70,7 @@ def _gimp_line(line: str, channels: int) -> list[Color]:
 
 
 def _from_lines(text: str) -> list[Color]:
+    text = "\n".join(text.splitlines())
     gimp = re.search(r"(?im)^\s*GIMP Palette\s*$", text) is not None
     channels = 4 if re.search(r"(?im)^\s*Channels:\s*RGBA", text) else 3  # as Aseprite writes
     argb, colors = "paint.net" in text.lower(), list[Color]()

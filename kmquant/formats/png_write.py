@@ -7,7 +7,7 @@ import deflate
 import numpy as np
 
 from kmquant.formats import zlib_stream
-from kmquant.formats.animation import changes, with_clear_entry
+from kmquant.formats.animation import by_replacing, with_clear_entry
 from kmquant.formats.png_chunks import Chunk, encode_chunks
 from kmquant.model import OPAQUE, Bytes, IndexedImage, Tags
 from kmquant.settings import Effort
@@ -68,7 +68,7 @@ def _delay(seconds: Fraction) -> tuple[int, int]:
 def _frames(image: IndexedImage, clear: int | None, depth: int, effort: Effort) -> list[Chunk]:
     chunks: list[Chunk] = []
     sequence = 0
-    for ways, delay in zip(changes(image, clear), image.timing.delays, strict=True):
+    for ways, delay in zip(by_replacing(image, clear), image.timing.delays, strict=True):
         coded = [(image_data(way.pixels, depth, effort), way) for way in ways]
         data, patch = min(coded, key=lambda pair: len(pair[0]))
         box = (*patch.pixels.shape[::-1], patch.left, patch.top)
@@ -86,7 +86,7 @@ def encode(image: IndexedImage, effort: Effort, metadata: list[Chunk] | None = N
     """`metadata`, if given, is written in place of the image's tags."""
     count, height, width = image.frames.shape
     colors, clear = with_clear_entry(image.colors) if image.animated else (image.colors, None)
-    depth = bit_depth(len(colors))
+    depth = 8 if image.animated else bit_depth(len(colors))  # FFmpeg misplaces shallower frames
     if metadata is None:
         metadata = [Chunk(*item) for item in tag_chunks(image.tags).items()]
     chunks = [Chunk(b"IHDR", struct.pack(">II5B", width, height, depth, 3, 0, 0, 0)), *metadata]

@@ -7,7 +7,7 @@ from PIL import Image
 
 from kmquant.color.palette import reindexed
 from kmquant.errors import KmquantError
-from kmquant.formats.animation import changes, with_clear_entry
+from kmquant.formats.animation import by_drawing, with_clear_entry
 from kmquant.formats.icc import as_profile
 from kmquant.model import Bytes, IndexedImage
 from kmquant.settings import Effort
@@ -35,12 +35,19 @@ def _bitstream(indices: Bytes, colors: Bytes, effort: Effort) -> bytes:
 def _animation(image: IndexedImage, effort: Effort) -> bytes:
     colors, clear = with_clear_entry(image.colors)
     parts = [_chunk(b"ANIM", struct.pack("<IH", 0, min(image.timing.plays, 65535)))]
-    for ways, delay in zip(changes(image, clear, align=2), image.timing.ticks(1000), strict=True):
+    for ways, delay in zip(
+        by_drawing(image.frames, colors, clear, align=2), image.timing.ticks(1000), strict=True
+    ):
         coded = [(_bitstream(way.pixels, colors, effort), way) for way in ways]
         data, patch = min(coded, key=lambda pair: len(pair[0]))
         height, width = patch.pixels.shape
         fields = _triples(patch.left // 2, patch.top // 2, width - 1, height - 1, delay)
-        parts.append(_chunk(b"ANMF", fields + bytes([0 if patch.blend else 2]) + data))
+        parts.append(
+            _chunk(
+                b"ANMF",
+                fields + bytes([2 * (not patch.blend) | (patch.disposal == "clear")]) + data,
+            )
+        )
     return b"".join(parts)
 
 
