@@ -1,7 +1,7 @@
 """Search for the result that reaches a quality, or fits a size.
 
-Both walk one ladder of recipes, from small to good: k rises to its ceiling, and then the dither
-trades ever less error for bytes.
+Both walk one ladder of recipes, from small to good: k rises to its ceiling, and the dither trades
+ever less error for bytes.
 """
 
 import math
@@ -21,10 +21,11 @@ from kmquant.settings import FEW_COLORS
 Render = Callable[[Recipe], IndexedImage]
 Size = Callable[[IndexedImage], int]
 
+_MOST_THRIFT = 2.5
 _THRIFT_STEPS = 16
-_THRIFT_OCTAVES = 1.5  # giving up all thrift does about as much as this many doublings of k
+_THRIFT_OCTAVES = 1.0  # giving up all thrift does about as much as this many doublings of k
 # Typical change in log(100 - score) and log(bytes) when k doubles; only the first guess uses them.
-_LOSS_SLOPE = 0.36
+_LOSS_SLOPE = 0.27
 _SIZE_SLOPE = 0.22
 _QUALITY_MARGIN = 0.8
 _SIZE_MARGIN = 0.97
@@ -35,6 +36,10 @@ def _ladder(subject: Subject, top: Recipe) -> tuple[list[Recipe], list[float], i
     ladder = [replace(top, k=k) for k in range(fewest_colors(subject.survey, top), top.k)] + [top]
     heights, plain = [math.log2(recipe.k) for recipe in ladder], len(ladder) - 1
     if top.method == "thrifty":
+        # At the same score, more thrift and more colours make a smaller file than fewer colours.
+        for rung, recipe in enumerate(ladder):
+            ladder[rung] = replace(recipe, thrift=min(top.k / recipe.k, _MOST_THRIFT))
+            heights[rung] -= 0.8 * math.log2(ladder[rung].thrift)
         for step in range(1, _THRIFT_STEPS + 1):
             ladder.append(replace(top, thrift=1 - step / _THRIFT_STEPS))
             heights.append(heights[plain] + _THRIFT_OCTAVES * step / _THRIFT_STEPS)

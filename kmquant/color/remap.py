@@ -61,11 +61,14 @@ def _groups(entries: Floats32) -> Bytes:
 def _thrift(palette: Palette, recipe: Recipe) -> Floats32:
     """The C struct `Thrift`."""
     error = palette.error + look.UNSEEN_ERROR
-    price = texture.blend(look.SMOOTH_PRICE, look.GRAINY_PRICE, look.PRICE_KNEE)
+    thrift = max(recipe.thrift, 1e-3)  # above 1 it spares smooth areas, which would streak
+    price = texture.blend(
+        look.SMOOTH_PRICE * min(thrift, 1), look.GRAINY_PRICE * thrift, look.PRICE_KNEE
+    )
     strength = texture.blend(look.SMOOTH_STRENGTH, look.GRAINY_STRENGTH, look.PRICE_KNEE)
     need = recipe.settings.dither_strength * palette.error / (palette.error + look.CALM)
     fields = [
-        *price * error * max(recipe.thrift, 1e-3),
+        *price * error,
         *strength * need,
         *(share * need for share in look.CHROMA_STRENGTH),
         *(share / sum(look.SPREAD) for share in look.SPREAD),
