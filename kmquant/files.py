@@ -36,7 +36,8 @@ def write_new(path: Path, data: bytes, *, force: bool) -> bool:
         replace(path, data)
         return True
     target = Path(os.path.realpath(path))
-    target.parent.mkdir(parents=True, exist_ok=True)
+    if not target.parent.exists():
+        target.parent.mkdir(parents=True, exist_ok=True)
     temporary = _beside(target)
     try:
         with open(temporary, "xb") as file:
@@ -48,7 +49,8 @@ def write_new(path: Path, data: bytes, *, force: bool) -> bool:
         except OSError:  # a file system without links
             os.replace(temporary, target)
     finally:
-        temporary.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            temporary.unlink()
     return True
 
 

@@ -6,7 +6,6 @@ bytes -> Picture -> Survey -> Palette -> remap -> IndexedImage -> bytes + Report
 from dataclasses import dataclass, replace
 
 import numpy as np
-from PIL import Image
 
 from kmquant import targets
 from kmquant.color.design import design
@@ -17,10 +16,11 @@ from kmquant.color.remap import remap
 from kmquant.color.survey import Subject, Survey
 from kmquant.formats import reading, writing
 from kmquant.formats.bundles import open_bundle
-from kmquant.formats.header import Header, check_size
+from kmquant.formats.header import Header
 from kmquant.formats.profiles import in_srgb
 from kmquant.model import OPAQUE, IndexedImage, Picture
 from kmquant.report import Measures, Report, figures
+from kmquant.resizing import resized
 from kmquant.settings import BUNDLE_FORMATS, MAX_COLORS, Settings
 
 
@@ -30,22 +30,9 @@ class Output:
     report: Report
 
 
-def _resized(picture: Picture, settings: Settings) -> Picture:
-    if settings.resize is None:
-        return picture
-    (count, old_height, old_width, _), (width, height) = picture.frames.shape, settings.resize
-    width = width or max(round(old_width * (height or 1) / old_height), 1)
-    height = height or max(round(old_height * width / old_width), 1)
-    check_size(width, height, count, settings.max_pixels)
-    frames = [
-        Image.fromarray(f).resize((width, height), Image.Resampling.LANCZOS) for f in picture.frames
-    ]
-    return replace(picture, frames=np.stack([np.asarray(frame) for frame in frames]))
-
-
 def prepare(picture: Picture, settings: Settings, format: str, *, srgb: bool = False) -> Picture:
     """The picture that errors are measured against. Colours that a user names are sRGB."""
-    picture = _resized(picture, settings)
+    picture = resized(picture, settings)
     if srgb or settings.palette or settings.keep:
         picture = in_srgb(picture)
     return picture.with_alpha_cut() if format == "gif" else picture
@@ -138,9 +125,10 @@ def rewrite(data: bytes, header: Header, settings: Settings, *, strip: bool) -> 
     else:
         image, measures = quantize(picture, settings, format, len(data))
     if format == "gif":
-        return _output(
-            gif_write.encode(image, b"" if strip else gif_read.metadata(data)), image, measures
+        blocks = gif_write.profile_block(image.tags.icc) + (
+            b"" if strip else gif_read.metadata(data)
         )
+        return _output(gif_write.encode(image, blocks), image, measures)
     converted = image.tags != picture.tags
     metadata = None if strip else png_metadata.kept_chunks(data, image.tags, converted=converted)
     return _output(png_write.encode(image, settings.effort, metadata), image, measures)

@@ -11,7 +11,7 @@ from dataclasses import replace
 from kmquant.color.design import fewest_colors
 from kmquant.color.palette import reindexed
 from kmquant.color.recipe import Recipe
-from kmquant.color.score import Scorer, over_grey
+from kmquant.color.score import Scorer, over
 from kmquant.color.survey import Subject
 from kmquant.errors import TargetError
 from kmquant.formats.profiles import in_srgb, to_srgb
@@ -21,6 +21,7 @@ from kmquant.settings import FEW_COLORS
 Render = Callable[[Recipe], IndexedImage]
 Size = Callable[[IndexedImage], int]
 
+_GROUNDS = (128, 26, 230)  # any one ground hides the edges of artwork in its own colour
 _MOST_THRIFT = 2.5
 _THRIFT_STEPS = 16
 _THRIFT_OCTAVES = 1.0  # giving up all thrift does about as much as this many doublings of k
@@ -81,7 +82,14 @@ def reach_quality(
 ) -> tuple[IndexedImage, float]:
     """The smallest result whose every frame scores at least `quality`, and its score."""
     ladder, heights, plain = _ladder(subject, top)
-    scorers = [Scorer(over_grey(frame)) for frame in in_srgb(subject.picture).frames]
+    has_alpha = subject.picture.has_alpha  # then soft edges, which are fine detail, must count
+    grounds = _GROUNDS if has_alpha else _GROUNDS[:1]
+    originals = enumerate(in_srgb(subject.picture).frames)
+    scorers = {
+        (n, ground): Scorer(over(frame, ground), all_scales=has_alpha)
+        for n, frame in originals
+        for ground in grounds
+    }
     scores: dict[int, float] = {}
     passing: dict[int, IndexedImage] = {}
 
@@ -90,9 +98,11 @@ def reach_quality(
 
     def attempt(rung: int) -> float:
         image = render(ladder[rung])
-        shown = over_grey(to_srgb(image.colors, image.tags))
-        pairs = zip(scorers, image.frames, strict=True)
-        scores[rung] = min(scorer.score(reindexed(frame, shown)) for scorer, frame in pairs)
+        colors = to_srgb(image.colors, image.tags)
+        scores[rung] = min(
+            scorer.score(reindexed(image.frames[number], over(colors, ground)))
+            for (number, ground), scorer in scorers.items()
+        )
         if scores[rung] >= quality:
             passing[rung] = image
         return rising(scores[rung])

@@ -63,6 +63,7 @@ def test_a_tree_is_mirrored_and_a_second_run_changes_nothing(site):
     ("options", "expected"),
     [
         ("--include *.jp*g", ["a.png", "deep/er/B.png"]),
+        ("--exclude site/er --exclude site/a.*", ["deep/c.png", "deep/er/B.png"]),
         ("--exclude deep", ["a.jpg.png", "a.png"]),
         ("--exclude site/deep/** --exclude a.png", ["a.png"]),
         ("--include deep/**/*.webp", ["deep/c.png"]),

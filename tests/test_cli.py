@@ -119,6 +119,8 @@ def test_a_failed_write_leaves_nothing():
         "--in-place --max-bytes 9",
         "--in-place --first-frame",
         "--keep-original",
+        "-o out/ --keep-original --resize 9x",
+        "--shared-palette --skip-existing",
         ".",
         "b.png -o -",
         "--dither-strength 2",
@@ -162,6 +164,7 @@ def test_pipes_carry_only_the_image():
     run("compress", source, "-o", "b.png")
     piped = run("compress", "-", "--json", input=source.read_bytes())
     assert piped.stdout == run("compress", source, "-o", "-").stdout == Path("b.png").read_bytes()
+    assert run("compress", source, "-o", "/dev/stdout").stdout == piped.stdout
     assert json.loads(piped.stderr)["output"] == "-"
     bundle = run("compress", source, "-o", "-", "--format", "kmq").stdout
     assert run("decompress", "-", input=bundle).stdout == piped.stdout

@@ -175,7 +175,7 @@ def test_unfiltering_agrees_with_pillow(monkeypatch, color_type, width):
             read(png(bad))
 
 
-@pytest.mark.parametrize("size", [(301, 260), (45, 70)])
+@pytest.mark.parametrize("size", [(301, 260), (115, 170)])
 def test_score(size):
     original = photo(*size)
     result = kmquant.quantize(original, 32).to_array()

@@ -98,7 +98,7 @@ def test_inks_stay_exact_despite_anti_aliasing():
 @pytest.mark.parametrize("k", [8, 64, 256])
 def test_panels_beside_a_photo_stay_exact_and_unspeckled(k):
     pixels = photo(192, 128)
-    pixels[:64, 96:], pixels[64:, 96:] = 198, 200
+    pixels[:40, 96:], pixels[40:80, 96:], pixels[80:, 96:] = 255, 252, 249
     assert np.array_equal(quantize(pixels, k).to_array()[:, 96:], pixels[:, 96:])
 
 
@@ -108,6 +108,49 @@ def test_a_small_accent_survives(accent):
     pixels = np.dstack([x // 2 + 80, y // 2 + 80, 250 - x // 2]).astype(np.uint8)
     pixels[100:104, 100:104] = accent
     assert abs(quantize(pixels, 32).to_array()[100:104, 100:104].astype(int) - accent).max() <= 20
+
+
+@pytest.mark.parametrize("k", [16, 32, 64, 256])
+@pytest.mark.parametrize("alpha", [255, 230])
+def test_an_accent_on_a_photo_survives(k, alpha):
+    pixels = shown(SAMPLES / "coffee.jpg", "RGBA")
+    pixels[:20, :, 3] = np.linspace(0, 255, 600)
+    pixels[200:203, 300:303] = (0, 255, 0, alpha)
+    assert abs(quantize(pixels, k).to_array()[201, 301].astype(int) - pixels[201, 301]).max() <= 40
+
+
+@pytest.mark.parametrize("k", [8, 16, 32, 59])
+@pytest.mark.parametrize("tune", TUNES)
+def test_a_thin_ink_on_transparency_keeps_its_opaque_core(k, tune):
+    logo = Image.new("RGBA", (800, 400))
+    draw = ImageDraw.Draw(logo)
+    draw.ellipse([20, 20, 200, 200], fill="#d62828")
+    draw.ellipse([20, 210, 200, 390], fill="#14213d")
+    for left in range(250, 700, 18):
+        draw.line([left, 30, left + 60, 370], fill="#2a9d3f", width=5)
+    pixels = np.array(logo.resize((200, 100), Image.Resampling.BOX))
+    core = pixels[..., 3] == 255
+    assert (
+        abs(quantize(pixels, k, tune=tune).to_array()[core].astype(int) - pixels[core]).max() < 20
+    )
+
+
+@pytest.mark.parametrize("size", [(16, 16), (1, 32), (3, 1), (4000, 2)])
+def test_quality_means_something_for_icons_and_strips(size):
+    report = quantize(photo(*size), quality=70).report
+    assert report["psnr"] is None or report["psnr"] > 28
+
+
+def test_quality_sees_the_edges_of_grey_artwork():
+    disc = soft_disc(128)
+    disc[..., :3] = 128
+    assert len(quantize(disc, quality=90).palette) > 6
+
+
+def test_resize_keeps_faint_colours():
+    assert quantize(np.full((9, 9, 4), (200, 100, 50, 20), np.uint8), resize=(4, 4)).report[
+        "palette"
+    ] == ["#c8643214"]
 
 
 def test_default_is_smaller_than_plain_diffusion_and_looks_better_than_mse():

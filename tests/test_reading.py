@@ -15,6 +15,7 @@ from helpers import (
     put,
     raw_png,
     read,
+    run,
     shown,
     soft_disc,
     visible,
@@ -23,7 +24,7 @@ from helpers import (
 from PIL import Image, ImageCms, ImageOps
 
 from kmquant import KmquantError, quantize
-from kmquant.formats import icc
+from kmquant.formats import gif_write, icc
 
 SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
 SWAPPED = SRGB.replace(b"rXYZ", b"????").replace(b"gXYZ", b"rXYZ").replace(b"????", b"gXYZ")
@@ -183,6 +184,17 @@ def test_colour_is_kept_where_it_can_be_and_converted_elsewhere(data, name, srgb
     )
     for color in (shown("a.gif")[0, 0], np.load("a.npz")["centroids"][0], managed.getpixel((0, 0))):
         assert abs(np.array(color, int) - srgb).max() <= 1
+
+
+def test_profiles_in_bmp_and_gif():
+    header = struct.pack("<IiiHH40x4s52xII4x", 124, 1, 1, 1, 24, b"DEBM", 128, len(SWAPPED))
+    bmp = b"BM" + struct.pack("<I4xI", 0, 138) + header + b"\0\0\xff\0" + SWAPPED
+    plain = encoded(np.tile(photo(), (2, 2, 1)), "GIF")
+    gif = plain[:-1] + gif_write.profile_block(SWAPPED) + b";"
+    assert read(bmp).tags.icc == read(gif).tags.icc == SWAPPED
+    run("compress", put("a.gif", gif), "--in-place", "--strip", "-k", 8)
+    assert Path("a.gif").read_bytes() != gif
+    assert read(Path("a.gif").read_bytes()).tags.icc == SWAPPED
 
 
 def test_a_grey_profile_is_applied():

@@ -22,7 +22,7 @@ from kmquant.settings import Settings
 
 # Generous bounds on a job's peak: 16-bit RGBA through Pillow, and then the scorer's float planes.
 _BYTES_PER_PIXEL = 16
-_TARGET_BYTES_PER_PIXEL = 48
+_TARGET_BYTES_PER_PIXEL = 64
 _COPIES_OF_FILE = 4
 
 

@@ -88,10 +88,13 @@ def plan_outputs(
     """Without `output`, results go beside their sources, with `tag` after the stem."""
     directories = [path for path in paths if path != STREAM and os.path.isdir(path)]
     many = len(paths) > 1 or bool(directories)
+    if output in ("/dev/stdout", "/dev/fd/1"):
+        output = STREAM
     if output == "":
         raise UsageError("-o needs a path")
     if output is None and directories:
-        raise UsageError(f"{directories[0]} is a directory; say where the results go with -o DIR")
+        ways = "-o DIR" + ", --in-place or --check" * (".png" in selection.suffixes)
+        raise UsageError(f"{directories[0]} is a directory, so it needs {ways}")
     sources = gather(paths, selection, output)
     if output == STREAM or (output is None and STREAM in paths):
         if many:

@@ -55,9 +55,11 @@ def _matches(root: str, name: str, globs: Sequence[str]) -> bool:
         return os.path.normpath(path).replace(os.sep, "/").lower().strip("/")
 
     for glob in map(plain, globs):
-        glob = glob.removeprefix(plain(root) + "/").removeprefix("**/")
+        start = "/" if glob.startswith(plain(root) + "/") else "*/"
+        glob = glob.removeprefix(plain(root) + "/")
+        start, glob = "*/" if glob.startswith("**/") else start, glob.removeprefix("**/")
         forms = (glob, glob.replace("/**/", "/"))
-        if any(fnmatchcase(f"/{plain(name)}/", f"*/{form}/*") for form in forms):
+        if any(fnmatchcase(f"/{plain(name)}/", f"{start}{form}/*") for form in forms):
             return True
     return False
 

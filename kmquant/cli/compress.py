@@ -19,7 +19,8 @@ _REWRITING = (
 _CONFLICTS = {
     "in_place": _REWRITING,
     "check": _REWRITING,
-    "shared_palette": ("palette", "quality", "max_bytes"),
+    "shared_palette": ("palette", "quality", "max_bytes", "skip_existing"),
+    "keep_original": ("resize", "palette", "shared_palette", "first_frame"),
 }
 
 

@@ -50,7 +50,7 @@ def swatch(color: str, stream: TextIO | None) -> str:
 
 def _sizes(before: int, after: int) -> str:
     if after > before:
-        change = f"the file grew by {after / max(before, 1) - 1:.1%}"
+        change = f"grew by {after / max(before, 1) - 1:.1%}"
     else:
         change = f"{1 - after / before:.1%} smaller" if after < before else "the same size"
     return f"{before:,} -> {after:,} bytes, {change}"
@@ -99,7 +99,7 @@ def _line(record: Record) -> str:
         return f"{printable(record['input'])}: skipped: {printable(record['reason'])}"
     sizes = _sizes(record["input_bytes"], record["output_bytes"])
     note = f"; {record['note']}" if record["note"] else ""
-    return f"{_heading(record)}: {record['k']} colours, {_psnr(record)}, {sizes}{note}"
+    return f"{_heading(record)}: k = {record['k']}, {_psnr(record)}, {sizes}{note}"
 
 
 def report_all(

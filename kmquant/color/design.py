@@ -5,6 +5,8 @@ import numpy as np
 from kmquant.clustering.core import MAX_ITER, cluster
 from kmquant.clustering.lloyd import converge, relax
 from kmquant.clustering.points import KernelPoints, Points
+from kmquant.clustering.search import remove_cheapest
+from kmquant.clustering.seeding import by_splitting
 from kmquant.color import look
 from kmquant.color.flats import Flats
 from kmquant.color.histogram import Histogram
@@ -16,7 +18,7 @@ from kmquant.errors import KmquantError
 from kmquant.model import OPAQUE, Floats, Keys, distinct, pack, unpack
 
 _LEAST_SEARCH_BINS = 4096
-_SMALLEST_FLAT = 1 / 1024  # of the visible pixels
+_SPLIT_GAIN = 0.5  # of a cluster's error, roughly
 _SOFT_FROM = 8  # with this many entries, soft edges get one whatever k-means says
 
 
@@ -59,51 +61,77 @@ def _fit(
 
 
 def _design_opaque(
-    bins: Histogram, k: int, pins: Keys, start: Floats, flats: Flats, recipe: Recipe
+    bins: Histogram, k: int, pins: Keys, start: Floats, flats: Flats, recipe: Recipe, spare: int = 0
 ) -> Keys:
-    """Up to k opaque colours, the pins among them."""
+    """Up to k opaque colours, the pins among them, and up to `spare` more for accents."""
     space = recipe.space
     fine, coarse = _solid_points(bins, recipe), _solid_points(_coarse(bins, recipe), recipe)
     centres = _fit(coarse, fine, k, space.points(unpack(pins))[:, :3], start[:, :3], recipe)
     if not recipe.visual:
         return np.concatenate([pins, pack(space.colors(centres[len(pins) :]))])
-    centres = rescue_accents(fine, bins, centres, len(pins), space)
+    centres = rescue_accents(fine, bins, centres, len(pins), recipe, spare)
     keys = np.concatenate([pins, pack(space.colors(centres[len(pins) :]))])
     counts = np.bincount(fine.assign(centres).labels, bins.counts, len(centres))
     return snap_to_flats(keys, len(pins), counts.astype(np.float64), flats, space)
 
 
+def _share_out(
+    bins: Histogram, pins: Keys, least_soft: int, recipe: Recipe
+) -> tuple[Floats, Floats]:
+    """The free centres, as those for opaque pixels and those for translucent ones."""
+    points, held = _points(bins, recipe), recipe.space.points(unpack(pins))
+    solid_pins = held[pins >> 24 == OPAQUE]
+    joint = points.assign(_fit(points, points, recipe.k, held, held[:0], recipe))
+    solid_weights = np.bincount(joint.labels, points.weights * bins.opaque, len(joint.weights))
+    shares = (solid_weights / np.maximum(joint.weights, 1))[len(pins) :]
+    free = joint.centres[len(pins) :][np.argsort(-shares, kind="stable")]
+    count = min(int(np.count_nonzero(shares > 0.5)), len(free) - least_soft)
+    solid, soft = np.split(free, [max(count, 0 if len(solid_pins) else 1)])
+
+    # A thin ink is mostly edge, so its clusters are translucent and its opaque core has none.
+    # Move centres over for as long as a split there gains more than their loss costs.
+    hard, edges = (
+        _points(bins.select(bins.opaque), recipe),
+        _points(bins.select(~bins.opaque), recipe),
+    )
+    solid = np.concatenate([solid_pins, solid])
+    while len(soft) > least_soft:
+        solid = relax(hard, solid, 1, len(solid_pins))
+        gains = np.sort(hard.assign(solid).errors)[::-1] * _SPLIT_GAIN
+        fixed = np.concatenate([held[pins >> 24 != OPAQUE], solid])
+        everything = np.concatenate([fixed, soft])
+        costs = np.sort(edges.assign(everything, removal=True).removal_costs[len(fixed) :])
+        most = min(len(gains), (len(soft) - least_soft + 3) // 4)
+        moved = int(np.count_nonzero(gains[:most] > costs[:most]))
+        if moved == 0:
+            break
+        soft = remove_cheapest(edges, everything, moved, len(fixed))[len(fixed) :]
+        solid = by_splitting(hard, len(solid) + moved, solid, len(solid_pins))
+    return solid[len(solid_pins) :], soft
+
+
 def _design_with_alpha(bins: Histogram, pins: Keys, flats: Flats, recipe: Recipe) -> Keys:
     """Opaque pixels may take only opaque entries, and translucent pixels may take any.
 
-    So cluster all of them to share out the entries, then the opaque ones on their share, and last
-    the translucent ones around what is already there.
+    So share out the entries, fit the opaque pixels' share, and fit the rest around that.
     """
-    space, k = recipe.space, recipe.k
-    solid_pins, keys = pins[pins >> 24 == OPAQUE], pins
-    start = np.zeros((0, 4))
+    space, k, keys, start = recipe.space, recipe.k, pins, np.zeros((0, 4))
     if bins.opaque.any():
-        coarse = _coarse(bins, recipe)
-        points = _points(coarse, recipe)
-        joint = points.assign(_fit(points, points, k, space.points(unpack(pins)), start, recipe))
-        solid_weights = np.bincount(
-            joint.labels, points.weights * coarse.opaque, len(joint.weights)
-        )
-        shares = (solid_weights / np.maximum(joint.weights, 1))[len(pins) :]
-        free = joint.centres[len(pins) :][np.argsort(-shares, kind="stable")]
-        count = int(np.count_nonzero(shares > 0.5))
-        if recipe.visual and k >= _SOFT_FROM:
-            count = min(count, len(free) - 1)
-        count = max(count, 0 if len(solid_pins) else 1)
-        total = count + len(solid_pins)
-        solid = _design_opaque(
-            bins.select(bins.opaque), total, solid_pins, free[:count], flats, recipe
-        )
-        keys, start = distinct(pins, solid), free[count:]
-    soft = bins.select(~bins.opaque)
-    coarse_soft, fine_soft = _points(_coarse(soft, recipe), recipe), _points(soft, recipe)
-    centres = _fit(coarse_soft, fine_soft, k, space.points(unpack(keys)), start, recipe)
-    return np.concatenate([keys, pack(space.colors(centres[len(keys) :]))])
+        least_soft, solid_pins = int(recipe.visual and k >= _SOFT_FROM), pins[pins >> 24 == OPAQUE]
+        solid, start = _share_out(_coarse(bins, recipe), pins, least_soft, recipe)
+        total, spare = len(solid) + len(solid_pins), max(len(start) - least_soft, 0)
+        hard = bins.select(bins.opaque)
+        keys = distinct(pins, _design_opaque(hard, total, solid_pins, solid, flats, recipe, spare))
+    soft, held = bins.select(~bins.opaque), space.points(unpack(keys))
+    coarse, fine = _points(_coarse(soft, recipe), recipe), _points(soft, recipe)
+    if (surplus := len(held) + len(start) - k) > 0:
+        start = remove_cheapest(coarse, np.concatenate([held, start]), surplus, len(held))[
+            len(held) :
+        ]
+    centres = _fit(coarse, fine, k, held, start, recipe)
+    if recipe.visual:
+        centres = rescue_accents(fine, soft, centres, len(held), recipe)
+    return np.concatenate([keys, pack(space.colors(centres[len(held) :]))])
 
 
 def _required(survey: Survey, recipe: Recipe) -> Keys:
@@ -123,15 +151,13 @@ def design(survey: Survey, recipe: Recipe) -> Palette:
     """The palette of at most `recipe.k` colours for the surveyed pictures."""
     k, bins, pins = recipe.k, survey.visible, _required(survey, recipe)
     if k < (needed := fewest_colors(survey, recipe)):
-        raise KmquantError(
-            f"k = {k} is too small to keep transparent and opaque pixels as they are; "
-            f"it needs at least {needed}"
-        )
+        what = "the colours to keep and " * bool(recipe.settings.keep) + "the image's alpha"
+        raise KmquantError(f"k = {k} is too small for {what}; it needs at least {needed}")
     if survey.colors is not None and len(everything := distinct(survey.colors, pins)) <= k:
         return Palette(in_order(everything), everything, lossless=True)
 
     visible = float(bins.counts.sum())
-    flats = survey.flats.solid(visible * _SMALLEST_FLAT)
+    flats = survey.flats.solid(visible)
     # An area worth a quarter of an entry gets a whole one, but half the entries stay free.
     large = flats.keys[
         (flats.areas >= visible / (4 * k)) & (flats.keys[:, None] != pins).all(axis=1)

@@ -10,6 +10,9 @@ from kmquant.model import Bytes, Floats, Keys, pack, unpack
 _SAMPLES = 1 << 14
 _MOST = 256
 _RAMP_STEP = 4  # levels between neighbouring bands of a gradient
+_RAMP_BANDS = 10
+_PANEL_SHARE = 1 / 16  # too wide for a band
+_LEAST_SHARE = 1 / 1024
 _LEAST_PIXELS = 8
 
 
@@ -31,17 +34,25 @@ class Flats:
         keys = np.concatenate([self.keys, other.keys])
         return self.tally(keys, np.concatenate([self.areas, other.areas]))
 
-    def solid(self, least_area: float) -> "Flats":
-        """Those of this area or more that are not bands of a slow gradient.
+    def solid(self, visible: float) -> "Flats":
+        """Those that are large among `visible` pixels, and are not bands of a slow gradient.
 
-        A band has two others of similar colour and comparable area. Making it exact would only
-        take entries, and dither, from the rest of the gradient.
+        A band is one of a long chain of similar colours and comparable areas. Making it exact
+        would only take entries, and dither, from the rest of the gradient.
         """
-        large = self.areas >= max(least_area, _LEAST_PIXELS)
-        colors = unpack(self.keys).astype(np.int16)
-        close = np.abs(colors[large, None] - colors).max(axis=2, initial=0) <= _RAMP_STEP
-        alike = (close & (self.areas >= self.areas[large, None] / 4)).sum(axis=1) - 1
-        return Flats(self.keys[large][alike < 2], self.areas[large][alike < 2])
+        large = self.areas >= max(visible * _LEAST_SHARE, _LEAST_PIXELS)
+        if not large.any():
+            return NONE
+        steps = np.maximum.reduce(
+            [np.abs(c[:, None] - c) for c in unpack(self.keys).T.astype(np.int16)]
+        )
+        comparable = self.areas >= self.areas[:, None] / 4
+        links = ((steps <= _RAMP_STEP) & comparable & comparable.T).astype(np.float32)
+        chains = links[large]
+        for _ in range(_RAMP_BANDS - 2):
+            chains = np.minimum(chains @ links, 1)  # small whole numbers, so exact on any BLAS
+        panel = (chains.sum(axis=1) < _RAMP_BANDS) | (self.areas[large] >= visible * _PANEL_SHARE)
+        return Flats(self.keys[large][panel], self.areas[large][panel])
 
 
 NONE = Flats(np.zeros(0, np.uint32), np.zeros(0))

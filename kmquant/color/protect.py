@@ -7,7 +7,8 @@ from kmquant.clustering.points import Points, squared_distances
 from kmquant.clustering.search import remove_cheapest
 from kmquant.color.flats import Flats
 from kmquant.color.histogram import Histogram
-from kmquant.color.space import Space
+from kmquant.color.recipe import Recipe
+from kmquant.color.space import RGB, Space
 from kmquant.model import OPAQUE, Floats, Keys, unpack
 
 _ACCENT_DISTANCE = 40  # from its entry, in RGB
@@ -17,36 +18,56 @@ _ENTRIES_PER_ACCENT = 8
 _DOMINANT_SHARE = 0.2
 
 
-def rescue_accents(
-    points: Points, bins: Histogram, centres: Floats, pinned: int, space: Space
+def _find_accents(
+    points: Points, bins: Histogram, centres: Floats, space: Space, most: int
 ) -> Floats:
-    """Give a centre to each small group of pixels that no centre comes close to.
+    """The means of small groups of pixels that no centre comes close to, the furthest first.
 
     Closeness is judged in RGB, since the perceptual space puts vivid yellow near pale yellow.
     """
-    assignment, colors = points.assign(centres), bins.means[:, :3]
-    errors = np.square(colors.T - space.colors(centres).T[:3].take(assignment.labels, axis=1)).sum(
-        axis=0
-    )
+    colors, labels = RGB.mean_points(bins.means), points.assign(centres).labels
+    entries = RGB.points(space.colors(centres)).T.take(labels, axis=1)
+    errors = np.square(colors.T - entries).sum(axis=0)
     mean_error = (errors * bins.counts).sum() / bins.counts.sum()
     far = errors > max(_ACCENT_DISTANCE**2, _ACCENT_DEVIATIONS**2 * mean_error)
-    strays, sizes, distances = colors[far], bins.counts[far], errors[far]
-    room = min(len(centres) // _ENTRIES_PER_ACCENT, len(centres) - pinned - 1)
+    strays, places, sizes, errors = (
+        colors[far],
+        points.coordinates[far],
+        bins.counts[far],
+        errors[far],
+    )
     accents: list[Floats] = []
-    for _ in range(4 * room):
-        if len(accents) == room or not sizes.any():
+    for _ in range(8 * most):
+        if len(accents) == most or not sizes.any():
             break
-        from_seed = squared_distances(strays, strays[(sizes * distances).argmax()])
-        group = sizes * (from_seed < distances / 4)
+        seed = (np.minimum(sizes, 2) * errors).argmax()
+        from_seed = squared_distances(strays, strays[seed])
+        group = sizes * (from_seed < errors / 4)
         if group.sum() >= _ACCENT_PIXELS:
-            accents.append((points.coordinates[far] * group[:, None]).sum(axis=0) / group.sum())
-            group = sizes * (from_seed < distances)
+            accents.append((places * group[:, None]).sum(axis=0) / group.sum())
+            group = sizes * (from_seed < errors)
         sizes = sizes - group
-    if not accents:
+    return np.reshape(accents, (-1, centres.shape[1]))
+
+
+def rescue_accents(
+    points: Points, bins: Histogram, centres: Floats, pinned: int, recipe: Recipe, spare: int = 0
+) -> Floats:
+    """Give accents a centre each: one of `spare` more, or else in place of the least useful."""
+    most = min(recipe.k // _ENTRIES_PER_ACCENT, (len(centres) - pinned) // 2 + spare)
+    accents = _find_accents(points, bins, centres, recipe.space, most)
+    if len(accents) == 0:
         return centres
-    held = pinned + len(accents)
-    grown = np.concatenate([centres[:pinned], accents, centres[pinned:]])
-    return relax(points, remove_cheapest(points, grown, len(accents), held), 3, held)
+    # An accent that k-means found by itself is cheap to lose, and must not pay for these.
+    found = points.assign(centres, removal=True)
+    lone = found.removal_costs > found.weights * (_ACCENT_DISTANCE / 2) ** 2
+    lone &= found.weights < found.weights.mean() / 8
+    lone, free = lone[pinned:], centres[pinned:]
+    accents = accents[: spare + np.count_nonzero(~lone)]
+    held = np.concatenate([centres[:pinned], accents, free[lone]])
+    grown = np.concatenate([held, free[~lone]])
+    kept = remove_cheapest(points, grown, max(len(accents) - spare, 0), len(held))
+    return relax(points, kept, 3, len(held))
 
 
 def snap_to_flats(keys: Keys, pinned: int, counts: Floats, flats: Flats, space: Space) -> Keys:

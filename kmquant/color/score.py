@@ -1,6 +1,6 @@
 """SSIMULACRA2 (Jon Sneyers, 2022): 100 is identical, 70 high quality, 50 medium.
 
-Borders, and images too small for six scales, are treated as PyPI's `ssimulacra2` treats them.
+Borders are treated as PyPI's `ssimulacra2` treats them.
 """
 
 import math
@@ -36,27 +36,43 @@ _WEIGHTS = np.array([
 ])  # fmt: skip
 _NEGLIGIBLE = 0.001  # a plane with no greater weight moves the score by about a hundredth
 _SCALES = 6
-_SMALLEST_SIDE = 8
+_SMALLEST_SIDE = 8  # of a scale
 _BELL = [math.exp(-offset * offset / (2 * 1.5**2)) for offset in range(6)]
 _TAPS = (np.array(_BELL) / (2 * sum(_BELL) - 1)).astype(np.float32)
 
 
-def over_grey(pixels: Bytes) -> Bytes:
-    """RGB as it shows on a mid-grey ground."""
+def over(pixels: Bytes, ground: int) -> Bytes:
+    """RGB as it shows on a grey ground."""
     if pixels.shape[-1] == 3:
         return pixels
     alpha = pixels[..., 3:].astype(np.uint16)
-    return np.asarray((pixels[..., :3] * alpha + 128 * (OPAQUE - alpha) + 127) // OPAQUE, np.uint8)
-
-
-def _planes(rgb: Bytes) -> Iterator[tuple[Floats32, list[float]]]:
-    """Each plane that counts, with its weights."""
-    short = [max(_SMALLEST_SIDE - side, 0) for side in rgb.shape[:2]]
-    if any(short):
-        rgb = np.pad(rgb, ((0, short[0]), (0, short[1]), (0, 0)), mode="edge")
-    scales = sum(
-        math.ceil(min(rgb.shape[:2]) / 2**scale) >= _SMALLEST_SIDE for scale in range(_SCALES)
+    return np.asarray(
+        (pixels[..., :3] * alpha + ground * (OPAQUE - alpha) + 127) // OPAQUE, np.uint8
     )
+
+
+def _large_enough(rgb: Bytes, side: int) -> Bytes:
+    """Mirror a small image, or fold a strip, until it has enough scales.
+
+    With fewer than five, the weights land on the wrong planes, and a blank icon scores well.
+    """
+    while min(rgb.shape[:2]) < side:
+        short = int(rgb.shape[1] < rgb.shape[0])
+        length, parts = rgb.shape[1 - short], [rgb, np.flip(rgb, short)]
+        if length >= 4 * side:
+            half = np.arange((length + 1) // 2)
+            parts = [
+                rgb.take(half, 1 - short),
+                np.flip(rgb.take(length - 1 - half, 1 - short), short),
+            ]
+        rgb = np.concatenate(parts, short)
+    return rgb
+
+
+def _planes(rgb: Bytes, least_scales: int) -> Iterator[tuple[Floats32, list[float]]]:
+    """Each plane that counts, with its weights."""
+    rgb = _large_enough(rgb, (_SMALLEST_SIDE - 1) * 2 ** (least_scales - 1) + 1)
+    scales = sum(math.ceil(min(rgb.shape[:2]) / 2**s) >= _SMALLEST_SIDE for s in range(_SCALES))
     source: Bytes | Floats32 = np.ascontiguousarray(rgb)
     for scale in range(scales):
         weights = _WEIGHTS[scale : 3 * scales : scales].tolist()
@@ -66,14 +82,20 @@ def _planes(rgb: Bytes) -> Iterator[tuple[Floats32, list[float]]]:
 
 
 class Scorer:
-    """Scores H x W x 3 sRGB images against one original."""
+    """Scores H x W x 3 sRGB images against one original.
 
-    def __init__(self, original: Bytes) -> None:
-        self._original = [plane for plane, _ in _planes(original)]
+    On five scales the metric all but ignores the finest detail; `all_scales` insists on six.
+    """
+
+    def __init__(self, original: Bytes, *, all_scales: bool = False) -> None:
+        self._least_scales = _SCALES if all_scales else _SCALES - 1
+        self._original = [plane for plane, _ in _planes(original, self._least_scales)]
 
     def score(self, rgb: Bytes) -> float:
         total = 0.0
-        for original, (plane, weights) in zip(self._original, _planes(rgb), strict=True):
+        for original, (plane, weights) in zip(
+            self._original, _planes(rgb, self._least_scales), strict=True
+        ):
             means, powers = binding.compare_planes(original, plane, _TAPS)
             total += float((np.append(means, np.sqrt(np.sqrt(powers))) * weights).sum())
         total *= 0.9562382616834844

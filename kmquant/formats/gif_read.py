@@ -16,6 +16,7 @@ from kmquant.model import OPAQUE, Bytes, Tags, Timing
 from kmquant.settings import Settings
 
 _DISPOSALS: dict[int, Disposal] = {2: "clear", 3: "restore"}
+PROFILE = b"\x0bICCRGBG1012"
 _LOOPS = (b"\x0bNETSCAPE2.0\x03\x01", b"\x0bANIMEXTS1.0\x03\x01")
 
 
@@ -33,6 +34,7 @@ class _File:
     width: int
     height: int
     plays: int = 1
+    icc: bytes | None = None
     frames: list[_Frame] = field(default_factory=list)
     metadata: list[bytes] = field(default_factory=list)
 
@@ -72,6 +74,10 @@ def _parse(data: bytes) -> _File:
                 elif label == 0xFF and body.startswith(_LOOPS):
                     repeats = int.from_bytes(body[14:16], "little")
                     file.plays = repeats and repeats + 1
+                elif label == 0xFF and body.startswith(PROFILE):
+                    # Blocks of 255 bytes, each after its size, and then a zero.
+                    blocks = range(len(PROFILE), len(body) - 1, 256)
+                    file.icc = b"".join(body[n + 1 : n + 1 + body[n]] for n in blocks)
                 elif label in (0xFE, 0xFF):
                     file.metadata.append(data[start:at])
             elif data[at] == 0:  # padding
@@ -97,7 +103,7 @@ def probe(stream: BinaryIO, kind: str, settings: Settings) -> Header:
 
 
 def metadata(data: bytes) -> bytes:
-    """The comment and application blocks, other than the loop count."""
+    """The comment and application blocks, other than the loop count and the profile."""
     return b"".join(_parse(data).metadata)
 
 
@@ -120,4 +126,9 @@ def decode(data: bytes, header: Header) -> tuple[Bytes, Tags, Timing, int]:
     file = _parse(data)
     frames = compose(_patches(file), header.frames, file.height, file.width)
     ticks = [int.from_bytes(frame.control[1:3], "little") for frame in file.frames[: header.frames]]
-    return frames, Tags(), Timing(tuple(Fraction(tick, 100) for tick in ticks), file.plays), 1
+    return (
+        frames,
+        Tags(icc=file.icc or None),
+        Timing(tuple(Fraction(tick, 100) for tick in ticks), file.plays),
+        1,
+    )

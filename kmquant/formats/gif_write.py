@@ -6,6 +6,7 @@ import numpy as np
 
 from kmquant.errors import KmquantError
 from kmquant.formats.animation import by_drawing, with_clear_entry
+from kmquant.formats.gif_read import PROFILE
 from kmquant.kernels.binding import lzw_encode
 from kmquant.model import IndexedImage
 
@@ -15,6 +16,11 @@ _MAX = 65535  # of a side, a delay and a loop count
 def _blocks(data: bytes) -> bytes:
     parts = (data[start : start + 255] for start in range(0, len(data), 255))
     return b"".join(bytes([len(part)]) + part for part in parts) + b"\0"
+
+
+def profile_block(icc: bytes | None) -> bytes:
+    """Browsers ignore it, so it is only for a file that had one."""
+    return b"\x21\xff" + PROFILE + _blocks(icc) if icc else b""
 
 
 def encode(image: IndexedImage, metadata: bytes = b"") -> bytes:

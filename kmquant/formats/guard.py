@@ -52,6 +52,8 @@ def decoding(kind: str, max_pixels: int | None = None) -> Iterator[Callable[[], 
         except Exception as error:  # decoders raise nearly every type on bad data
             if isinstance(error, cv2.error) and error.code == cv2.Error.StsNoMem:
                 raise MemoryError from error
+            if str(error).startswith("Unsupported"):
+                raise KmquantError(f"this kind of {kind} is not supported: {error}") from error
             raise damaged(kind, error.err if isinstance(error, cv2.error) else error) from error
         finally:
             Image.MAX_IMAGE_PIXELS = limit

@@ -69,6 +69,14 @@ def _cicp(data: bytes) -> bytes | None:
     return None
 
 
+def _bmp_profile(data: bytes) -> bytes | None:
+    """The profile that a version 5 header embeds, which Pillow passes over."""
+    if data[14] != 124 or data[70:74] != b"DEBM":
+        return None
+    offset, size = struct.unpack_from("<II", data, 126)
+    return data[14 + offset : 14 + offset + size] or None
+
+
 def _deep_pnm(image: ImageFile.ImageFile, data: bytes) -> Bytes:
     """Binary samples with an unusual maximum, which Pillow would scale one by one in Python."""
     _, _, offset, arguments = image.tile[0]
@@ -103,7 +111,8 @@ def decode(data: bytes, header: Header) -> tuple[Bytes, Tags, Timing, int]:
     data = jpeg.without_junk(data) if kind == "JPEG" else data
     with decoding(kind):
         image = _open(kind, io.BytesIO(data))
-        icc, resolution = image.info.get("icc_profile") or None, _density(kind, image)
+        icc = _bmp_profile(data) if kind == "BMP" else image.info.get("icc_profile") or None
+        resolution = _density(kind, image)
         cicp = _cicp(data) if kind in ("AVIF", "HEIC") and not icc else None
         turn = 1 if kind == "HEIC" else orientation(image.info.get("exif"))  # libheif applies it
         if header.frames > 1:
