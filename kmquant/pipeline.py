@@ -3,11 +3,11 @@
 bytes -> Picture -> Survey -> Palette -> remap -> IndexedImage -> bytes + Report
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from kmquant import targets
 from kmquant.color.design import design
 from kmquant.color.histogram import distinct_colors
 from kmquant.color.palette import Palette, imposed, tidied
@@ -24,8 +24,7 @@ from kmquant.resizing import resized
 from kmquant.settings import BUNDLE_FORMATS, MAX_COLORS, Settings
 
 
-@dataclass(frozen=True)
-class Output:
+class Output(NamedTuple):
     data: bytes
     report: Report
 
@@ -65,9 +64,13 @@ def quantize(
 
     score = None
     if settings.quality is not None:
-        image, score = targets.reach_quality(subject, top, settings.quality, render, size)
+        from kmquant.targets import reach_quality
+
+        image, score = reach_quality(subject, top, settings.quality, render, size)
     elif settings.max_bytes is not None:
-        image = targets.fit_size(subject, top, settings.max_bytes, render, size)
+        from kmquant.targets import fit_size
+
+        image = fit_size(subject, top, settings.max_bytes, render, size)
     else:
         image = render(top)
     return image, Measures.of(picture, image, input_bytes, score)
@@ -140,7 +143,7 @@ def decompress(data: bytes, settings: Settings, format: str) -> Output:
     encoded = writing.encode(image, bundle.measures, format, settings.effort)
     alpha_cut = format == "gif" and _has_soft(bundle.colors[:, 3])
     output = _output(encoded, image, bundle.measures, alpha_cut=alpha_cut)
-    return replace(output, report=output.report | {"input_bytes": len(data)})
+    return output._replace(report=output.report | {"input_bytes": len(data)})
 
 
 def survey(data: bytes, header: Header, settings: Settings, format: str) -> Survey:

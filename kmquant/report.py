@@ -1,8 +1,7 @@
 """The figures of one result."""
 
 import math
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from kmquant.kernels.binding import squared_error
 from kmquant.machine import each_band
@@ -11,8 +10,7 @@ from kmquant.model import OPAQUE, Bytes, IndexedImage, Picture, to_hex
 Report = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Measures:
+class Measures(NamedTuple):
     """The figures that cannot be derived from a result alone."""
 
     input_bytes: int

@@ -171,8 +171,8 @@ def test_jobs_in_flight_fit_in_memory_and_one_too_large_runs_alone():
         def __init__(self):
             self.running, self.loads = {}, []
 
-        def submit(self, ticket, job):
-            self.running[ticket] = job.memory
+        def submit(self, ticket, work):
+            self.running[ticket] = sizes[ticket]
             self.loads.append(sorted(self.running.values()))
 
         def collect(self):
@@ -291,5 +291,5 @@ def test_a_file_edited_meanwhile_is_not_overwritten():
     job = rules.prepare(entry)
     time.sleep(0.01)
     put("a.png", b"newer work")
-    assert rules.finish(entry, job())["status"] == "failed"
+    assert rules.finish(entry, job.run())["status"] == "failed"
     assert tree(".") == {"a.png": b"newer work"}

@@ -48,7 +48,7 @@ def test_assign_matches_numpy_ties_included(count, k, dims, seed):
     weights = noise(count, seed=seed) + 1.0
     fast = KernelPoints(coordinates, weights).assign(centres, removal=True)
     plain = Points(coordinates, weights).assign(centres, removal=True)
-    for field, value in vars(plain).items():
+    for field, value in plain._asdict().items():
         assert np.array_equal(getattr(fast, field), value), field
 
 

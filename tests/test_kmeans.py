@@ -24,6 +24,11 @@ def test_default_finds_the_optimum_at_any_distance_from_the_origin(offset):
     assert kmeans(SEVEN + offset, 2).wcss == pytest.approx(25.9642, abs=1e-4)
 
 
+def test_tight_clusters_far_apart_are_told_apart():
+    result = kmeans(np.concatenate([SEVEN, SEVEN + 1e10]), 4)
+    assert result.wcss == pytest.approx(2 * 25.9642, abs=1e-3)
+
+
 def test_three_groups_are_recovered():
     rng = np.random.default_rng(138)
     groups = [rng.multivariate_normal(m, np.eye(2), 20) for m in [(-3, 3), (3, -3), (3, 3)]]

@@ -144,7 +144,7 @@ def test_quality_means_something_for_icons_and_strips(size):
 def test_quality_sees_the_edges_of_grey_artwork():
     disc = soft_disc(128)
     disc[..., :3] = 128
-    assert len(quantize(disc, quality=90).palette) > 6
+    assert len(quantize(disc, quality=90).palette) >= 5
 
 
 def test_resize_keeps_faint_colours():

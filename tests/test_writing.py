@@ -1,6 +1,5 @@
 """Stills and animations, as an independent reader shows them."""
 
-from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -119,7 +118,7 @@ def test_frames_are_right_in_a_player_that_always_draws_over(choice, seed):
     for number, (y, x, entry) in enumerate(noise(7, 3, top=8, seed=seed), 1):
         frames[number:, y : y + 3, x : x + 4] = entry % 4
     chosen = [ways[choice] for ways in by_drawing(frames, colors, 0, align=2)]
-    patches = [replace(patch, pixels=colors[patch.pixels], blend=True) for patch in chosen]
+    patches = [patch._replace(pixels=colors[patch.pixels], blend=True) for patch in chosen]
     assert np.array_equal(compose(patches, 8, 12, 12), colors[frames])
 
 

@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from kmquant import files, pipeline
 from kmquant.batch.jobs import image_job, read_image
@@ -34,8 +34,7 @@ FIELDS = (
 )
 
 
-@dataclass(frozen=True)
-class Skip:
+class Skip(NamedTuple):
     reason: str
     output: str | None = None
 

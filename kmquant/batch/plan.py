@@ -4,7 +4,7 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from kmquant.batch.walk import IMAGE_SUFFIXES, STREAM, Selection, Source, gather
 from kmquant.errors import UsageError
@@ -12,15 +12,13 @@ from kmquant.files import identity
 from kmquant.settings import FORMATS
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Entry(NamedTuple):
     source: Source
     output: str
     original: str | None = None  # where the source goes if it is handed on unchanged
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(NamedTuple):
     entries: list[Entry]
     format: str
 

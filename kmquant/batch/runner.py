@@ -5,8 +5,7 @@ worker that dies can leave nothing behind, and needs no shared disk.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from kmquant.errors import TargetError, cause
 
@@ -17,18 +16,16 @@ Work = Callable[[], object]
 _RESULTS_HELD = 8  # for each slot, while an earlier job is still running
 
 
-@dataclass(frozen=True)
-class Job:
+class Job(NamedTuple):
     function: Callable[[bytes], object]  # must pickle
     source: bytes
     memory: int
 
-    def __call__(self) -> object:
+    def run(self) -> object:
         return self.function(self.source)
 
 
-@dataclass(frozen=True)
-class Failure:
+class Failure(NamedTuple):
     reason: str
     off_target: bool = False
 
@@ -76,7 +73,7 @@ def run(
                 waiting = job
                 break
             else:
-                workers.submit(started, job)
+                workers.submit(started, job.run)
                 running[started] = job.memory
             waiting = job = None
             started += 1

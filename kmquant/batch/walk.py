@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 
 from kmquant.errors import UsageError, cause
 from kmquant.files import identity
@@ -28,15 +28,13 @@ IMAGE_SUFFIXES = (
 BUNDLE_SUFFIXES = (".kmq", ".npz")
 
 
-@dataclass(frozen=True, slots=True)
-class Source:
+class Source(NamedTuple):
     path: str
     name: str  # below the directory that was named, which is where it goes in an output directory
     problem: str | None = None
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(NamedTuple):
     """Which files to take. A glob matches a name, a folder or a path, in any letter case."""
 
     suffixes: tuple[str, ...]

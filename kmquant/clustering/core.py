@@ -15,6 +15,8 @@ from kmquant.model import Floats, Ints
 from kmquant.settings import Init, check_whole
 
 MAX_ITER = 300
+_ROUNDS = 30
+_SEARCH_PAIRS = 30_000_000  # of point and centre, times rounds: large problems search for fewer
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +38,7 @@ def cluster(
     pinned: int = 0,
     init: Init = "split",
     seed: int = 0,
-    rounds: int = 30,
+    rounds: int = _ROUNDS,
     steps: int = 8,
 ) -> Floats:
     """At most k centres, ready for a last run of Lloyd's iteration.
@@ -102,7 +104,8 @@ def kmeans(
         exact = Points(data, mass).assign(distinct)
         return KMeansResult(distinct, exact.labels.astype(np.int64), exact.error, 0, True)
     else:
-        centres = cluster(shifted, k, init=cast(Init, init), seed=seed)
+        rounds = min(max(_SEARCH_PAIRS // (len(data) * k), 2), _ROUNDS)
+        centres = cluster(shifted, k, init=cast(Init, init), seed=seed, rounds=rounds)
     result, iterations, converged = converge(shifted, centres, max_iter)
     labels = result.labels.astype(np.int64)
     return KMeansResult(result.centres + origin, labels, result.error, iterations, converged)

@@ -4,7 +4,7 @@
 C and single precision, for a few dimensions of modest range.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,12 +12,11 @@ from numpy.typing import NDArray
 from kmquant.kernels import binding
 from kmquant.model import Floats, Ints
 
-_CHUNK_CELLS = 1 << 15  # point-to-centre distances held at a time
+_CHUNK_CELLS = 1 << 16  # point-to-centre distances held at a time
 _POWER_STEPS = 6
 
 
-@dataclass(frozen=True)
-class Assignment:
+class Assignment(NamedTuple):
     """Every point on its nearest centre; ties go to the lower index."""
 
     centres: Floats
@@ -62,6 +61,25 @@ def principal_axes(scatter: Floats) -> Floats:
     return _unit(scatter[np.arange(len(scatter)), widest])
 
 
+def _nearest_two(points: Floats, centres: Floats) -> tuple[Ints, Ints]:
+    """The index of each point's nearest centre, and of the next."""
+    sizes = np.square(centres).sum(axis=1)
+    table = points @ (-2 * centres.T)
+    table += sizes
+    rows, first = np.arange(len(table)), table.argmin(axis=1)
+    least, table[rows, first] = table[rows, first], np.inf
+    second = table.argmin(axis=1)
+    # |c|^2 - 2xc is quick but cancels, for tight clusters far apart. Redo close calls exactly.
+    rounding = (np.square(points).sum(axis=1) + sizes.max()) * (centres.shape[1] + 4) * 2e-15
+    close = np.flatnonzero(table[rows, second] - least <= rounding)
+    step = max(1, 8 * _CHUNK_CELLS // centres.size)
+    for start in range(0, len(close), step):
+        some = close[start : start + step]
+        exact = squared_distances(points[some, None], centres)
+        first[some], second[some] = exact.argsort(axis=1, kind="stable")[:, :2].T
+    return first, second
+
+
 class Points:
     """N x d coordinates with N weights."""
 
@@ -75,31 +93,17 @@ class Points:
         step = max(1, _CHUNK_CELLS // k)
         for start in range(0, count, step):
             part = slice(start, start + step)
-            table = self._distance_table(self.coordinates[part], centres)
-            rows = np.arange(len(table))
-            labels[part] = table.argmin(axis=1)
-            best[part] = table[rows, labels[part]]
-            if removal and k > 1:
-                table[rows, labels[part]] = np.inf
-                margins[part] = table.min(axis=1) - best[part]
+            points = self.coordinates[part]
+            labels[part], runners_up = _nearest_two(points, centres)
+            best[part] = squared_distances(points, centres[labels[part]])
+            if removal:
+                margins[part] = squared_distances(points, centres[runners_up]) - best[part]
 
         def total(values: Floats | float) -> Floats:
             return np.bincount(labels, self.weights * values, k).astype(np.float64)
 
         sums = np.stack([total(column) for column in self.coordinates.T], axis=1)
         return Assignment(centres, labels, best, total(1.0), total(best), total(margins), sums)
-
-    @staticmethod
-    def _distance_table(points: Floats, centres: Floats) -> Floats:
-        # Differences, not |x|^2 - 2xc + |c|^2, which cancels for tight clusters far apart.
-        # The Python loop runs over the shorter of the two axes.
-        if centres.shape[1] > len(centres):
-            return np.stack([squared_distances(points, centre) for centre in centres], axis=1)
-        table = np.zeros((len(points), len(centres)))
-        for mine, theirs in zip(points.T, centres.T, strict=True):
-            step = mine[:, None] - theirs
-            table += np.square(step, out=step)
-        return table
 
     def spreads(self, assignment: Assignment, chosen: Ints) -> Floats:
         """For each chosen cluster, one standard deviation along its principal axis."""

@@ -14,7 +14,7 @@ UNSEEN_ERROR = 0.2
 CALM = 2.5
 #: Squared error worth one bit, in smooth areas and in grainy ones, and the texture between.
 SMOOTH_PRICE = 0.05
-GRAINY_PRICE = 7.5
+GRAINY_PRICE = 6.8
 PRICE_KNEE = 82.0
 #: Share of the lightness error that is passed on, likewise, and of the two opponent errors.
 SMOOTH_STRENGTH = 0.85

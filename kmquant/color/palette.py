@@ -1,6 +1,7 @@
 """A palette ready for remapping, and the order in which its entries are written."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +12,7 @@ from kmquant.model import OPAQUE, Bytes, IndexedImage, Keys, Picture, distinct, 
 from kmquant.settings import MAX_COLORS, Color
 
 
-@dataclass(frozen=True, eq=False)
-class Palette:
+class Palette(NamedTuple):
     colors: Bytes  # k x 4
     locked: Keys  # source colours that always take their nearest entry, undithered
     error: float = 0.0  # mean squared distance of pixels from their entries, in the working space

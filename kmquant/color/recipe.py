@@ -1,7 +1,7 @@
 """Turns settings into the concrete choices that the stages follow."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from kmquant.color import space as spaces
 from kmquant.settings import FEW_COLORS, Effort, Settings
@@ -9,11 +9,10 @@ from kmquant.settings import FEW_COLORS, Effort, Settings
 Method = Literal["none", "thrifty", "diffusion", "ordered"]
 
 
-@dataclass(frozen=True)
-class Work:
+class Work(NamedTuple):
     """How hard each stage tries."""
 
-    bins: int  # of the histogram that the palette is polished on
+    bins: int  # of the histogram that the palette is polished on; fewer below 32 colours
     search_bins: int  # for each colour, of the histogram that it is searched on
     rounds: int  # of local search
     steps: int  # of Lloyd's iteration, in each round and in the polish
@@ -61,7 +60,10 @@ class Recipe:
 
     @property
     def work(self) -> Work:
-        return (_DITHERED if self.perceptual else _FLAT)[self.settings.effort]
+        work = (_DITHERED if self.perceptual else _FLAT)[self.settings.effort]
+        return work._replace(
+            bins=min(work.bins, max(work.bins >> 2, work.bins * self.settings.k >> 5))
+        )
 
     @property
     def method(self) -> Method:

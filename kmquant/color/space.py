@@ -4,7 +4,6 @@ A colour c of opacity a is the point (a (f(c) - grey), a * alpha), so every tran
 the origin. Nothing here goes through BLAS or a vectorized `pow`, whose results vary by CPU.
 """
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -30,7 +29,6 @@ def _unmix(matrix: Floats, vectors: Floats) -> Floats:
     return solved
 
 
-@dataclass(frozen=True)
 class Space:
     """Stored RGB, premultiplied, and alpha: the space of textbook k-means and of the report."""
 
@@ -63,7 +61,6 @@ class Space:
         return points
 
 
-@dataclass(frozen=True)
 class PerceptualSpace(Space):
     """Lightness and two opponent axes from cube-rooted cone responses, much like XYB and Oklab.
 
@@ -71,9 +68,9 @@ class PerceptualSpace(Space):
     errors over a black and over a white ground.
     """
 
-    bias: float = 0.01  # added before the root, or near-black would take too many entries
-    red_green: float = 3.6
-    blue_yellow: float = 0.75
+    bias = 0.01  # added before the root, or near-black would take too many entries
+    red_green = 3.6
+    blue_yellow = 0.75
 
     @cached_property
     def _axes(self) -> tuple[Floats, Floats]:

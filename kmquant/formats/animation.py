@@ -1,9 +1,8 @@
 """Whole frames from stored patches, and patches from whole frames."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +14,7 @@ Box = tuple[slice, slice]
 Disposal = Literal["keep", "clear", "restore"]
 
 
-@dataclass(frozen=True)
-class Patch:
+class Patch(NamedTuple):
     """RGBA pixels when read, and indices when written."""
 
     pixels: Bytes
@@ -111,7 +109,7 @@ def by_drawing(
         ways = _ways(frame, box, changed, solid, None if canvas is None else clear)
         if len(ways) > 1 and soft[frame[box]].any():  # drawn twice, they would darken
             del ways[0]
-        yield [replace(way, disposal="clear" if wipe else "keep") for way in ways]
+        yield [way._replace(disposal="clear" if wipe else "keep") for way in ways]
         canvas = frame.copy()
         if wipe:
             canvas[box] = clear

@@ -1,15 +1,14 @@
 """Opens a bundle of either kind, going by its content."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from kmquant.errors import KmquantError
 from kmquant.model import Bytes, IndexedImage
 from kmquant.report import Measures
 
 
-@dataclass(frozen=True, eq=False)
-class OpenBundle:
+class OpenBundle(NamedTuple):
     """What the report needs, and a function that decodes the indices."""
 
     shape: tuple[int, ...]

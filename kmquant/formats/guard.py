@@ -2,7 +2,6 @@
 
 import os
 import sys
-import tempfile
 import threading
 import warnings
 from collections.abc import Callable, Iterator
@@ -22,25 +21,35 @@ _lock = threading.RLock()
 
 
 @contextmanager
+def _captured_stderr() -> Iterator[Callable[[], str]]:
+    """Through a pipe that drops what does not fit, so it needs no disk and cannot block."""
+    if sys.stderr:
+        sys.stderr.flush()
+    stderr, (reader, writer) = os.dup(2), os.pipe()
+    try:
+        os.set_blocking(reader, False)
+        os.set_blocking(writer, False)
+        os.dup2(writer, 2)
+        with open(reader, "rb", buffering=0, closefd=False) as pipe:
+            yield lambda: (pipe.read() or b"").decode(errors="replace")
+    finally:
+        os.dup2(stderr, 2)
+        for descriptor in (stderr, reader, writer):
+            os.close(descriptor)
+
+
+@contextmanager
 def decoding(kind: str, max_pixels: int | None = None) -> Iterator[Callable[[], str]]:
     """Keep C libraries off stderr, and turn whatever a decoder raises into one refusal.
 
     Yields a function that returns what the libraries have printed. Pillow's own pixel limit is off
     unless `max_pixels` is given.
     """
-    with _lock, tempfile.TemporaryFile(buffering=0) as noise, warnings.catch_warnings():
-
-        def printed() -> str:
-            noise.seek(0)
-            return noise.read().decode(errors="replace")
-
+    with _lock, _captured_stderr() as printed, warnings.catch_warnings():
         warnings.simplefilter("ignore")
         warnings.simplefilter("error", Image.DecompressionBombWarning)
-        if sys.stderr:
-            sys.stderr.flush()
-        stderr, limit = os.dup(2), Image.MAX_IMAGE_PIXELS
+        limit = Image.MAX_IMAGE_PIXELS
         try:
-            os.dup2(noise.fileno(), 2)
             Image.MAX_IMAGE_PIXELS = max_pixels
             yield printed
         except (KmquantError, MemoryError):
@@ -57,8 +66,6 @@ def decoding(kind: str, max_pixels: int | None = None) -> Iterator[Callable[[], 
             raise damaged(kind, error.err if isinstance(error, cv2.error) else error) from error
         finally:
             Image.MAX_IMAGE_PIXELS = limit
-            os.dup2(stderr, 2)
-            os.close(stderr)
 
 
 def opencv_decode(kind: str, data: bytes) -> tuple[NDArray[np.uint8 | np.uint16], str]:

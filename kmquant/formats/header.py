@@ -1,7 +1,7 @@
 """What a file is, going by its content, and how large it says it is."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from kmquant.errors import KmquantError
 
@@ -35,8 +35,7 @@ _OTHERS = {
 }
 
 
-@dataclass(frozen=True)
-class Header:
+class Header(NamedTuple):
     """`deep` and `indexed` are known for PNG and GIF only."""
 
     kind: str

@@ -12,9 +12,12 @@ from kmquant.formats.png_chunks import Chunk, encode_chunks
 from kmquant.model import OPAQUE, Bytes, IndexedImage, Tags
 from kmquant.settings import Effort
 
-# libdeflate's near-optimal parser, from level 10, saves about 4% in six times the time.
-_LEVELS: dict[Effort, int] = {"fast": 2, "default": 6, "best": 12}
-_SMALL_BYTES = 1 << 17
+# libdeflate levels, for photos and for graphics. Its near-optimal parser, from level 10, saves
+# about 4% in six times the time; small or repetitive images can afford that.
+_LEVELS: dict[Effort, tuple[int, int]] = {"fast": (2, 6), "default": (6, 10), "best": (12, 12)}
+_SMALL_PIXELS = 1 << 17
+_SCREEN_BYTES = 1 << 21
+_REPETITIVE = 7  # times smaller when deflated
 
 
 def bit_depth(k: int) -> int:
@@ -35,10 +38,13 @@ def scanlines(indices: Bytes, depth: int) -> memoryview:
 
 
 def image_data(indices: Bytes, depth: int, effort: Effort) -> bytes:
-    lines, level = scanlines(indices, depth), _LEVELS[effort]
-    if effort == "default" and len(lines) <= _SMALL_BYTES:
-        level = 10
-    return zlib_stream.compress(lines, level)
+    lines, (level, higher) = scanlines(indices, depth), _LEVELS[effort]
+    if indices.size > _SMALL_PIXELS and level < higher:
+        data = zlib_stream.compress(lines, level)
+        screenshot = depth == 8 and len(data) * _REPETITIVE < len(lines) <= _SCREEN_BYTES
+        if not screenshot:
+            return data
+    return zlib_stream.compress(lines, higher)
 
 
 def alphas(colors: Bytes) -> bytes:

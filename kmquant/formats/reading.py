@@ -33,7 +33,7 @@ def probe(stream: BinaryIO, settings: Settings) -> Header:
     stream.seek(0)
     header = _reader(kind).probe(stream, kind, settings)
     if settings.first_frame:
-        header = replace(header, frames=1)
+        header = header._replace(frames=1)
     check_size(header.width, header.height, header.frames, settings.max_pixels)
     return header
 

@@ -1,7 +1,7 @@
 """One typed function for each C kernel. These allocate, and decide nothing."""
 
 import ctypes
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -113,8 +113,7 @@ def to_space(space: Floats32, colors: Bytes) -> Floats32:
     return points
 
 
-@dataclass(frozen=True)
-class Mapping:
+class Mapping(NamedTuple):
     """A palette as the remapping kernels take it: see mapping.h. Each method maps H x W x C."""
 
     space: Floats32
