@@ -53,20 +53,17 @@ def _bracket(
     value: Callable[[int], float],
     window: tuple[float, float],
     slope: float,
-) -> tuple[int, int]:
-    """Secant search for a rung whose rising `value` lies in the window.
-
-    Returns it twice or, if none does, the rungs on either side, which may be just off the ladder.
-    """
+) -> None:
+    """Try rungs, by the secant method, until a rising `value` is in the window or cannot be."""
     below, above, rung, aim = -1, len(heights), start, sum(window) / 2
     previous = None
     while True:
         found = value(rung)
         if window[0] <= found <= window[1]:
-            return rung, rung
+            return
         below, above = (rung, above) if found < window[0] else (below, rung)
         if above - below == 1:
-            return below, above
+            return
         guess = heights[rung] + (aim - found) / slope
         if previous is not None:
             measured = (found - previous[1]) / (heights[rung] - previous[0])
@@ -81,7 +78,7 @@ def reach_quality(
     subject: Subject, top: Recipe, quality: float, render: Render, size: Size
 ) -> tuple[IndexedImage, float]:
     """The smallest result whose every frame scores at least `quality`, and its score."""
-    ladder, heights, plain = _ladder(subject, top)
+    ladder, heights, _ = _ladder(subject, top)
     has_alpha = subject.picture.has_alpha  # then soft edges, which are fine detail, must count
     grounds = _GROUNDS if has_alpha else _GROUNDS[:1]
     originals = enumerate(in_srgb(subject.picture).frames)
@@ -90,41 +87,45 @@ def reach_quality(
         for n, frame in originals
         for ground in grounds
     }
-    scores: dict[int, float] = {}
-    passing: dict[int, IndexedImage] = {}
+    scores: dict[Recipe, float] = {}
+    passing: dict[Recipe, IndexedImage] = {}
 
     def rising(score: float) -> float:
         return -math.log(101 - min(score, 100))
 
-    def attempt(rung: int) -> float:
-        image = render(ladder[rung])
-        colors = to_srgb(image.colors, image.tags)
-        scores[rung] = min(
-            scorer.score(reindexed(image.frames[number], over(colors, ground)))
-            for (number, ground), scorer in scorers.items()
-        )
-        if scores[rung] >= quality:
-            passing[rung] = image
-        return rising(scores[rung])
+    def attempt(recipe: Recipe) -> float:
+        if recipe not in scores:
+            image = render(recipe)
+            colors = to_srgb(image.colors, image.tags)
+            scores[recipe] = min(
+                scorer.score(reindexed(image.frames[number], over(colors, ground)))
+                for (number, ground), scorer in scorers.items()
+            )
+            if scores[recipe] >= quality:
+                passing[recipe] = image
+        return rising(scores[recipe])
 
-    # A photo scores about 75 at 256 colours.
-    first = 8 + (rising(quality) - rising(75)) / _LOSS_SLOPE
-    start = min(range(len(ladder)), key=lambda rung: abs(heights[rung] - first))
-    _bracket(
-        heights, start, attempt, (rising(quality), rising(quality + _QUALITY_MARGIN)), _LOSS_SLOPE
+    def lowest_passing(rungs: list[Recipe], heights: list[float], start: int) -> Recipe | None:
+        window = rising(quality), rising(quality + _QUALITY_MARGIN)
+        _bracket(heights, start, lambda rung: attempt(rungs[rung]), window, _LOSS_SLOPE)
+        return next((recipe for recipe in rungs if recipe in passing), None)
+
+    first = 8 + (rising(quality) - rising(75)) / _LOSS_SLOPE  # a photo scores 75 at 256 colours
+    best = lowest_passing(
+        ladder, heights, min(range(len(ladder)), key=lambda n: abs(heights[n] - first))
     )
+    if best and top.method == "thrifty" and scores[best] > quality + 2 * _QUALITY_MARGIN:
+        # One more colour can lift the score by several points. Spend the surplus on bytes.
+        finer = [replace(best, thrift=best.thrift * (1 + step / 8)) for step in range(4, -1, -1)]
+        best = lowest_passing(finer, [n / 8 for n in range(len(finer))], len(finer) - 1)
     # Dither can make a few colours cost more than all of them.
-    colors = subject.survey.colors
-    lossless = colors is not None and len(colors) <= top.k
-    if lossless and plain not in scores:
-        attempt(plain)
-    if not passing:
-        raise TargetError(
-            f"quality {quality:g} is out of reach; the best score is {max(scores.values()):.2f}"
-        )
-    best = min(passing)
-    if lossless and plain in passing and size(passing[plain]) <= size(passing[best]):
-        best = plain
+    if (every := subject.survey.colors) is not None and len(every) <= top.k:
+        attempt(top)
+        if top in passing and (best is None or size(passing[top]) <= size(passing[best])):
+            best = top
+    if best is None:
+        most = max(scores.values())
+        raise TargetError(f"quality {quality:g} is out of reach; the best score is {most:.2f}")
     return passing[best], scores[best]
 
 

@@ -186,6 +186,12 @@ def test_colour_is_kept_where_it_can_be_and_converted_elsewhere(data, name, srgb
         assert abs(np.array(color, int) - srgb).max() <= 1
 
 
+def test_avif_keeps_a_wide_gamut():
+    data = encoded(photo(), "AVIF")
+    assert read(data).tags.cicp is None
+    assert read(data.replace(b"nclx\0\1", b"nclx\0\x0c")).tags.cicp == bytes([12, 13, 0, 1])
+
+
 def test_profiles_in_bmp_and_gif():
     header = struct.pack("<IiiHH40x4s52xII4x", 124, 1, 1, 1, 24, b"DEBM", 128, len(SWAPPED))
     bmp = b"BM" + struct.pack("<I4xI", 0, 138) + header + b"\0\0\xff\0" + SWAPPED

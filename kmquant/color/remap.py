@@ -1,6 +1,7 @@
 """From pixels to indices: nearest, or with one of three dithers."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -9,12 +10,14 @@ from kmquant.clustering.core import cluster
 from kmquant.clustering.points import KernelPoints, squared_distances
 from kmquant.color import look, texture
 from kmquant.color.palette import Palette
-from kmquant.color.recipe import Recipe
+from kmquant.color.recipe import Method, Recipe
 from kmquant.color.space import Space
 from kmquant.color.survey import Subject
 from kmquant.kernels.binding import NEIGHBOURS, TILE, Mapping
-from kmquant.machine import each_band
+from kmquant.machine import bands, in_threads
 from kmquant.model import OPAQUE, Bytes, Floats32, pack, unpack
+
+BandMapper = Callable[[int, slice], Bytes]
 
 # Rows above a band that are dithered and thrown away, so that its first row is like any other.
 _RUN_UP = 2 * TILE
@@ -92,44 +95,48 @@ def _bayer() -> Bytes:
     return pattern
 
 
-def _remap_frame(
-    subject: Subject, number: int, table: Mapping, palette: Palette, recipe: Recipe
-) -> Bytes:
-    frame, strength = subject.picture.frames[number], recipe.settings.dither_strength
-    method = "none" if palette.lossless else recipe.method
-    if method == "diffusion":  # in one piece: on a coarse palette, the joins of bands would show
-        return table.diffused(frame, strength, _ERROR_LIMIT)
+def _band_mapper(subject: Subject, palette: Palette, recipe: Recipe, method: Method) -> BandMapper:
+    """A function from a frame's number and some of its rows to their indices."""
+    frames, table = subject.picture.frames, mapping(palette, recipe.space)
+    strength = recipe.settings.dither_strength
     if method == "none":
-        return np.concatenate(each_band(lambda rows: table.nearest(frame[rows]), frame.shape))
+        return lambda number, rows: table.nearest(frames[number, rows])
+    if method == "diffusion":
+        return lambda number, rows: table.diffused(frames[number, rows], strength, _ERROR_LIMIT)
     if method == "ordered":
         luma = (palette.colors[table.ids].astype(np.int32) * [299, 587, 114, 1000]).sum(axis=1)
         rank = luma.argsort(kind="stable").argsort().astype(np.uint8)
         options = (strength, 2 * _ERROR_LIMIT, rank, _bayer())
-        return np.concatenate(
-            each_band(lambda rows: table.ordered(frame[rows], *options), frame.shape)
-        )
+        return lambda number, rows: table.ordered(frames[number, rows], *options)
 
-    levels, thrift = subject.levels[number], _thrift(palette, recipe)
+    levels, thrift = subject.levels, _thrift(palette, recipe)
     kernel = partial(table.quick, thrift=thrift)
     if recipe.work.followed:
         similar = {"neighbours": _neighbours(table.entries), "groups": _groups(table.entries)}
         kernel = partial(table.thrifty, thrift=thrift, **similar)
 
-    def dither(rows: slice) -> Bytes:
+    def dither(number: int, rows: slice) -> Bytes:
         top = max(rows.start - _RUN_UP, 0)
-        band = kernel(frame[top : rows.stop], levels[top // TILE :])
+        band = kernel(frames[number, top : rows.stop], levels[number][top // TILE :])
         return band[rows.start - top :]
 
-    return np.concatenate(each_band(dither, frame.shape))
+    return dither
 
 
 def remap(subject: Subject, palette: Palette, recipe: Recipe) -> Bytes:
     """F x H x W indices. A pixel that stands still keeps its index, so dither cannot flicker."""
-    frames, table = subject.picture.frames, mapping(palette, recipe.space)
-    indices = np.empty(frames.shape[:3], np.uint8)
-    for number, frame in enumerate(frames):
-        indices[number] = _remap_frame(subject, number, table, palette, recipe)
-        if number:
-            still = pack(frame) == pack(frames[number - 1])
-            np.copyto(indices[number], indices[number - 1], where=still)
+    frames = subject.picture.frames
+    method: Method = "none" if palette.lossless else recipe.method
+    indices, mapper = (
+        np.empty(frames.shape[:3], np.uint8),
+        _band_mapper(subject, palette, recipe, method),
+    )
+    # Plain diffusion runs in one piece: on a coarse palette, the joins of bands would show.
+    pieces = [slice(None)] if method == "diffusion" else bands(*frames.shape[1:3])
+    parts = [(number, rows) for number in range(len(frames)) for rows in pieces]
+    for part, band in zip(parts, in_threads(lambda part: mapper(*part), parts), strict=True):
+        indices[part] = band
+    for number in range(1, len(frames)):
+        still = pack(frames[number]) == pack(frames[number - 1])
+        np.copyto(indices[number], indices[number - 1], where=still)
     return indices

@@ -14,7 +14,6 @@ from kmquant.errors import KmquantError
 from kmquant.formats import jpeg
 from kmquant.formats.guard import decoding, opencv_decode, to_8_bits
 from kmquant.formats.header import Header
-from kmquant.formats.icc import SRGB_CICP
 from kmquant.formats.orientation import orientation
 from kmquant.formats.profiles import cmyk_to_rgb, density, exif_density
 from kmquant.model import Bytes, Tags, Timing
@@ -60,13 +59,15 @@ def _density(kind: str, image: Image.Image) -> bytes | None:
 
 
 def _cicp(data: bytes) -> bytes | None:
-    """The colour code points of an AVIF or HEIC file, which Pillow hides."""
-    for box in re.finditer(rb"colrnclx\0(.)\0(.)", data[: data.find(b"mdat")], re.DOTALL):
-        gamut, transfer = box[1][0], box[2][0]
-        gamut, transfer = 1 if gamut == 2 else gamut, 13 if transfer in (1, 2, 6) else transfer
-        if (cicp := bytes([gamut, transfer, 0, 1])) != SRGB_CICP:
-            return cicp
-    return None
+    """The colour code points of an AVIF or HEIC file, which Pillow hides.
+
+    The picture's own box comes first; later ones describe its alpha or an HDR gain map.
+    """
+    box = re.search(rb"colrnclx\0(.)\0(.)", data[: data.find(b"mdat")], re.DOTALL)
+    if not box:
+        return None
+    gamut, transfer = box[1][0], box[2][0]
+    return bytes([1 if gamut == 2 else gamut, 13 if transfer in (1, 2, 6) else transfer, 0, 1])
 
 
 def _bmp_profile(data: bytes) -> bytes | None:
