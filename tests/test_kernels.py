@@ -138,7 +138,7 @@ def test_ordered_dither():
 def test_thrifty_dither():
     pixels, spread = photo(40, 12), [0.5, 0.125, 0.25, 0.125]
     table, points = mapped(pixels, 12)
-    fields = [*[300] * 256, *[0.75] * 258, *spread, 1e9, 1e9, 4, 5, 0, 0, 4, 0, 4]
+    fields = [*[300] * 256, *[0.75] * 1024, *spread, 1e9, 1e9, 4, 5, 0, 0, 4, 0, 4]
     neighbours, groups = remap._neighbours(table.entries), np.zeros(12, np.uint8)
     result = table.thrifty(
         pixels, np.zeros((3, 10), np.uint8), np.float32(fields), neighbours, groups
@@ -151,7 +151,7 @@ def test_thrifty_dither():
 def test_quick_dither():
     pixels, spread = photo(150, 10), [0.5, 0.125, 0.25, 0.125]
     table, points = mapped(pixels, 12)
-    fields = [*[30] * 256, *[0.75] * 258, *spread, 1e9, 0, 4, 0, 0, 0, 4, 0, 0]
+    fields = [*[30] * 256, *[0.75] * 1024, *spread, 1e9, 0, 4, 0, 0, 0, 4, 0, 0]
     result = table.quick(pixels, np.zeros((3, 38), np.uint8), np.float32(fields))
     assert np.array_equal(result, references.quick(points, table.entries, 120, 0.75, spread))
 

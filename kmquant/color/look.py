@@ -9,18 +9,21 @@ WEIGHT_FLOOR = 0.27
 #: Extra weight of translucent pixels: a few of them draw a whole outline.
 SOFT_WEIGHT = 2.0
 #: Added to the palette's error before pricing, as errors this small do not show.
-UNSEEN_ERROR = 0.2
+UNSEEN_ERROR = 0.45
 #: The palette error at which dither is halved: steps that small do not band.
-CALM = 2.5
+CALM = 1.5
 #: Squared error worth one bit, in smooth areas and in grainy ones, and the texture between.
 SMOOTH_PRICE = 0.05
-GRAINY_PRICE = 6.8
+GRAINY_PRICE = 6.6
 PRICE_KNEE = 82.0
 #: Share of the lightness error that is passed on, likewise, and of the two opponent errors.
 SMOOTH_STRENGTH = 0.85
 GRAINY_STRENGTH = 0.66
-CHROMA_STRENGTH = (0.75, 0.64)
-#: Its split: right, below left, below, below right.
+CHROMA_STRENGTH = (0.72, 0.62)
+#: Strength and calm where there is no grain at all, as in a drawn gradient, which bands soonest.
+GLASSY_STRENGTH = 0.85
+GLASSY_CALM = 0.2
+#: The error's split: right, below left, below, below right.
 SPREAD = (13, 4, 5, 0.5)
 #: The most error passed on, in root mean squared palette errors.
 LIMIT = 4.5

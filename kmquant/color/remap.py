@@ -68,12 +68,16 @@ def _thrift(palette: Palette, recipe: Recipe) -> Floats32:
     price = texture.blend(
         look.SMOOTH_PRICE * min(thrift, 1), look.GRAINY_PRICE * thrift, look.PRICE_KNEE
     )
-    strength = texture.blend(look.SMOOTH_STRENGTH, look.GRAINY_STRENGTH, look.PRICE_KNEE)
-    need = recipe.settings.dither_strength * palette.error / (palette.error + look.CALM)
+    strength = np.empty((256, 4))
+    strength[:] = texture.blend(look.SMOOTH_STRENGTH, look.GRAINY_STRENGTH, look.PRICE_KNEE)[
+        :, None
+    ]
+    strength[:, 1:3] = look.CHROMA_STRENGTH
+    strength *= palette.error / (palette.error + look.CALM)
+    strength[0] = look.GLASSY_STRENGTH * palette.error / (palette.error + look.GLASSY_CALM)
     fields = [
         *price * error,
-        *strength * need,
-        *(share * need for share in look.CHROMA_STRENGTH),
+        *strength.ravel() * recipe.settings.dither_strength,
         *(share / sum(look.SPREAD) for share in look.SPREAD),
         look.LIMIT * math.sqrt(error),
         look.SLACK,

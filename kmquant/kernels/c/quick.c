@@ -29,8 +29,7 @@ INLINE int quick_pixel(const Mapper *m, const Thrift *t, u64 *cache, Row *row, i
     f4 stay = wanted - entries[row->entry], move = wanted - entries[entry];
     float worth = t->price[level] * t->literal_bits;
     entry += (row->entry - entry) & -((total(stay * stay - move * move) < worth) & (row->entry < usable));
-    f4 give = {t->strength[level], t->chroma_strength[0], t->chroma_strength[1], t->strength[level]};
-    *above = row->error = clamp_colour(wanted - entries[entry], t->limit) * give;
+    *above = row->error = clamp_colour(wanted - entries[entry], t->limit) * t->strength[level];
     return row->entry = entry;
 }
 

@@ -8,8 +8,7 @@ typedef u64 Cache[1 << CACHE_BITS]; /* cell << 8 | entry */
 
 typedef struct {
     float price[256];    /* squared error worth one bit, by texture level */
-    float strength[256]; /* share of the lightness error passed on, by texture level */
-    float chroma_strength[2];
+    f4 strength[256];    /* share of the error passed on along each axis, likewise */
     float spread[4]; /* the error's split: right, below left, below, below right */
     float limit;     /* the most error passed on, on each axis */
     float slack;     /* bits' worth of extra error that one copied pixel may have */

@@ -118,9 +118,9 @@ INLINE void prepare_row(const Mapper *m, const Thrift *t, u64 *cache, const u8 *
             int level = levels[(start + i) >> 2];
             int nearest = roughly_nearest(m, cache, wanted, t->per_cell, span.usable[i]);
             f4 miss = wanted - m->map.entries[nearest];
-            float distance = total(miss * miss), light = t->strength[level], price = t->price[level];
+            float distance = total(miss * miss), price = t->price[level];
             p->wanted = wanted;
-            p->give = (f4){light, t->chroma_strength[0], t->chroma_strength[1], light};
+            p->give = t->strength[level];
             p->per_bit = 1 / price;
             p->literal = t->literal_bits + distance * p->per_bit;
             p->worst = 2 * distance + t->slack * price;
