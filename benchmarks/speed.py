@@ -74,7 +74,9 @@ def against_pngquant(inputs):
             f"{base:.2f} s",
             *(cell for t in times for cell in (f"{t:.2f} s", f"{base / t:.1f}")),
         )
-    one, two = side_by_side(*(partial(_ours, inputs, many, "-j", jobs) for jobs in (1, 2)))
+    one, two = side_by_side(
+        *(partial(_ours, inputs, many, "-j", jobs) for jobs in (1, 2)), repeats=9
+    )
     print(f"\nOn the {DIRECTORY_FILES} photos, two jobs are {one / two:.2f} times as fast as one.")
     for source in inputs.large[-1:]:
         out = inputs.empty("out")
