@@ -36,7 +36,7 @@ def write_new(path: Path, data: bytes, *, force: bool) -> bool:
         replace(path, data)
         return True
     target = Path(os.path.realpath(path))
-    if not target.parent.exists():
+    if not target.parent.exists():  # if it is a file, let `open` say "not a directory"
         target.parent.mkdir(parents=True, exist_ok=True)
     temporary = _beside(target)
     try:

@@ -55,6 +55,8 @@ def rescue_accents(
 ) -> Floats:
     """Give accents a centre each: one of `spare` more, or else in place of the least useful."""
     most = min(recipe.k // _ENTRIES_PER_ACCENT, (len(centres) - pinned) // 2 + spare)
+    if most == 0:
+        return centres
     accents = _find_accents(points, bins, centres, recipe.space, most)
     if len(accents) == 0:
         return centres

@@ -17,9 +17,7 @@ class Work(NamedTuple):
     rounds: int  # of local search
     steps: int  # of Lloyd's iteration, in each round and in the polish
     probes: int  # earlier runs that the dither considers copying
-    followed: (
-        int  # and how many of the most promising it follows to their end; 0 is the quick dither
-    )
+    followed: int  # how many of the best it follows to their end; 0 is the quick dither
 
 
 # Dither repays much of a palette's error, so a dithered picture gains less from the search.

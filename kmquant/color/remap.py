@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -140,7 +141,7 @@ def remap(subject: Subject, palette: Palette, recipe: Recipe) -> Bytes:
     parts = [(number, rows) for number in range(len(frames)) for rows in pieces]
     for part, band in zip(parts, in_threads(lambda part: mapper(*part), parts), strict=True):
         indices[part] = band
-    for number in range(1, len(frames)):
-        still = pack(frames[number]) == pack(frames[number - 1])
-        np.copyto(indices[number], indices[number - 1], where=still)
+    if len(frames) > 1:
+        for number, (before, now) in enumerate(pairwise(map(pack, frames)), 1):
+            np.copyto(indices[number], indices[number - 1], where=now == before)
     return indices

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from kmquant.errors import KmquantError
-from kmquant.formats.header import damaged
+from kmquant.formats.header import damaged, unsupported
 from kmquant.machine import bands
 from kmquant.model import Bytes
 
@@ -62,7 +62,7 @@ def decoding(kind: str, max_pixels: int | None = None) -> Iterator[Callable[[], 
             if isinstance(error, cv2.error) and error.code == cv2.Error.StsNoMem:
                 raise MemoryError from error
             if str(error).startswith("Unsupported"):
-                raise KmquantError(f"this kind of {kind} is not supported: {error}") from error
+                raise unsupported(kind, error) from error
             raise damaged(kind, error.err if isinstance(error, cv2.error) else error) from error
         finally:
             Image.MAX_IMAGE_PIXELS = limit

@@ -75,3 +75,7 @@ def check_size(width: int, height: int, frames: int, max_pixels: int) -> None:
 
 def damaged(kind: str, detail: object = "") -> KmquantError:
     return KmquantError(f"truncated or damaged {kind}" + (f": {detail}" if str(detail) else ""))
+
+
+def unsupported(kind: str, detail: object) -> KmquantError:
+    return KmquantError(f"this kind of {kind} is not supported: {detail}")

@@ -8,6 +8,8 @@ import deflate
 from kmquant.formats.header import damaged
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
+#: fcTL: sequence, width, height, left, top, the delay as a fraction, disposal and blending.
+FRAME_CONTROL = struct.Struct(">5I2H2B")
 _TEXT = (b"tEXt", b"zTXt", b"iTXt")
 
 

@@ -15,7 +15,7 @@ from kmquant.formats.guard import opencv_decode, to_8_bits
 from kmquant.formats.header import Header, damaged
 from kmquant.formats.icc import SRGB_PRIMARIES
 from kmquant.formats.orientation import orientation
-from kmquant.formats.png_chunks import Chunk, decode_chunks, encode_chunks
+from kmquant.formats.png_chunks import FRAME_CONTROL, Chunk, decode_chunks, encode_chunks
 from kmquant.formats.profiles import MAX_PROFILE_BYTES
 from kmquant.kernels.binding import unfilter
 from kmquant.model import OPAQUE, Bytes, Tags, Timing, pack, unpack
@@ -24,7 +24,6 @@ from kmquant.settings import Settings
 GREY, RGB, PALETTE, GREY_ALPHA, RGBA = 0, 2, 3, 4, 6
 LARGE_PIXELS = 2_000_000
 _DISPOSALS: tuple[Disposal, ...] = ("keep", "clear", "restore")
-_FRAME_CONTROL = struct.Struct(">5I2H2B")
 
 
 def probe(stream: BinaryIO, kind: str, settings: Settings) -> Header:
@@ -104,9 +103,9 @@ def _stored_frames(chunks: list[Chunk]) -> list[tuple[tuple[int, ...], list[byte
     frames: list[tuple[tuple[int, ...], list[bytes | memoryview]]] = []
     for name, data in chunks:
         if name == b"fcTL":
-            if len(data) != _FRAME_CONTROL.size:
+            if len(data) != FRAME_CONTROL.size:
                 raise damaged("APNG", "bad frame control")
-            frames.append((_FRAME_CONTROL.unpack(data), []))
+            frames.append((FRAME_CONTROL.unpack(data), []))
         elif name in (b"IDAT", b"fdAT") and frames:
             frames[-1][1].append(data if name == b"IDAT" else data[4:])
     return frames

@@ -8,7 +8,7 @@ import numpy as np
 
 from kmquant.formats import zlib_stream
 from kmquant.formats.animation import by_replacing, with_clear_entry
-from kmquant.formats.png_chunks import Chunk, encode_chunks
+from kmquant.formats.png_chunks import FRAME_CONTROL, Chunk, encode_chunks
 from kmquant.model import OPAQUE, Bytes, IndexedImage, Tags
 from kmquant.settings import Effort
 
@@ -79,7 +79,7 @@ def _frames(image: IndexedImage, clear: int | None, depth: int, effort: Effort) 
         data, patch = min(coded, key=lambda pair: len(pair[0]))
         box = (*patch.pixels.shape[::-1], patch.left, patch.top)
         chunks.append(
-            Chunk(b"fcTL", struct.pack(">5I2H2B", sequence, *box, *_delay(delay), 0, patch.blend))
+            Chunk(b"fcTL", FRAME_CONTROL.pack(sequence, *box, *_delay(delay), 0, patch.blend))
         )
         chunks.append(
             Chunk(b"fdAT", (sequence + 1).to_bytes(4) + data) if sequence else Chunk(b"IDAT", data)

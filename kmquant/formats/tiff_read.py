@@ -12,7 +12,7 @@ from PIL.TiffImagePlugin import TiffImageFile
 
 from kmquant.errors import KmquantError
 from kmquant.formats.guard import decoding, to_8_bits
-from kmquant.formats.header import Header, damaged
+from kmquant.formats.header import Header, damaged, unsupported
 from kmquant.formats.pillow_read import samples_of
 from kmquant.formats.profiles import cmyk_to_rgb, exif_density, transposed
 from kmquant.model import OPAQUE, Bytes, Tags, Timing
@@ -66,7 +66,7 @@ def _open(data: bytes, tags: Directory) -> TiffImageFile:
     try:
         return TiffImageFile(io.BytesIO(data))
     except SyntaxError as error:
-        raise KmquantError(f"this kind of TIFF is not supported: {error}") from error
+        raise unsupported("TIFF", error) from error
     finally:
         TiffImagePlugin.READ_LIBTIFF = before
 

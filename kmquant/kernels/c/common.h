@@ -76,6 +76,11 @@ INLINE float least(vf v) {
     return MIN(a, b);
 }
 
+INLINE i32 float_bits(float x) {
+    i32 bits;
+    return memcpy(&bits, &x, 4), bits;
+}
+
 /* Cube root of positive numbers, by Newton's method on x^(-1/3): libm's differs by platform. */
 INLINE vf cube_root(vf x) {
     vi third = __builtin_convertvector(__builtin_convertvector((vi)x, vf) * (1.0f / 3), vi);

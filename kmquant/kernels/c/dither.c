@@ -45,7 +45,6 @@ EXPORT void map_ordered(const Mapping *map, const u8 *pixels, i64 height, i64 wi
     Mapper m;
     Span source, wanted;
     u8 picks[SPAN], ranks[SPAN][MIX], by_rank[256];
-    float distances[SPAN];
     start_mapper(&m, map);
     for (int j = 0; j < map->count; j++) by_rank[rank[j]] = map->ids[j];
     for (i64 y = 0; y < height; y++)
@@ -54,7 +53,7 @@ EXPORT void map_ordered(const Mapping *map, const u8 *pixels, i64 height, i64 wi
             load_span(&m, pixels + (y * width + start) * channels, n, channels, &source);
             wanted = source;
             for (int round = 0; round < MIX; round++) {
-                match_span(&m, &wanted, n, channels, picks, distances);
+                match_span(&m, &wanted, n, channels, picks);
                 for (int i = 0; i < n; i++) {
                     f4 error = clamp_colour(span_point(&wanted, i) - map->entries[picks[i]], limit);
                     for (int a = 0; a < 4; a++)

@@ -56,9 +56,8 @@ void load_span(const Mapper *m, const u8 *pixels, int count, i64 channels, Span 
             span->locked[i] = m->entry[lock_slot(m, pixel_key(pixels + i * channels, channels))];
 }
 
-/* The nearest usable entry of each pixel that is not locked, and its squared distance. */
-void match_span(const Mapper *m, const Span *span, int count, i64 channels, u8 *entries,
-                float *distances) {
+/* The nearest usable entry of each pixel that is not locked. */
+void match_span(const Mapper *m, const Span *span, int count, i64 channels, u8 *entries) {
     for (int start = 0; start < count; start += BLOCK) {
         int n = MIN(BLOCK, count - start), any_solid = 0, any_soft = 0;
         for (int i = start; i < start + n; i++) {
@@ -74,7 +73,6 @@ void match_span(const Mapper *m, const Span *span, int count, i64 channels, u8 *
             const Found *f = found + (span->usable[start + i] > m->map.opaque);
             int locked = span->locked[start + i];
             entries[start + i] = locked < 0 ? f->label[i] : locked;
-            distances[start + i] = locked < 0 ? f->best[i] : 0;
         }
     }
 }
@@ -82,12 +80,11 @@ void match_span(const Mapper *m, const Span *span, int count, i64 channels, u8 *
 EXPORT void map_nearest(const Mapping *map, const u8 *pixels, i64 count, i64 channels, u8 *out) {
     Mapper m;
     Span span;
-    float distances[SPAN];
     start_mapper(&m, map);
     for (i64 start = 0; start < count; start += SPAN) {
         int n = MIN(SPAN, count - start);
         load_span(&m, pixels + start * channels, n, channels, &span);
-        match_span(&m, &span, n, channels, out + start, distances);
+        match_span(&m, &span, n, channels, out + start);
         for (int i = 0; i < n; i++) out[start + i] = map->ids[out[start + i]];
     }
 }

@@ -43,8 +43,7 @@ INLINE u32 lock_slot(const Mapper *m, u32 key) {
 
 void start_mapper(Mapper *m, const Mapping *map);
 void load_span(const Mapper *m, const u8 *pixels, int count, i64 channels, Span *span);
-void match_span(const Mapper *m, const Span *span, int count, i64 channels, u8 *entries,
-                float *distances);
+void match_span(const Mapper *m, const Span *span, int count, i64 channels, u8 *entries);
 
 INLINE f4 span_point(const Span *s, int i) {
     return (f4){s->axis[0][i], s->axis[1][i], s->axis[2][i], s->axis[3][i]};
@@ -71,9 +70,7 @@ INLINE int cheapest(const float *axes, int stride, const float *surcharge, int c
             float step = axes[a * stride + j] - point[a];
             cost += step * step;
         }
-        i32 bits;
-        memcpy(&bits, &cost, 4);
-        bits = (bits & ~255) | j;
+        i32 bits = (float_bits(cost) & ~255) | j;
         best = MIN(best, bits);
     }
     return best & 255;

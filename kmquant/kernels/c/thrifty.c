@@ -36,11 +36,6 @@ EXPORT i64 thrifty_scratch(i64 width) {
     return sizeof(Memory) + (width + 2) * (sizeof(Pixel) + sizeof(f4));
 }
 
-INLINE i32 float_bits(float x) {
-    i32 bits;
-    return memcpy(&bits, &x, 4), bits;
-}
-
 INLINE float rough_log2(float x) { return float_bits(x) * (1.0f / (1 << 23)) - 127; }
 
 INLINE u32 run_hash(const u8 *groups, int a, int b, int c) {
