@@ -157,3 +157,10 @@ def npy(shape, body=b"", type="|u1"):
 def test_refusals_are_one_line_and_write_nothing(data, cause):
     assert cause in refusal("decompress", put("a.kmq", data))
     assert list(tree(".")) == ["a.kmq"]
+
+
+@pytest.mark.parametrize("command", ["info", "decompress"])
+def test_altered_indices_in_an_npz_are_refused(command):
+    data = bytearray(npz_with())
+    data[zipfile.ZipFile(io.BytesIO(data)).getinfo("centroids.npy").header_offset - 1] ^= 1
+    assert "damaged" in refusal(command, put("a.npz", bytes(data)))

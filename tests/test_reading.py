@@ -198,6 +198,8 @@ def test_profiles_in_bmp_and_gif():
     plain = encoded(np.tile(photo(), (2, 2, 1)), "GIF")
     gif = plain[:-1] + gif_write.profile_block(SWAPPED) + b";"
     assert read(bmp).tags.icc == read(gif).tags.icc == SWAPPED
+    short_blocks = b"".join(bytes([1, byte]) for byte in SWAPPED)
+    assert read(plain[:-1] + b"!\xff\x0bICCRGBG1012" + short_blocks + b"\0;").tags.icc == SWAPPED
     run("compress", put("a.gif", gif), "--in-place", "--strip", "-k", 8)
     assert Path("a.gif").read_bytes() != gif
     assert read(Path("a.gif").read_bytes()).tags.icc == SWAPPED

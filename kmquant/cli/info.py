@@ -22,7 +22,7 @@ def info(inputs: tuple[str, ...], max_pixels: int, as_json: bool) -> int:
         try:
             with opened(path) as file:
                 data = file.read()
-            bundle = open_bundle(data, max_pixels)
+            bundle = open_bundle(data, max_pixels, verify=True)
         except (KmquantError, OSError, MemoryError) as error:
             return record(path, "failed", reason=cause(error))
         report = figures(bundle.shape, bundle.colors, bundle.measures)

@@ -17,7 +17,8 @@ class OpenBundle(NamedTuple):
     decode: Callable[[], IndexedImage]
 
 
-def open_bundle(data: bytes, max_pixels: int) -> OpenBundle:
+def open_bundle(data: bytes, max_pixels: int, *, verify: bool = False) -> OpenBundle:
+    """`verify` is for a caller that will not decode, which is when an .npz is otherwise checked."""
     from kmquant.formats import kmq, npz  # on demand, as in `writing.encode`
 
     if data.startswith(kmq.MAGIC):
@@ -25,5 +26,7 @@ def open_bundle(data: bytes, max_pixels: int) -> OpenBundle:
         return OpenBundle(bundle.shape, bundle.colors, bundle.measures, lambda: kmq.decode(bundle))
     if data.startswith(npz.MAGIC):
         shape, colors, measures = npz.parse(data, max_pixels)
+        if verify:
+            npz.verify(data, shape[1] * shape[2])
         return OpenBundle(shape, colors, measures, lambda: npz.decode(data, colors))
     raise KmquantError("not a .kmq or .npz bundle" if data else "the file is empty")

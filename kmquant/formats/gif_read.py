@@ -43,6 +43,12 @@ def _color_table(data: bytes, at: int, flags: int) -> bytes:
     return data[at : at + (6 << (flags & 7))] if flags & 0x80 else b""
 
 
+def _block_contents(data: bytes, at: int) -> Iterator[bytes]:
+    while data[at]:
+        yield data[at + 1 : at + 1 + data[at]]
+        at += data[at] + 1
+
+
 def _past_blocks(data: bytes, at: int) -> int:
     while data[at]:
         at += data[at] + 1
@@ -75,9 +81,7 @@ def _parse(data: bytes) -> _File:
                     repeats = int.from_bytes(body[14:16], "little")
                     file.plays = repeats and repeats + 1
                 elif label == 0xFF and body.startswith(PROFILE):
-                    # Blocks of 255 bytes, each after its size, and then a zero.
-                    blocks = range(len(PROFILE), len(body) - 1, 256)
-                    file.icc = b"".join(body[n + 1 : n + 1 + body[n]] for n in blocks)
+                    file.icc = b"".join(_block_contents(body, len(PROFILE)))
                 elif label in (0xFE, 0xFF):
                     file.metadata.append(data[start:at])
             elif data[at] == 0:  # padding

@@ -17,6 +17,7 @@ from kmquant.settings import MAX_COLORS
 
 MAGIC = b"PK\x03\x04"
 _MAX_REPORT_BYTES = 1 << 20
+_MAX_HEADER_BYTES = 10 + 65535  # of a version 1 .npy
 
 
 def encode(image: IndexedImage, measures: Measures) -> bytes:
@@ -79,6 +80,15 @@ def parse(data: bytes, max_pixels: int) -> tuple[tuple[int, ...], Bytes, Measure
         quality = None if quality is None else float(quality)
         measures = Measures(int(report["input_bytes"]), round(wcss * OPAQUE**2), counted, quality)
     return (1, height, width), colors, measures
+
+
+def verify(data: bytes, pixels: int) -> None:
+    """Check the checksum of the indices, which `parse` does not reach, without holding them."""
+    with _archive(data) as archive, archive.open("indices.npy") as member:
+        if archive.getinfo("indices.npy").file_size > pixels + _MAX_HEADER_BYTES:
+            raise ValueError("indices is longer than its header says")
+        while member.read(1 << 20):
+            pass
 
 
 def decode(data: bytes, colors: Bytes) -> IndexedImage:
