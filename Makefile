@@ -6,12 +6,18 @@ SOURCES := pyproject.toml hatch_build.py $(wildcard kmquant/kernels/c/*)
 IMAGES ?= sample_images
 GRAPHICS ?=
 LARGE ?=
+DOCS ?=
+CLIPS ?=
 ONLY ?=
+
+# For `make tune`: folders of images, and further arguments for the tuner.
+FOLDERS ?=
+TUNE ?=
 
 FUZZ_SECONDS ?= 600
 FUZZ_SEED ?= 1
 
-.PHONY: demo test lint bench fuzz clean
+.PHONY: demo test lint bench tune bands fuzz clean
 
 demo: .venv/has-plot
 	$(BIN)/kmquant compress sample_images/coffee.jpg -k 4 -o build/demo/coffee-k4.png --force
@@ -27,7 +33,14 @@ lint: .venv/has-dev
 	$(BIN)/lint-imports
 
 bench: .venv/has-bench
-	$(BIN)/python -m benchmarks "$(IMAGES)" --graphics "$(GRAPHICS)" --large "$(LARGE)" --only "$(ONLY)"
+	$(BIN)/python -m benchmarks "$(IMAGES)" --graphics "$(GRAPHICS)" --large "$(LARGE)" \
+		--docs "$(DOCS)" --clips "$(CLIPS)" --only "$(ONLY)"
+
+tune: .venv/has-bench
+	$(BIN)/python -m tools.tune $(FOLDERS) $(TUNE)
+
+bands: .venv/has-dev
+	$(BIN)/python -m tools.bands
 
 fuzz:
 	mkdir -p build
