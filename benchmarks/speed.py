@@ -17,14 +17,15 @@ from benchmarks.common import (
     timed,
 )
 from kmquant import machine
-from kmquant.color.design import design
-from kmquant.color.palette import tidied
-from kmquant.color.recipe import Recipe
-from kmquant.color.remap import remap
-from kmquant.color.survey import Subject
-from kmquant.formats import png_write, reading
+from kmquant.analysis.stats import Analysis
+from kmquant.dither.remap import remap
+from kmquant.formats.png import reading
+from kmquant.formats.png import write as png_write
+from kmquant.metrics.report import Measures
 from kmquant.model import IndexedImage
-from kmquant.report import Measures
+from kmquant.palette.design import design
+from kmquant.palette.entries import tidied
+from kmquant.recipe import Recipe
 from kmquant.settings import Settings
 
 DIRECTORY_FILES = 120
@@ -89,13 +90,13 @@ def _stage_times(path, settings):
     times, recipe = {}, Recipe.of(settings)
     with open(path, "rb") as file:
         times["decode"], picture = timed(lambda: reading.decode(*reading.load(file, settings)))
-    subject = Subject(picture, recipe)
-    times["survey"], survey = timed(lambda: subject.survey)
-    times["palette"], palette = timed(design, survey, recipe)
+    analysis = Analysis(picture, recipe)
+    times["analysis"], stats = timed(lambda: analysis.stats)
+    times["palette"], palette = timed(design, stats, recipe)
     times["dither"], image = timed(
-        lambda: tidied(IndexedImage(remap(subject, palette, recipe), palette.colors))
+        lambda: tidied(IndexedImage(remap(analysis, palette, recipe), palette.colors))
     )
-    times["report"], _ = timed(Measures.of, picture, image, 0, None)
+    times["report"], _ = timed(Measures.of, picture, image, 0)
     times["deflate"], _ = timed(png_write.encode, image, settings.effort)
     return times
 

@@ -7,17 +7,21 @@ from pathlib import Path
 
 import numpy as np
 
-from kmquant import files, pipeline
-from kmquant.color.palette import reindexed
+from kmquant import files
+from kmquant.color.names import as_color
 from kmquant.errors import UsageError
-from kmquant.formats import reading, writing
-from kmquant.formats.bundles import open_bundle
-from kmquant.formats.color_text import as_color
-from kmquant.formats.header import check_size
-from kmquant.formats.palette_read import read_palette
-from kmquant.model import Bytes, IndexedImage, Picture
-from kmquant.report import Measures, Report, figures
-from kmquant.settings import FORMATS, MAX_PIXELS, Dither, Effort, Init, Settings, Tune
+from kmquant.formats import reading
+from kmquant.formats.bundle.opening import open_bundle
+from kmquant.formats.header import Header, check_size
+from kmquant.formats.palette_files.read import read_palette
+from kmquant.formats.registry import FORMATS, format_named
+from kmquant.formats.writing import Request
+from kmquant.metrics.report import Report
+from kmquant.model import IndexedImage, Picture, U8Array, reindexed
+from kmquant.pipeline.candidates import Candidate
+from kmquant.pipeline.plan import make_plan, require_still
+from kmquant.pipeline.run import choose
+from kmquant.settings import MAX_PIXELS, Dither, Effort, Init, Settings, Tune
 
 ColorLike = str | Sequence[int]
 
@@ -26,45 +30,51 @@ ColorLike = str | Sequence[int]
 class QuantizedImage:
     """An index for each pixel, and a palette. `quantize` and `load` make these."""
 
-    _image: IndexedImage
-    _measures: Measures
-    _effort: Effort = Settings.effort
+    _result: Candidate
 
     @property
-    def indices(self) -> Bytes:
+    def _image(self) -> IndexedImage:
+        return self._result.image
+
+    @property
+    def indices(self) -> U8Array:
         """H x W uint8, or F x H x W for an animation."""
         return self._image.frames if self._image.animated else self._image.frames[0]
 
     @property
-    def palette(self) -> Bytes:
+    def palette(self) -> U8Array:
         """k x 3 uint8 RGB, or k x 4 RGBA if any entry is not opaque."""
         return self._image.palette
 
     @property
     def report(self) -> Report:
         """The figures that `kmquant compress --json` prints."""
-        return figures(self._image.frames.shape, self._image.colors, self._measures)
+        return self._result.figures
 
-    def to_array(self) -> Bytes:
+    def to_array(self) -> U8Array:
         """The pixels: `palette[indices]`."""
         return reindexed(self.indices, np.ascontiguousarray(self.palette))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the format that the extension names, atomically replacing any file there."""
-        format = Path(path).suffix[1:].lower()
-        if format not in FORMATS:
+        format, result = FORMATS.get(Path(path).suffix[1:].lower()), self._result
+        if format is None:
             raise UsageError(f"the extension must be one of .{', .'.join(FORMATS)}")
-        data = writing.encode(self._image, self._measures, format, self._effort)
-        files.write_new(Path(path), data, force=True)
+        if format != result.format:
+            if not format.animation:
+                require_still(len(result.image.frames), f".{format.name}")
+            result = Candidate.of(result.image, format, result.request)
+        files.write_new(Path(path), result.data, force=True)
 
     def __repr__(self) -> str:
         return f"<QuantizedImage of shape {self.indices.shape} in {len(self.palette)} colours>"
 
 
 def quantize(
-    image: Bytes | str | os.PathLike[str],
+    image: U8Array | str | os.PathLike[str],
     k: int = Settings.k,
     *,
+    format: str = "png",
     tune: Tune = Settings.tune,
     effort: Effort = Settings.effort,
     init: Init = Settings.init,
@@ -81,8 +91,8 @@ def quantize(
 ) -> QuantizedImage:
     """Reduce a file, or a uint8 array (H x W grey, H x W x 3 RGB or x 4 RGBA), to k colours.
 
-    The keywords are the options of `kmquant compress`. `resize` is (width, height), and
-    `max_bytes` counts the bytes of a PNG.
+    The keywords are the options of `kmquant compress`, and `resize` is (width, height). The result
+    is designed for `format`, and saving it as that gives the bytes that the command writes.
     """
     if isinstance(palette, str | os.PathLike):
         palette = read_palette(os.fspath(palette))
@@ -115,11 +125,13 @@ def quantize(
         array = np.asarray(image)
         picture = Picture((np.dstack([array] * 3) if array.ndim == 2 else array)[None])
         size = array.nbytes
-        check_size(array.shape[1], array.shape[0], 1, max_pixels)
-    return QuantizedImage(*pipeline.quantize(picture, settings, "png", size), effort)
+        header = Header("array", array.shape[1], array.shape[0])
+        check_size(header.width, header.height, 1, max_pixels)
+    return QuantizedImage(choose(picture, make_plan(settings, header, format_named(format)), size))
 
 
 def load(path: str | os.PathLike[str], *, max_pixels: int = MAX_PIXELS) -> QuantizedImage:
     """Open a .kmq or .npz bundle."""
     bundle = open_bundle(Path(path).read_bytes(), max_pixels)
-    return QuantizedImage(bundle.decode(), bundle.measures)
+    request = Request(bundle.measures, Settings.effort)
+    return QuantizedImage(Candidate(bundle.decode(), FORMATS["kmq"], request))

@@ -1,44 +1,52 @@
 """The pictures that flow through the pipeline."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kmquant.errors import UsageError
+from kmquant.machine import each_band
 
-Bytes = NDArray[np.uint8]
-Keys = NDArray[np.uint32]
-Ints = NDArray[np.int64]
-Floats = NDArray[np.float64]
-Floats32 = NDArray[np.float32]
+U8Array = NDArray[np.uint8]
+ColorKeys = NDArray[np.uint32]  # colours as `pack` makes them
+I64Array = NDArray[np.int64]
+F64Array = NDArray[np.float64]
+F32Array = NDArray[np.float32]
 
 OPAQUE = 255
 
 
-def pack(colors: Bytes) -> Keys:
+def pack(colors: U8Array) -> ColorKeys:
     """RGB(A) colours as one number each, 0xAABBGGRR. Every fully transparent colour is 0."""
     rgba = np.full((*colors.shape[:-1], 4), OPAQUE, np.uint8)
     rgba[..., : colors.shape[-1]] = colors
-    keys: Keys = rgba.view("<u4")[..., 0]
+    keys: ColorKeys = rgba.view("<u4")[..., 0]
     keys[rgba[..., 3] == 0] = 0
     return keys
 
 
-def unpack(keys: Keys) -> Bytes:
+def unpack(keys: ColorKeys) -> U8Array:
     """The N x 4 RGBA colours of N keys."""
     return keys.astype("<u4").view(np.uint8).reshape(-1, 4)
 
 
-def distinct(*groups: Keys) -> Keys:
+def distinct(*groups: ColorKeys) -> ColorKeys:
     """Every key once, sorted. `np.unique` would import `numpy.ma`, a twentieth of a short run."""
     keys = np.sort(np.concatenate(groups))
     return np.delete(keys, np.flatnonzero(keys[1:] == keys[:-1]))
 
 
-def to_hex(colors: Bytes) -> list[str]:
+def reindexed(frames: U8Array, table: U8Array) -> U8Array:
+    """`table[frames]` for indices of any shape, without a 64-bit copy of the whole."""
+    rows = frames.reshape(-1, frames.shape[-1])
+    out = np.empty(rows.shape + table.shape[1:], np.uint8)
+    each_band(lambda band: table.take(rows[band], axis=0, out=out[band], mode="clip"), rows.shape)
+    return out.reshape(frames.shape + table.shape[1:])
+
+
+def to_hex(colors: U8Array) -> list[str]:
     """`#rrggbb` for each RGBA colour, or `#rrggbbaa` where it is not opaque."""
     return ["#" + bytes(c[:3] if c[3] == OPAQUE else c).hex() for c in colors.tolist()]
 
@@ -81,9 +89,10 @@ class Timing:
 class Picture:
     """Upright 8-bit frames: F x H x W x 3, or x 4 if not all opaque. A still has F = 1."""
 
-    frames: Bytes
+    frames: U8Array
     tags: Tags = field(default_factory=Tags)
     timing: Timing = field(default_factory=Timing)
+    notes: tuple[str, ...] = ()  # for the report: what was odd about the file, or was changed
 
     def __post_init__(self) -> None:
         frames = self.frames
@@ -99,21 +108,13 @@ class Picture:
     def has_alpha(self) -> bool:
         return bool(self.frames.shape[3] == 4)
 
-    def with_alpha_cut(self, threshold: int = 128) -> Self:
-        """Opaque from this alpha up, and transparent below it."""
-        if not self.has_alpha:
-            return self
-        frames = self.frames.copy()
-        frames[..., 3] = (frames[..., 3] >= threshold) * np.uint8(OPAQUE)
-        return replace(self, frames=frames)
-
 
 @dataclass(frozen=True, eq=False)
 class IndexedImage:
     """F x H x W indices into k x 4 RGBA colours."""
 
-    frames: Bytes
-    colors: Bytes
+    frames: U8Array
+    colors: U8Array
     tags: Tags = field(default_factory=Tags)
     timing: Timing = field(default_factory=Timing)
 
@@ -122,7 +123,7 @@ class IndexedImage:
         return bool(self.colors[:, 3].min() < OPAQUE)
 
     @property
-    def palette(self) -> Bytes:
+    def palette(self) -> U8Array:
         """The colours as k x 3 RGB, or k x 4 RGBA if any is not opaque."""
         return self.colors if self.has_alpha else self.colors[:, :3]
 

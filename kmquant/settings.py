@@ -5,6 +5,7 @@ from numbers import Integral
 from typing import Literal, get_args
 
 from kmquant.errors import UsageError
+from kmquant.tuning import Tuning
 
 Tune = Literal["visual", "mse"]
 Effort = Literal["fast", "default", "best"]
@@ -16,9 +17,6 @@ MAX_COLORS = 256
 MAX_PIXELS = 256_000_000
 #: Up to here a picture looks best as flat regions of vivid colour, so it is not dithered.
 FEW_COLORS = 16
-IMAGE_FORMATS = ("png", "gif", "webp")
-BUNDLE_FORMATS = ("kmq", "npz")
-FORMATS = IMAGE_FORMATS + BUNDLE_FORMATS
 
 
 def check_whole(name: str, value: object, low: int, high: int | None = None) -> None:
@@ -47,6 +45,7 @@ class Settings:
     max_bytes: int | None = None
     max_pixels: int = MAX_PIXELS
     first_frame: bool = False
+    tuning: Tuning = Tuning()  # noqa: RUF009 - immutable; not an option, and only the tuner sets it
 
     def __post_init__(self) -> None:
         check_whole("k", self.k, 1, MAX_COLORS)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kmquant.color import score
 from kmquant.color.space import SRGB_TO_LINEAR
+from kmquant.metrics import ssimulacra2 as score
 
 
 def nearest(entries, point):
@@ -54,7 +54,7 @@ def quick(points, entries, worth, strength, spread):
     return out
 
 
-def thrifty(points, entries, price, strength, spread, literal_bits, copy_bits):
+def with_copies(points, entries, price, strength, spread, literal_bits, copy_bits):
     """With one price, no slack or limit, and every adjacent run followed but no others."""
     height, width, _ = points.shape
     out, above = [], np.zeros((width + 2, 4))

@@ -26,12 +26,12 @@ from helpers import (
 )
 from PIL import Image
 
-from kmquant import pipeline
 from kmquant.batch import runner
 from kmquant.batch.delivery import InPlace
 from kmquant.batch.local import Processes
-from kmquant.batch.plan import Entry
+from kmquant.batch.outputs import Entry
 from kmquant.batch.walk import Source
+from kmquant.settings import Settings
 
 
 def statuses(*arguments, **options):
@@ -287,7 +287,7 @@ def test_in_place_keeps_mode_owner_link_and_metadata():
 
 def test_a_file_edited_meanwhile_is_not_overwritten():
     entry = Entry(Source(str(put("a.png", photo())), "a.png"), "a.png")
-    rules = InPlace(pipeline.Settings(), strip=False, check=False)
+    rules = InPlace(Settings(), strip=False, check=False)
     job = rules.prepare(entry)
     time.sleep(0.01)
     put("a.png", b"newer work")

@@ -13,19 +13,22 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kmquant
-from kmquant.formats import kmq, npz, png_write
-from kmquant.formats.bundles import open_bundle
+from kmquant.formats.bundle import kmq, npz
+from kmquant.formats.bundle.opening import open_bundle
+from kmquant.formats.png import write as png_write
+from kmquant.formats.writing import Request
 from kmquant.kernels import library
+from kmquant.metrics.report import Measures
 from kmquant.model import IndexedImage, Tags
-from kmquant.report import Measures
 
 GOLDEN = Path(__file__).parent / "data"
 TILED = np.tile(noise(1, 60, 3), (9, 5, 1))
 MEASURES = Measures(1234, 255**2 * 99, 3, 70.25)
+REQUEST = Request(MEASURES, "default")
 
 
 def bundle_of(pixels, k):
-    return kmq.encode(kmquant.quantize(pixels, k)._image, MEASURES, "default")
+    return kmq.write(kmquant.quantize(pixels, k)._image, REQUEST)
 
 
 def resealed(data):
@@ -41,7 +44,7 @@ def test_round_trip_and_never_larger_than_png(height, width, k, run, tagged):
         b"profile" * 50, bytes(range(4)), bytes(range(32)), b"\x0c\x0d\0\1", bytes(range(9))
     )
     image = IndexedImage(frames, noise(k, 4, seed=k), tags if tagged else Tags())
-    data = kmq.encode(image, MEASURES, "default")
+    data = kmq.write(image, REQUEST)
     bundle = open_bundle(data, 10**6)
     back = bundle.decode()
     assert np.array_equal(back.frames, frames) and np.array_equal(back.colors, image.colors)
@@ -125,7 +128,7 @@ def test_nonsense_under_a_valid_checksum_is_refused_or_in_bounds(good, edits):
 
 
 def npz_with(**members):
-    good = zipfile.ZipFile(io.BytesIO(npz.encode(kmquant.quantize(photo(), 4)._image, MEASURES)))
+    good = zipfile.ZipFile(io.BytesIO(npz.write(kmquant.quantize(photo(), 4)._image, REQUEST)))
     with zipfile.ZipFile(out := io.BytesIO(), "w") as archive:
         for name in good.namelist():
             archive.writestr(name, members.get(name[:-4]) or good.read(name))

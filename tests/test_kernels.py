@@ -12,17 +12,24 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import kmquant
+from kmquant.analysis.histogram import _mask, histogram
 from kmquant.clustering.points import KernelPoints, Points
-from kmquant.color import remap
-from kmquant.color.histogram import _mask, histogram
-from kmquant.color.palette import Palette
-from kmquant.color.score import Scorer
-from kmquant.color.space import _CONES, PERCEPTUAL, RGB, SRGB_TO_LINEAR
-from kmquant.formats import png_read, zlib_stream
-from kmquant.formats.png_chunks import SIGNATURE
-from kmquant.kernels import binding, library
+from kmquant.color.space import _CONES, RGB, SRGB_TO_LINEAR, perceptual
+from kmquant.dither import plain, priced
+from kmquant.dither.mapping import mapping
+from kmquant.formats.png import read as png_read
+from kmquant.formats.png import zlib_stream
+from kmquant.formats.png.chunks import SIGNATURE
+from kmquant.kernels import library, measure
+from kmquant.kernels import priced as priced_kernels
+from kmquant.kernels.lzw import lzw_encode
+from kmquant.kernels.png import deflate_end
+from kmquant.metrics.ssimulacra2 import Scorer
 from kmquant.model import pack, unpack
+from kmquant.palette.entries import Palette
+from kmquant.tuning import Tuning
 
+PERCEPTUAL = perceptual(Tuning())
 with_fixture = settings(
     suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=20
 )
@@ -36,7 +43,7 @@ def path(request, monkeypatch):
 def mapped(pixels, k):
     """A mapping to k opaque colours, and the pixels as its points."""
     colors = unpack(np.unique(pack(kmquant.quantize(pixels, k, tune="mse").palette)))
-    table = remap.mapping(Palette(colors, np.zeros(0, np.uint32)), RGB)
+    table = mapping(Palette(colors, np.zeros(0, np.uint32)), RGB)
     return table, RGB.points(unpack(pack(pixels).ravel())).reshape(*pixels.shape[:2], 4)
 
 
@@ -47,8 +54,8 @@ def test_assign_matches_numpy_ties_included(count, k, dims, seed):
     centres = noise(k, dims, top=40, seed=seed + 1).astype(float)
     weights = noise(count, seed=seed) + 1.0
     fast = KernelPoints(coordinates, weights).assign(centres, removal=True)
-    plain = Points(coordinates, weights).assign(centres, removal=True)
-    for field, value in plain._asdict().items():
+    slow = Points(coordinates, weights).assign(centres, removal=True)
+    for field, value in slow._asdict().items():
         assert np.array_equal(getattr(fast, field), value), field
 
 
@@ -85,7 +92,7 @@ def test_texture():
     luma = np.pad(pixels.astype(int) @ [1, 2, 1], 1, "edge")
     grain = np.minimum(abs(np.diff(luma[1:-1], 2, axis=1)), abs(np.diff(luma[:, 1:-1], 2, axis=0)))
     expected = np.pad(grain, ((0, 2), (0, 3))).reshape(6, 4, 10, 4).sum(axis=(1, 3))
-    assert np.array_equal(binding.texture(pixels), expected)
+    assert np.array_equal(measure.texture(pixels), expected)
 
 
 @pytest.mark.parametrize("channels", [3, 4])
@@ -98,15 +105,15 @@ def test_squared_error_and_counts(channels):
         return np.dstack([values[..., :3] * alpha, alpha * 255])
 
     expected = np.square(premultiplied(pixels) - premultiplied(colors[indices])).sum()
-    assert binding.squared_error(pixels, indices, colors) == expected
-    assert np.array_equal(binding.count_bytes(indices), np.bincount(indices.ravel(), minlength=256))
+    assert measure.squared_error(pixels, indices, colors) == expected
+    assert np.array_equal(measure.count_bytes(indices), np.bincount(indices.ravel(), minlength=256))
 
 
 def test_perceptual_space_and_its_inverse():
     colors = noise(700, 4) | np.uint8([0, 0, 0, 1])
-    opponents, grey = PERCEPTUAL._axes
-    plain = np.cbrt(SRGB_TO_LINEAR[colors[:, :3]] @ _CONES.T + PERCEPTUAL.bias) @ opponents.T - grey
-    expected = np.column_stack([plain, np.full(700, 127.5)]) * (colors[:, 3:] / 255)
+    opponents, grey = PERCEPTUAL.opponents, PERCEPTUAL.grey
+    axes = np.cbrt(SRGB_TO_LINEAR[colors[:, :3]] @ _CONES.T + PERCEPTUAL.bias) @ opponents.T - grey
+    expected = np.column_stack([axes, np.full(700, 127.5)]) * (colors[:, 3:] / 255)
     assert np.allclose(PERCEPTUAL.points(colors), expected, atol=2e-3)
     for space in (RGB, PERCEPTUAL):
         assert np.array_equal(space.colors(space.points(colors)), colors)
@@ -116,7 +123,7 @@ def test_perceptual_space_and_its_inverse():
 def test_nearest(k):
     pixels = photo(301, 9)
     table, points = mapped(pixels, k)
-    expected = np.square(points[:, :, None] - table.entries).sum(axis=3).argmin(axis=2)
+    expected = np.square(points[:, :, None] - table.points).sum(axis=3).argmin(axis=2)
     assert np.array_equal(table.nearest(pixels), expected)
 
 
@@ -124,36 +131,43 @@ def test_diffusion():
     pixels = photo(270, 4)
     table, points = mapped(pixels, 6)
     assert np.array_equal(
-        table.diffused(pixels, 0.9, 30), references.diffuse(points, table.entries, 0.9, 30)
+        table.diffused(pixels, 0.9, 30), references.diffuse(points, table.points, 0.9, 30)
     )
 
 
 def test_ordered_dither():
-    pixels, rank, pattern = photo(20, 10), np.uint8([3, 0, 4, 1, 2]), remap._bayer()
+    pixels, rank, pattern = photo(20, 10), np.uint8([3, 0, 4, 1, 2]), plain._bayer()
     table, points = mapped(pixels, 5)
-    expected = references.ordered(points, table.entries, 100, rank, pattern)
+    expected = references.ordered(points, table.points, 100, rank, pattern)
     assert np.array_equal(table.ordered(pixels, 1, 100, rank, pattern), expected)
 
 
-def test_thrifty_dither():
-    pixels, spread = photo(40, 12), [0.5, 0.125, 0.25, 0.125]
+SPREAD = (0.5, 0.125, 0.25, 0.125)
+
+
+def even_prices(price):
+    strength = ((0.75,) * 4,) * 256
+    return priced_kernels.Prices((price,) * 256, strength, SPREAD, 1e9, literal_bits=4, per_cell=4)
+
+
+def test_dither_with_copies():
+    pixels = photo(40, 12)
     table, points = mapped(pixels, 12)
-    fields = [*[300] * 256, *[0.75] * 1024, *spread, 1e9, 1e9, 4, 5, 0, 0, 4, 0, 4]
-    neighbours, groups = remap._neighbours(table.entries), np.zeros(12, np.uint8)
-    result = table.thrifty(
-        pixels, np.zeros((3, 10), np.uint8), np.float32(fields), neighbours, groups
+    search = priced_kernels.CopySearch(
+        copy_bits=5, slack=1e9, fourth_share=0.5, hope_bits=4, repricing=4096, followed=4
     )
+    similar, levels = (priced.neighbours(table.points), np.zeros(12, np.uint8)), noise(3, 10)
+    result = priced_kernels.with_copies(table, pixels, levels, even_prices(300), search, *similar)
     assert np.array_equal(
-        result, references.thrifty(points, table.entries, 300, 0.75, spread, 4, 5)
+        result, references.with_copies(points, table.points, 300, 0.75, SPREAD, 4, 5)
     )
 
 
 def test_quick_dither():
-    pixels, spread = photo(150, 10), [0.5, 0.125, 0.25, 0.125]
+    pixels = photo(150, 10)
     table, points = mapped(pixels, 12)
-    fields = [*[30] * 256, *[0.75] * 1024, *spread, 1e9, 0, 4, 0, 0, 0, 4, 0, 0]
-    result = table.quick(pixels, np.zeros((3, 38), np.uint8), np.float32(fields))
-    assert np.array_equal(result, references.quick(points, table.entries, 120, 0.75, spread))
+    result = priced_kernels.quick(table, pixels, noise(3, 38), even_prices(30))
+    assert np.array_equal(result, references.quick(points, table.points, 120, 0.75, SPREAD))
 
 
 @pytest.mark.parametrize("color_type", [2, 6])
@@ -209,7 +223,7 @@ def lzw_decode(data, depth):
 @given(st.integers(1, 9000), st.integers(2, 8))
 def test_lzw(count, depth):
     indices = noise(count, top=1 << depth)
-    assert lzw_decode(binding.lzw_encode(indices, depth), depth) == indices.tolist()
+    assert lzw_decode(lzw_encode(indices, depth), depth) == indices.tolist()
 
 
 @with_fixture
@@ -221,4 +235,4 @@ def test_joined_deflate_streams_inflate(monkeypatch, count, piece, top, level):
     data = noise(count, top=top)
     assert zlib.decompress(zlib_stream.compress(data.data, level)) == data.tobytes()
     stream = deflate.deflate_compress(data.data, level)
-    assert -(-binding.deflate_end(stream)[1] // 8) == len(stream)
+    assert -(-deflate_end(stream)[1] // 8) == len(stream)

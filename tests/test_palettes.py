@@ -8,8 +8,9 @@ import pytest
 from helpers import encoded, noise, photo, put, records, refusal, run, shown, soft_disc, tree
 from PIL import Image
 
-from kmquant import UsageError, plots
-from kmquant.formats.palette_read import read_palette
+from kmquant import UsageError
+from kmquant.formats.palette_files.read import read_palette
+from kmquant.views import sweep as plots
 
 COLORS = ((255, 0, 0, 255), (0, 0, 0, 255), (0, 87, 184, 255))
 

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
 from kmquant import KmquantError, TargetError, UsageError, kmeans, machine, quantize
-from kmquant.color.score import Scorer
 from kmquant.kernels import library
+from kmquant.metrics.ssimulacra2 import Scorer
 
 TUNES = ["visual", "mse"]
 DITHERS = ["auto", "none", "diffusion", "ordered"]

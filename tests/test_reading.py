@@ -24,7 +24,8 @@ from helpers import (
 from PIL import Image, ImageCms, ImageOps
 
 from kmquant import KmquantError, quantize
-from kmquant.formats import gif_write, icc
+from kmquant.color import icc
+from kmquant.formats.gif import write as gif_write
 
 SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
 SWAPPED = SRGB.replace(b"rXYZ", b"????").replace(b"gXYZ", b"rXYZ").replace(b"????", b"gXYZ")

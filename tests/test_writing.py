@@ -21,10 +21,12 @@ from helpers import (
 from PIL import Image, ImageSequence
 
 from kmquant import quantize
-from kmquant.formats import writing
 from kmquant.formats.animation import Patch, by_drawing, compose
+from kmquant.formats.registry import format_named
+from kmquant.formats.writing import Request
+from kmquant.metrics.report import Measures
 from kmquant.model import IndexedImage, Timing
-from kmquant.report import Measures
+from kmquant.pipeline.candidates import Candidate
 
 FORMATS = ["png", "gif", "webp"]
 
@@ -83,8 +85,9 @@ def test_animations_keep_every_frame_delay_and_play(format, k, alpha, plays):
         1,
     )
     timing = Timing(tuple(Fraction(ms, 1000) for ms in (20, 50, 50, 1230, 70, 20)), plays)
-    image = writing.fitted(IndexedImage(frames, colors, timing=timing), format)
-    data = writing.encode(image, Measures(0, 0, 3), format, "default")
+    image = IndexedImage(frames, colors, timing=timing)
+    result = Candidate.of(image, format_named(format), Request(Measures(0, 0, 3), "default"))
+    image, data = result.image, result.data
     expected, ours = visible(image.colors[frames]), read(data)
     assert ours.timing == timing
     assert np.array_equal(
@@ -119,7 +122,7 @@ def test_frames_are_right_in_a_player_that_always_draws_over(choice, seed):
         frames[number:, y : y + 3, x : x + 4] = entry % 4
     chosen = [ways[choice] for ways in by_drawing(frames, colors, 0, align=2)]
     patches = [patch._replace(pixels=colors[patch.pixels], blend=True) for patch in chosen]
-    assert np.array_equal(compose(patches, 8, 12, 12), colors[frames])
+    assert np.array_equal(list(compose(patches, 12, 12)), colors[frames])
 
 
 def test_disposal_and_blending():
@@ -130,7 +133,7 @@ def test_disposal_and_blending():
         Patch(half_blue, 1, 0, False, "clear"),
         Patch(half_blue, 1, 0, True),
     ]
-    frames = compose(patches, 4, 1, 2)[1:, 0].tolist()
+    frames = np.array(list(compose(patches, 1, 2)))[1:, 0].tolist()
     assert frames[0] == [[127, 0, 128, 255], [255, 0, 0, 255]]
     assert frames[1] == frames[2] == [[255, 0, 0, 255], [0, 0, 255, 128]]
 
@@ -141,3 +144,13 @@ def test_animation_is_refused_where_it_cannot_go():
     assert "animation" in refusal("segment", "in.png", "-o", "parts")
     assert "--max-pixels" in refusal("compress", "in.png", "--max-pixels", 192 * 128 * 3)
     run("compress", "in.png", "-o", "a.kmq", "--first-frame", "--max-pixels", 192 * 128)
+
+
+@pytest.mark.parametrize("format", [*FORMATS, "kmq", "npz"])
+@pytest.mark.parametrize("options", [{"k": 24}, {"quality": 60}, {"max_bytes": 4500}])
+def test_the_library_writes_the_bytes_that_the_command_does(format, options):
+    ((name, value),) = options.items()
+    flag = "-k" if name == "k" else f"--{name.replace('_', '-')}"
+    run("compress", put("in.png", soft_disc()), "-o", f"command.{format}", flag, value)
+    quantize("in.png", format=format, **options).save(f"library.{format}")
+    assert Path(f"library.{format}").read_bytes() == Path(f"command.{format}").read_bytes()

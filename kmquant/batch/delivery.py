@@ -6,16 +6,16 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from kmquant import files, pipeline
+from kmquant import files
 from kmquant.batch.jobs import image_job, read_image
-from kmquant.batch.plan import Entry
+from kmquant.batch.outputs import Entry
 from kmquant.batch.runner import Failure, Job
 from kmquant.batch.streams import write_stdout
 from kmquant.batch.walk import STREAM, Source
 from kmquant.errors import KmquantError, cause
 from kmquant.formats.header import HEAD_BYTES, identify
-from kmquant.pipeline import Output
-from kmquant.report import Report
+from kmquant.metrics.report import Report
+from kmquant.pipeline.run import Output, rewrite
 from kmquant.settings import Settings
 
 FIELDS = (
@@ -130,7 +130,7 @@ class InPlace:
 
     def __init__(self, settings: Settings, *, strip: bool, check: bool) -> None:
         self._settings, self._check = settings, check
-        self._work = partial(pipeline.rewrite, settings=settings, strip=strip)
+        self._work = partial(rewrite, settings=settings, strip=strip)
         self._read: dict[str, tuple[tuple[int, int, int], bytes]] = {}  # of jobs in flight
 
     def prepare(self, entry: Entry) -> Job | Skip:

@@ -4,19 +4,15 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 
-from kmquant import machine, pipeline
+from kmquant import machine
 from kmquant.batch import runner
 from kmquant.batch.local import OneThread, Processes
-from kmquant.batch.runner import Failure, Job, Workers
+from kmquant.batch.runner import Failure, Job, Result, Workers
 from kmquant.batch.streams import opened
 from kmquant.batch.walk import Source
-from kmquant.color.design import design
-from kmquant.color.palette import Palette
-from kmquant.color.recipe import Recipe
-from kmquant.color.survey import Survey
 from kmquant.errors import KmquantError
 from kmquant.formats import reading
-from kmquant.formats.bundles import open_bundle
+from kmquant.formats.bundle.opening import open_bundle
 from kmquant.formats.header import Header
 from kmquant.settings import Settings
 
@@ -68,12 +64,15 @@ def bundle_job(work: Callable[[bytes], object], source: Source, settings: Settin
     return Job(work, data, _COPIES_OF_FILE * len(data) + _BYTES_PER_PIXEL * height * width)
 
 
-def survey_all(
-    workers: Workers, sources: Sequence[Source], work: Callable[..., Survey], settings: Settings
-) -> tuple[Survey | None, list[tuple[Source, Failure]]]:
-    """The joint survey of the sources that could be read, and the failures of the rest."""
-    whole, failures, recipe = None, [], Recipe.of(settings)
-    outcomes: Iterator[tuple[Source, Survey | Failure]] = runner.run(
+def results_of(
+    workers: Workers,
+    sources: Sequence[Source],
+    work: Callable[..., Result],
+    settings: Settings,
+    failures: list[tuple[Source, Failure]],
+) -> Iterator[Result]:
+    """`work(data, header=header)` for each source in turn. Those that fail go into `failures`."""
+    outcomes: Iterator[tuple[Source, Result | Failure]] = runner.run(
         workers,
         sources,
         lambda source: image_job(work, *read_image(source, settings), settings),
@@ -83,14 +82,4 @@ def survey_all(
         if isinstance(outcome, Failure):
             failures.append((source, outcome))
         else:
-            whole = outcome if whole is None else whole.joined(outcome, recipe)
-    return whole, failures
-
-
-def share_palette(
-    workers: Workers, sources: Sequence[Source], settings: Settings, format: str
-) -> Palette | None:
-    """One palette for all the sources. Those that fail here are reported when they fail again."""
-    work = partial(pipeline.survey, settings=settings, format=format)
-    whole, _ = survey_all(workers, sources, work, settings)
-    return None if whole is None else design(whole, Recipe.of(settings))
+            yield outcome

@@ -9,6 +9,7 @@ from kmquant.cli import options
 from kmquant.cli.options import flag, option
 from kmquant.cli.printing import report_all
 from kmquant.errors import UsageError
+from kmquant.formats.registry import FORMATS
 from kmquant.settings import Settings
 
 # Each option on the left cannot be combined with those on the right.
@@ -32,11 +33,11 @@ def _refuse_conflicts(given: dict[str, Any]) -> None:
 
 
 def _settings(k: int | None, palette: str | None, keep: tuple[str, ...], **plain: Any) -> Settings:
-    from kmquant.formats.color_text import as_color
+    from kmquant.color.names import as_color
 
     colors: tuple[Any, ...] = ()
     if palette is not None:
-        from kmquant.formats.palette_read import read_palette
+        from kmquant.formats.palette_files.read import read_palette
 
         colors = read_palette(palette)
         if k is not None and k < len(colors):
@@ -112,16 +113,16 @@ def compress(
 ) -> int:
     """Quantize images, directories of them, or - for standard input."""
     _refuse_conflicts(click.get_current_context().params)
-    from kmquant import pipeline
-    from kmquant.batch import delivery, plan, runner, streams, walk
-    from kmquant.batch.jobs import image_job, read_image, share_palette, start_workers
+    from kmquant.batch import delivery, outputs, runner, streams, walk
+    from kmquant.batch.jobs import image_job, read_image, results_of, start_workers
+    from kmquant.pipeline import run
 
     settings, selection = _settings(**chosen), walk.Selection(walk.IMAGE_SUFFIXES, include, exclude)
     if in_place or check:
-        planned = plan.plan_in_place(inputs, selection)
+        planned = outputs.in_place(inputs, selection)
     else:
         tag = f"-k{settings.k}"
-        planned = plan.plan_outputs(
+        planned = outputs.new_files(
             inputs, selection, output, format, tag=tag, keep_original=keep_original
         )
     sources = [entry.source for entry in planned.entries]
@@ -133,11 +134,15 @@ def compress(
         if in_place or check:
             rules = delivery.InPlace(settings, strip=strip, check=check)
         else:
-            sharing = shared_palette and len(sources) > 1
-            shared = share_palette(workers, sources, settings, planned.format) if sharing else None
-            work = partial(
-                pipeline.compress, settings=settings, format=planned.format, shared=shared
-            )
+            written, palette = FORMATS[planned.format], None
+            if shared_palette and len(sources) > 1:
+                from kmquant.pipeline import shared
+
+                # A source that fails here is reported when it fails again.
+                measure = partial(shared.measure_part, settings=settings, format=written)
+                parts = results_of(workers, sources, measure, settings, failures=[])
+                palette = shared.shared_palette(parts, settings, written)
+            work = partial(run.compress, settings=settings, format=written, shared=palette)
             rules = delivery.NewFiles(
                 lambda source: image_job(work, *read_image(source, settings), settings),
                 [*(source.path for source in sources), chosen["palette"] or ""],

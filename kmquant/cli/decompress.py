@@ -7,6 +7,7 @@ import click
 
 from kmquant.cli import options
 from kmquant.cli.printing import report_all
+from kmquant.formats.registry import FORMATS
 from kmquant.settings import Settings
 
 
@@ -39,15 +40,15 @@ def decompress(
     **chosen: Any,
 ) -> int:
     """Turn .kmq and .npz bundles back into images."""
-    from kmquant import pipeline
-    from kmquant.batch import delivery, plan, runner, streams, walk
+    from kmquant.batch import delivery, outputs, runner, streams, walk
     from kmquant.batch.jobs import bundle_job, start_workers
+    from kmquant.pipeline import run
 
     settings, selection = Settings(**chosen), walk.Selection(walk.BUNDLE_SUFFIXES, include, exclude)
-    planned = plan.plan_outputs(inputs, selection, output, format)
+    planned = outputs.new_files(inputs, selection, output, format)
     entries, work = (
         planned.entries,
-        partial(pipeline.decompress, settings=settings, format=planned.format),
+        partial(run.decompress, settings=settings, format=FORMATS[planned.format]),
     )
     if to_stdout := any(entry.output == walk.STREAM for entry in entries):
         streams.refuse_terminal()

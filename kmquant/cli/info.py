@@ -15,8 +15,8 @@ def info(inputs: tuple[str, ...], max_pixels: int, as_json: bool) -> int:
     """Print the report stored in a bundle."""
     from kmquant.batch.delivery import record
     from kmquant.batch.streams import opened
-    from kmquant.formats.bundles import open_bundle
-    from kmquant.report import figures
+    from kmquant.formats.bundle.opening import open_bundle
+    from kmquant.metrics.report import figures
 
     def describe(path: str) -> Record:
         try:

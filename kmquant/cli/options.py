@@ -7,7 +7,8 @@ from typing import Any, TypeVar, get_args
 
 import click
 
-from kmquant.settings import FORMATS, MAX_COLORS, Dither, Effort, Init, Settings, Tune
+from kmquant.formats.registry import FORMATS
+from kmquant.settings import MAX_COLORS, Dither, Effort, Init, Settings, Tune
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Decorator = Callable[[Function], Function]
@@ -158,7 +159,7 @@ destination = together(
         "Output",
         "--format",
         help=f"Where no extension says: {', '.join(FORMATS)}.",
-        type=click.Choice(FORMATS, case_sensitive=False),
+        type=click.Choice(list(FORMATS), case_sensitive=False),
         metavar="NAME",
     ),
     force,

@@ -60,19 +60,21 @@ def palette(
     **chosen: Any,
 ) -> int:
     """Print the main colours of images, the most used first."""
-    from kmquant import extract
     from kmquant.batch import delivery, streams, walk
-    from kmquant.batch.jobs import start_workers, survey_all
-    from kmquant.formats import palette_write
+    from kmquant.batch.jobs import results_of, start_workers
+    from kmquant.batch.runner import Failure
+    from kmquant.formats.palette_files import write as palette_write
+    from kmquant.pipeline.shared import joined
+    from kmquant.views import main_colors
 
     settings, format = Settings(**chosen), _format(output, format)
     if (output, format) == (walk.STREAM, "png"):
         streams.refuse_terminal()
     sources = walk.gather(inputs, walk.Selection(walk.IMAGE_SUFFIXES, include, exclude))
+    failures: list[tuple[walk.Source, Failure]] = []
     with start_workers(len(sources), jobs) as workers:
-        whole, failures = survey_all(
-            workers, sources, partial(extract.survey, settings=settings), settings
-        )
+        measure = partial(main_colors.measure, settings=settings)
+        whole = joined(results_of(workers, sources, measure, settings, failures), settings)
     for source, failure in failures:
         print_error(f"{source.path}: {failure.reason}")
     if whole is None:
@@ -80,7 +82,7 @@ def palette(
             raise KmquantError(f"{', '.join(inputs)}: no images found")
         return 1
     try:
-        data = palette_write.encode(*extract.main_colors(whole, settings), format)
+        data = palette_write.encode(*main_colors.main_colors(whole, settings), format)
     except KmquantError as error:
         raise KmquantError(f"{', '.join(inputs)}: {error}") from error
     if format == "text":

@@ -40,16 +40,18 @@ def segment(
     input: str, spatial: float, output: str, force: bool, quiet: bool, **chosen: Any
 ) -> None:
     """Split an image into clusters, with a mask for each."""
-    from kmquant import files, segments
+    from kmquant import files
     from kmquant.batch import delivery
+    from kmquant.views import segments
 
     settings, folder = Settings(**chosen), Path(output)
     if not 0 <= spatial <= _MAX_WEIGHT:
         raise UsageError(f"--spatial must be from 0 to {_MAX_WEIGHT}")
     if output in ("", "-"):
         raise UsageError("segment writes several files, so -o must be a directory")
-    with working_on(input, settings) as (picture, _):
-        made = segments.segment_files(segments.segment(picture, settings, spatial), settings)
+    with working_on(input, settings) as (picture, header, _):
+        labels = segments.segment(picture, header, settings, spatial)
+        made = segments.segment_files(labels, settings)
         # Masks left by a run with more clusters would overlap the new ones.
         masks = [p for p in sorted(folder.glob("mask-*.png")) if re.fullmatch(r"mask-\d+", p.stem)]
         stale, inputs = (

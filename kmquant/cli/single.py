@@ -8,18 +8,19 @@ from kmquant.errors import KmquantError, cause
 from kmquant.settings import Settings
 
 if TYPE_CHECKING:
+    from kmquant.formats.header import Header
     from kmquant.model import Picture
 
 
 @contextmanager
-def working_on(path: str, settings: Settings) -> Iterator[tuple["Picture", int]]:
-    """The picture and its file's size. Any failure inside is reported with the file's name."""
+def working_on(path: str, settings: Settings) -> Iterator[tuple["Picture", "Header", int]]:
+    """The picture, its header and its file's size. A failure inside gains the file's name."""
     from kmquant.batch.jobs import read_image
     from kmquant.batch.walk import Source
     from kmquant.formats.reading import decode
 
     try:
         data, header = read_image(Source(path, path), settings)
-        yield decode(data, header), len(data)
+        yield decode(data, header), header, len(data)
     except (KmquantError, OSError, MemoryError) as error:
         raise KmquantError(f"{path}: {cause(error)}") from error

@@ -47,7 +47,6 @@ def sweep(
     input: str, ks: list[int], output: str | None, force: bool, quiet: bool, **chosen: Any
 ) -> None:
     """Draw one sheet that compares several values of k."""
-    from kmquant import pipeline
     from kmquant.batch import delivery, streams
 
     settings = Settings(**chosen)
@@ -57,12 +56,11 @@ def sweep(
     elif not output.lower().endswith(".png"):
         raise UsageError("the sheet is a PNG, so -o must end in .png")
     try:
-        from kmquant import plots
+        from kmquant.views import sweep as plots
     except ImportError:
         raise KmquantError("sweep needs the extra kmquant[plot]") from None
-    with working_on(input, settings) as (picture, size):
-        picture = pipeline.prepare(picture, settings, "png", srgb=True)
-        trials = plots.run_trials(picture, ks, settings)
+    with working_on(input, settings) as (picture, header, size):
+        picture, trials = plots.run_trials(picture, header, ks, settings)
         delivery.write(
             output, plots.sheet(picture, size, trials), delivery.identities([input]), force=force
         )

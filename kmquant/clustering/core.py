@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 
 from kmquant.clustering.lloyd import converge
 from kmquant.clustering.points import Points
-from kmquant.clustering.search import breathe
+from kmquant.clustering.search import local_search
 from kmquant.clustering.seeding import by_sampling, by_splitting
 from kmquant.errors import UsageError
-from kmquant.model import Floats, Ints
+from kmquant.model import F64Array, I64Array
 from kmquant.settings import Init, check_whole
 
 MAX_ITER = 300
@@ -23,8 +23,8 @@ _SEARCH_PAIRS = 30_000_000  # of point and centre, times rounds: large problems 
 class KMeansResult:
     """`wcss` is the weighted sum of squared distances from points to their centroids."""
 
-    centroids: Floats
-    labels: Ints
+    centroids: F64Array
+    labels: I64Array
     wcss: float
     iterations: int
     converged: bool
@@ -34,13 +34,13 @@ def cluster(
     points: Points,
     k: int,
     *,
-    start: Floats | None = None,
+    start: F64Array | None = None,
     pinned: int = 0,
     init: Init = "split",
     seed: int = 0,
     rounds: int = _ROUNDS,
     steps: int = 8,
-) -> Floats:
+) -> F64Array:
     """At most k centres, ready for a last run of Lloyd's iteration.
 
     They extend `start`, of which the first `pinned` never move. The default `init` goes on to
@@ -49,11 +49,11 @@ def cluster(
     if start is None:
         start = points.coordinates[:0]
     if init == "split":
-        return breathe(points, by_splitting(points, k, start, pinned), rounds, steps, pinned)
+        return local_search(points, by_splitting(points, k, start, pinned), rounds, steps, pinned)
     return by_sampling(points, k, start, seed, spread=init == "k-means++")
 
 
-def _numbers(name: str, values: ArrayLike, ndim: int) -> Floats:
+def _numbers(name: str, values: ArrayLike, ndim: int) -> F64Array:
     try:
         array = np.asarray(values).astype(np.float64, casting="same_kind")
     except (TypeError, ValueError) as error:

@@ -3,12 +3,12 @@
 import numpy as np
 
 from kmquant.clustering.points import Assignment, Points, squared_distances
-from kmquant.model import Floats
+from kmquant.model import F64Array
 
 _OVERSHOOT = 1.8
 
 
-def _update(points: Points, assignment: Assignment, pinned: int, overshoot: float) -> Floats:
+def _update(points: Points, assignment: Assignment, pinned: int, overshoot: float) -> F64Array:
     """Move centres to (or past) their means, and empty ones onto the worst-served points."""
     centres = assignment.means()
     if overshoot != 1:
@@ -26,7 +26,7 @@ def _update(points: Points, assignment: Assignment, pinned: int, overshoot: floa
 
 
 def converge(
-    points: Points, centres: Floats, max_iter: int, pinned: int = 0
+    points: Points, centres: F64Array, max_iter: int, pinned: int = 0
 ) -> tuple[Assignment, int, bool]:
     """Alternate assignment and mean update until no label changes.
 
@@ -41,7 +41,7 @@ def converge(
     return assignment, max_iter, False
 
 
-def relax(points: Points, centres: Floats, steps: int, pinned: int = 0) -> Floats:
+def relax(points: Points, centres: F64Array, steps: int, pinned: int = 0) -> F64Array:
     """A few quick steps. All but the last overshoot, which about halves the number needed."""
     for left in range(steps - 1, -1, -1):
         centres = _update(points, points.assign(centres), pinned, _OVERSHOOT if left else 1)

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kmquant.kernels import binding
-from kmquant.model import Floats, Ints
+from kmquant.kernels import cluster as kernels
+from kmquant.model import F64Array, I64Array
 
 _CHUNK_CELLS = 1 << 16  # point-to-centre distances held at a time
 _POWER_STEPS = 6
@@ -19,37 +19,39 @@ _POWER_STEPS = 6
 class Assignment(NamedTuple):
     """Every point on its nearest centre; ties go to the lower index."""
 
-    centres: Floats
-    labels: binding.Labels
+    centres: F64Array
+    labels: kernels.Labels
     distances: NDArray[np.floating]  # squared, by point
-    weights: Floats  # this and the rest are by cluster
-    errors: Floats
-    removal_costs: Floats  # error gained if the centre were gone; zeros unless asked for
-    sums: Floats
+    weights: F64Array  # this and the rest are by cluster
+    errors: F64Array
+    removal_costs: F64Array  # error gained if the centre were gone; zeros unless asked for
+    sums: F64Array
 
     @property
     def error(self) -> float:
         return float(self.errors.sum())
 
-    def means(self) -> Floats:
+    def means(self) -> F64Array:
         """The mean of each cluster. An empty one keeps its centre."""
         weights = self.weights[:, None]
-        means: Floats = np.divide(self.sums, weights, out=self.centres.copy(), where=weights > 0)
+        means: F64Array = np.divide(self.sums, weights, out=self.centres.copy(), where=weights > 0)
         return means
 
 
-def squared_distances(points: Floats, centre: Floats) -> Floats:
-    distances: Floats = np.square(points - centre).sum(axis=-1)
+def squared_distances(points: F64Array, centre: F64Array) -> F64Array:
+    distances: F64Array = np.square(points - centre).sum(axis=-1)
     return distances
 
 
-def _unit(vectors: Floats) -> Floats:
+def _unit(vectors: F64Array) -> F64Array:
     vectors = vectors / np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-300)
-    units: Floats = vectors / np.sqrt(np.maximum(np.square(vectors).sum(axis=1, keepdims=True), 1))
+    units: F64Array = vectors / np.sqrt(
+        np.maximum(np.square(vectors).sum(axis=1, keepdims=True), 1)
+    )
     return units
 
 
-def principal_axes(scatter: Floats) -> Floats:
+def principal_axes(scatter: F64Array) -> F64Array:
     """The unit axis of most variance of each d x d matrix.
 
     This is power iteration by squaring, since LAPACK's result depends on the CPU.
@@ -61,7 +63,7 @@ def principal_axes(scatter: Floats) -> Floats:
     return _unit(scatter[np.arange(len(scatter)), widest])
 
 
-def _nearest_two(points: Floats, centres: Floats) -> tuple[Ints, Ints]:
+def _nearest_two(points: F64Array, centres: F64Array) -> tuple[I64Array, I64Array]:
     """The index of each point's nearest centre, and of the next."""
     sizes = np.square(centres).sum(axis=1)
     table = points @ (-2 * centres.T)
@@ -83,11 +85,11 @@ def _nearest_two(points: Floats, centres: Floats) -> tuple[Ints, Ints]:
 class Points:
     """N x d coordinates with N weights."""
 
-    def __init__(self, coordinates: Floats, weights: Floats) -> None:
+    def __init__(self, coordinates: F64Array, weights: F64Array) -> None:
         self.coordinates = coordinates
         self.weights = weights
 
-    def assign(self, centres: Floats, *, removal: bool = False) -> Assignment:
+    def assign(self, centres: F64Array, *, removal: bool = False) -> Assignment:
         count, k = len(self.weights), len(centres)
         labels, best, margins = np.empty(count, np.int32), np.empty(count), np.zeros(count)
         step = max(1, _CHUNK_CELLS // k)
@@ -99,13 +101,13 @@ class Points:
             if removal:
                 margins[part] = squared_distances(points, centres[runners_up]) - best[part]
 
-        def total(values: Floats | float) -> Floats:
+        def total(values: F64Array | float) -> F64Array:
             return np.bincount(labels, self.weights * values, k).astype(np.float64)
 
         sums = np.stack([total(column) for column in self.coordinates.T], axis=1)
         return Assignment(centres, labels, best, total(1.0), total(best), total(margins), sums)
 
-    def spreads(self, assignment: Assignment, chosen: Ints) -> Floats:
+    def spreads(self, assignment: Assignment, chosen: I64Array) -> F64Array:
         """For each chosen cluster, one standard deviation along its principal axis."""
         slots = np.full(len(assignment.centres), -1)
         slots[chosen] = np.arange(len(chosen))
@@ -121,27 +123,27 @@ class Points:
             pull = weights * (offsets * axes[slot]).sum(axis=1)
             axes = _unit(np.stack([np.bincount(slot, pull * c) for c in offsets.T], axis=1))
         along = np.bincount(slot, weights * np.square((offsets * axes[slot]).sum(axis=1)))
-        spreads: Floats = axes * np.sqrt(along / assignment.weights[chosen])[:, None]
+        spreads: F64Array = axes * np.sqrt(along / assignment.weights[chosen])[:, None]
         return spreads
 
 
 class KernelPoints(Points):
     """Points in 3 to 5 dimensions. Fastest when similar points are next to each other."""
 
-    def __init__(self, coordinates: Floats, weights: Floats) -> None:
+    def __init__(self, coordinates: F64Array, weights: F64Array) -> None:
         super().__init__(coordinates, weights)
-        self._planes = binding.planar(coordinates)
+        self._planes = kernels.planar(coordinates)
         self._weights = weights.astype(np.float32)
 
-    def assign(self, centres: Floats, *, removal: bool = False) -> Assignment:
-        labels, best, totals = binding.assign(self._planes, self._weights, centres, removal=removal)
+    def assign(self, centres: F64Array, *, removal: bool = False) -> Assignment:
+        labels, best, totals = kernels.assign(self._planes, self._weights, centres, removal=removal)
         weights, errors, removal_costs = totals[:, :3].T
         return Assignment(centres, labels, best, weights, errors, removal_costs, totals[:, 3:])
 
-    def spreads(self, assignment: Assignment, chosen: Ints) -> Floats:
+    def spreads(self, assignment: Assignment, chosen: I64Array) -> F64Array:
         centres, labels = assignment.centres, assignment.labels
-        scatter = binding.scatter(self._planes, self._weights, centres, labels, chosen)
+        scatter = kernels.scatter(self._planes, self._weights, centres, labels, chosen)
         axes = principal_axes(scatter)
         along = ((scatter * axes[:, None, :]).sum(axis=2) * axes).sum(axis=1)
-        spreads: Floats = axes * np.sqrt(along / assignment.weights[chosen])[:, None]
+        spreads: F64Array = axes * np.sqrt(along / assignment.weights[chosen])[:, None]
         return spreads

@@ -5,13 +5,13 @@ import numpy as np
 from kmquant.clustering.lloyd import relax
 from kmquant.clustering.points import Points, squared_distances
 from kmquant.clustering.seeding import split, worst_clusters
-from kmquant.model import Floats
+from kmquant.model import F64Array
 
 _DEEPEST_BREATH = 32
 _SINGLE_TRIES = 3
 
 
-def remove_cheapest(points: Points, centres: Floats, count: int, pinned: int) -> Floats:
+def remove_cheapest(points: Points, centres: F64Array, count: int, pinned: int) -> F64Array:
     """Drop the `count` free centres whose loss adds the least error."""
     costs = points.assign(centres, removal=True).removal_costs.copy()
     costs[:pinned] = np.inf
@@ -25,7 +25,9 @@ def remove_cheapest(points: Points, centres: Floats, count: int, pinned: int) ->
     return centres[kept]
 
 
-def breathe(points: Points, centres: Floats, rounds: int, steps: int, pinned: int = 0) -> Floats:
+def local_search(
+    points: Points, centres: F64Array, rounds: int, steps: int, pinned: int = 0
+) -> F64Array:
     """Add centres where error is highest, settle, remove as many, and keep what is better.
 
     A round that gains nothing halves the number added; at one, it tries the next worst cluster.

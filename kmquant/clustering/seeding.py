@@ -4,19 +4,19 @@ import numpy as np
 
 from kmquant.clustering.lloyd import relax
 from kmquant.clustering.points import Assignment, Points, squared_distances
-from kmquant.model import Floats, Ints
+from kmquant.model import F64Array, I64Array
 
 # The halves of a normal distribution have their means this many deviations from its own.
 _HALF_MEAN = 0.8
 
 
-def worst_clusters(assignment: Assignment) -> Ints:
+def worst_clusters(assignment: Assignment) -> I64Array:
     """The clusters that have any error, the most first."""
     order = np.argsort(-assignment.errors, kind="stable")
     return order[: np.count_nonzero(assignment.errors)]
 
 
-def split(points: Points, assignment: Assignment, chosen: Ints, pinned: int) -> Floats:
+def split(points: Points, assignment: Assignment, chosen: I64Array, pinned: int) -> F64Array:
     """The centres, with each chosen cluster cut in two across its principal axis."""
     centres = assignment.centres.copy()
     step = _HALF_MEAN * points.spreads(assignment, chosen)
@@ -29,7 +29,7 @@ def split(points: Points, assignment: Assignment, chosen: Ints, pinned: int) -> 
     return np.concatenate([centres, added])
 
 
-def by_splitting(points: Points, k: int, centres: Floats, pinned: int) -> Floats:
+def by_splitting(points: Points, k: int, centres: F64Array, pinned: int) -> F64Array:
     """Deterministic: split the clusters of most error, up to half of them a round."""
     if len(centres) == 0:
         centres = points.assign(points.coordinates[:1]).means()
@@ -43,7 +43,7 @@ def by_splitting(points: Points, k: int, centres: Floats, pinned: int) -> Floats
     return centres
 
 
-def by_sampling(points: Points, k: int, centres: Floats, seed: int, *, spread: bool) -> Floats:
+def by_sampling(points: Points, k: int, centres: F64Array, seed: int, *, spread: bool) -> F64Array:
     """Distinct points drawn by weight and, with `spread`, by squared distance too (k-means++)."""
     generator = np.random.default_rng(seed)
     picked = list(centres)

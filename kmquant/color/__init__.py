@@ -1,1 +1,1 @@
-"""From pixels to a palette, and from both to indices."""
+"""Working spaces, colour profiles and colour names."""

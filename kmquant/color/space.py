@@ -4,12 +4,13 @@ A colour c of opacity a is the point (a (f(c) - grey), a * alpha), so every tran
 the origin. Nothing here goes through BLAS or a vectorized `pow`, whose results vary by CPU.
 """
 
-from functools import cached_property
+from functools import lru_cache
 
 import numpy as np
 
-from kmquant.kernels import binding
-from kmquant.model import OPAQUE, Bytes, Floats, Floats32
+from kmquant.kernels import mapping as kernels
+from kmquant.model import OPAQUE, F64Array, U8Array
+from kmquant.tuning import Tuning
 
 SRGB_TO_LINEAR = np.array(
     [v / 255 / 12.92 if v <= 10 else ((v / 255 + 0.055) / 1.055) ** 2.4 for v in range(256)],
@@ -20,10 +21,10 @@ SRGB_TO_LINEAR = np.array(
 _CONES = np.array([[0.30, 0.622, 0.078], [0.23, 0.692, 0.078], [0.2434, 0.2048, 0.5518]])
 
 
-def _unmix(matrix: Floats, vectors: Floats) -> Floats:
+def _unmix(matrix: F64Array, vectors: F64Array) -> F64Array:
     """Solve `matrix @ x = v` for each of N vectors, by Cramer's rule."""
     cofactors = np.cross(np.roll(matrix, -1, axis=0), np.roll(matrix, -2, axis=0))
-    solved: Floats = (vectors[:, :, None] * cofactors).sum(axis=1) / (
+    solved: F64Array = (vectors[:, :, None] * cofactors).sum(axis=1) / (
         matrix[0] * cofactors[0]
     ).sum()
     return solved
@@ -32,24 +33,23 @@ def _unmix(matrix: Floats, vectors: Floats) -> Floats:
 class Space:
     """Stored RGB, premultiplied, and alpha: the space of textbook k-means and of the report."""
 
-    @cached_property
-    def packed(self) -> Floats32:
-        """The C struct `Space`."""
-        return np.array([*range(256), *[0] * 22, OPAQUE, 0], np.float32)
+    def __init__(self) -> None:
+        self.struct = kernels.Space(curve=tuple(range(256)), alpha=OPAQUE)
 
     @property
     def opaque(self) -> float:
         """The last coordinate of every opaque colour."""
-        return float(self.packed[-2])
+        return float(self.struct.alpha)
 
-    def points(self, colors: Bytes) -> Floats:
-        return binding.to_space(self.packed, colors).astype(np.float64)
+    def points(self, colors: U8Array) -> F64Array:
+        """N x 4 RGBA colours as N x 4 points."""
+        return self.struct.points(colors).astype(np.float64)
 
-    def mean_points(self, means: Floats) -> Floats:
+    def mean_points(self, means: F64Array) -> F64Array:
         """The points of fractional RGBA colours."""
         return np.vstack([means.T[:3] * (means.T[3] / OPAQUE), means.T[3]]).T
 
-    def colors(self, points: Floats) -> Bytes:
+    def colors(self, points: F64Array) -> U8Array:
         """The RGBA colours of points. Three coordinates mean opaque."""
         alpha = np.full((len(points), 1), float(OPAQUE))
         if points.shape[1] == 4:
@@ -57,7 +57,7 @@ class Space:
         rgb = self._stored(points[:, :3] * (OPAQUE / np.maximum(alpha, 1)))
         return np.hstack([np.rint(rgb).clip(0, 255) * (alpha > 0), alpha]).astype(np.uint8)
 
-    def _stored(self, points: Floats) -> Floats:
+    def _stored(self, points: F64Array) -> F64Array:
         return points
 
 
@@ -68,33 +68,35 @@ class PerceptualSpace(Space):
     errors over a black and over a white ground.
     """
 
-    bias = 0.01  # added before the root, or near-black would take too many entries
-    red_green = 3.6
-    blue_yellow = 0.75
+    def __init__(self, bias: float, red_green: float, blue_yellow: float) -> None:
+        black, white = (round(level ** (1 / 3), 6) for level in (bias, 1 + bias))
+        x, b, scale = red_green, blue_yellow, 255 / (white - black)
+        self.bias = bias
+        self.opponents = np.array([[0.5, 0.5, 0], [x, -x, 0], [-b / 2, -b / 2, b]]) * scale
+        self.grey = np.array([(black + white) / 2 * scale, 0, 0])
+        self.struct = kernels.Space(
+            curve=tuple(SRGB_TO_LINEAR.tolist()),
+            cones=tuple(map(tuple, _CONES)),
+            bias=bias,
+            opponents=tuple(map(tuple, self.opponents)),
+            grey=tuple(self.grey),
+            alpha=OPAQUE / 2,
+            perceptual=True,
+        )
 
-    @cached_property
-    def _axes(self) -> tuple[Floats, Floats]:
-        black, white = (round(level ** (1 / 3), 6) for level in (self.bias, 1 + self.bias))
-        x, b = self.red_green, self.blue_yellow
-        scale = 255 / (white - black)
-        opponents = np.array([[0.5, 0.5, 0], [x, -x, 0], [-b / 2, -b / 2, b]]) * scale
-        return opponents, np.array([(black + white) / 2 * scale, 0, 0])
-
-    @cached_property
-    def packed(self) -> Floats32:
-        opponents, grey = self._axes
-        fields = [*SRGB_TO_LINEAR, *_CONES.flat, self.bias, *opponents.flat, *grey, 127.5, 1]
-        return np.array(fields, np.float32)
-
-    def mean_points(self, means: Floats) -> Floats:
+    def mean_points(self, means: F64Array) -> F64Array:
         return self.points(np.rint(means).astype(np.uint8))
 
-    def _stored(self, points: Floats) -> Floats:
-        opponents, grey = self._axes
-        roots = _unmix(opponents, points + grey)
+    def _stored(self, points: F64Array) -> F64Array:
+        roots = _unmix(self.opponents, points + self.grey)
         linear = _unmix(_CONES, roots * roots * roots - self.bias)
         return np.asarray(np.interp(linear, SRGB_TO_LINEAR, np.arange(256)))
 
 
 RGB = Space()
-PERCEPTUAL = PerceptualSpace()
+
+
+@lru_cache(maxsize=2)
+def perceptual(tuning: Tuning) -> PerceptualSpace:
+    """The perceptual space with these constants."""
+    return PerceptualSpace(tuning.cone_bias, tuning.red_green, tuning.blue_yellow)

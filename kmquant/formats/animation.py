@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kmquant.model import OPAQUE, Bytes, IndexedImage
+from kmquant.model import OPAQUE, IndexedImage, U8Array
 
 Mask = NDArray[np.bool_]
 Box = tuple[slice, slice]
@@ -17,14 +17,14 @@ Disposal = Literal["keep", "clear", "restore"]
 class Patch(NamedTuple):
     """RGBA pixels when read, and indices when written."""
 
-    pixels: Bytes
+    pixels: U8Array
     left: int
     top: int
     blend: bool  # drawn over the canvas, rather than replacing it
     disposal: Disposal = "keep"
 
 
-def _draw_over(area: Bytes, top: Bytes) -> None:
+def _draw_over(area: U8Array, top: U8Array) -> None:
     alpha = top[..., 3]
     np.copyto(area, top, where=(alpha == OPAQUE)[..., None])
     soft = (alpha > 0) & (alpha < OPAQUE)
@@ -35,13 +35,10 @@ def _draw_over(area: Bytes, top: Bytes) -> None:
     area[soft] = np.hstack([rgb, (both + OPAQUE // 2) // OPAQUE])
 
 
-def compose(patches: Iterable[Patch], count: int, height: int, width: int) -> Bytes:
-    """The first `count` frames as a browser shows them, on a canvas that starts transparent."""
-    frames, canvas = (
-        np.empty((count, height, width, 4), np.uint8),
-        np.zeros((height, width, 4), np.uint8),
-    )
-    for frame, patch in zip(frames, patches, strict=False):
+def compose(patches: Iterable[Patch], height: int, width: int) -> Iterator[U8Array]:
+    """Each H x W x 4 frame as a browser shows it, on a canvas that starts transparent."""
+    canvas = np.zeros((height, width, 4), np.uint8)
+    for patch in patches:
         rows, columns = patch.pixels.shape[:2]
         area = canvas[patch.top : patch.top + rows, patch.left : patch.left + columns]
         pixels, before = patch.pixels[: area.shape[0], : area.shape[1]], area.copy()
@@ -49,10 +46,9 @@ def compose(patches: Iterable[Patch], count: int, height: int, width: int) -> By
             _draw_over(area, pixels)
         else:
             area[...] = pixels
-        frame[...] = canvas
+        yield canvas.copy()
         if patch.disposal != "keep":
             area[...] = before if patch.disposal == "restore" else 0
-    return frames
 
 
 def bounding_box(mask: Mask, align: int = 1) -> Box:
@@ -64,7 +60,7 @@ def bounding_box(mask: Mask, align: int = 1) -> Box:
     return slice(top, int(rows[-1]) + 1), slice(left, int(columns[-1]) + 1)
 
 
-def with_clear_entry(colors: Bytes) -> tuple[Bytes, int | None]:
+def with_clear_entry(colors: U8Array) -> tuple[U8Array, int | None]:
     """A transparent entry to mark unchanged pixels, added if there is none and there is room."""
     clear = np.flatnonzero(colors[:, 3] == 0)
     if len(clear):
@@ -74,7 +70,7 @@ def with_clear_entry(colors: Bytes) -> tuple[Bytes, int | None]:
     return np.vstack([colors, np.zeros((1, 4), np.uint8)]), len(colors)
 
 
-def _ways(frame: Bytes, box: Box, changed: Mask, solid: Mask, clear: int | None) -> list[Patch]:
+def _ways(frame: U8Array, box: Box, changed: Mask, solid: Mask, clear: int | None) -> list[Patch]:
     """The box as it is and, where all that changes is opaque, with the rest left transparent."""
     pixels, changed, corner = frame[box], changed[box], (box[1].start, box[0].start)
     ways = [Patch(pixels, *corner, blend=False)]
@@ -92,7 +88,7 @@ def by_replacing(image: IndexedImage, clear: int | None) -> Iterator[list[Patch]
 
 
 def by_drawing(
-    frames: Bytes, colors: Bytes, clear: int | None, align: int = 1
+    frames: U8Array, colors: U8Array, clear: int | None, align: int = 1
 ) -> Iterator[list[Patch]]:
     """The same, for players that can only draw over the canvas: GIF's, and some of WebP's.
 

@@ -4,7 +4,7 @@ import struct
 
 import numpy as np
 
-from kmquant.model import Bytes
+from kmquant.model import U8Array
 
 
 def _locate(exif: bytes) -> tuple[str, int] | None:
@@ -37,7 +37,7 @@ def reset(exif: bytes) -> bytes:
     return bytes(patched)
 
 
-def upright(frames: Bytes, code: int) -> Bytes:
+def upright(frames: U8Array, code: int) -> U8Array:
     """F x H x W x C frames, turned as an orientation from 1 to 8 says."""
     if code == 1:
         return frames

@@ -5,10 +5,13 @@ from dataclasses import replace
 from importlib import import_module
 from typing import BinaryIO, Protocol, cast
 
+import numpy as np
+
+from kmquant.color.profiles import in_color, transposed
+from kmquant.formats.decoded import Decoded
 from kmquant.formats.header import HEAD_BYTES, Header, check_size, identify
 from kmquant.formats.orientation import upright
-from kmquant.formats.profiles import in_color, transposed
-from kmquant.model import Bytes, Picture, Tags, Timing
+from kmquant.model import Picture, Timing
 from kmquant.settings import Settings
 
 
@@ -17,13 +20,14 @@ class Reader(Protocol):
 
     def probe(self, stream: BinaryIO, kind: str, settings: Settings) -> Header: ...
 
-    def decode(self, data: bytes, header: Header) -> tuple[Bytes, Tags, Timing, int]:
-        """F x H x W x 1 to 4 samples, their tags, timing and EXIF orientation."""
+    def decode(self, data: bytes, header: Header) -> Decoded: ...
 
 
 def _reader(kind: str) -> Reader:
     """Loaded on demand: imports are most of a short run."""
-    name = {"PNG": "png_read", "GIF": "gif_read", "TIFF": "tiff_read"}.get(kind, "pillow_read")
+    name = {"PNG": "png.read", "GIF": "gif.read", "TIFF": "readers.tiff"}.get(
+        kind, "readers.pillow"
+    )
     return cast(Reader, import_module(f"kmquant.formats.{name}"))
 
 
@@ -46,9 +50,24 @@ def load(file: BinaryIO, settings: Settings) -> tuple[bytes, Header]:
     return stream.read(), header
 
 
-def decode(data: bytes, header: Header) -> Picture:
-    samples, tags, timing, turn = _reader(header.kind).decode(data, header)
-    frames, tags = in_color(samples, tags)
-    if turn >= 5:
+def assemble(decoded: Decoded, count: int) -> Picture:
+    """The upright colour picture of a reader's first `count` frames."""
+    source, timing = iter(decoded.frames), Timing()
+    first = next(source)
+    samples = first.samples[None]
+    if count > 1:
+        samples, delays = np.empty((count, *first.samples.shape), np.uint8), [first.delay]
+        samples[0] = first.samples
+        for place, frame in zip(samples[1:], source, strict=False):
+            place[...] = frame.samples
+            delays.append(frame.delay)
+        timing = Timing(tuple(delays), decoded.plays)
+    frames, tags = in_color(samples, decoded.tags)
+    if decoded.orientation >= 5:
         tags = replace(tags, density=transposed(tags.density))
-    return Picture(upright(frames, turn), tags, timing if len(frames) > 1 else Timing())
+    return Picture(upright(frames, decoded.orientation), tags, timing, decoded.notes)
+
+
+def decode(data: bytes, header: Header) -> Picture:
+    """The picture in a file, whose `header` came from `probe`."""
+    return assemble(_reader(header.kind).decode(data, header), header.frames)

@@ -1,1 +1,1 @@
-"""Hot loops in C: `library` loads them, and `binding` gives each a typed Python function."""
+"""Hot loops in C. `library` loads them, and each other module binds one group of them."""

@@ -1,42 +1,58 @@
-"""Loads the build of the C kernels that suits this CPU."""
+"""Loads the build of the C kernels that suits this CPU, and calls them with checked types.
+
+A binding module declares each C function as a `Kernel`, and each C struct as a `ctypes.Structure`
+of the same name. The tests compare both with the C source.
+"""
 
 import ctypes
 import os
 from functools import cache
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from kmquant.errors import KmquantError
 
 PATHS = ("baseline", "avx2", "avx512")
+Int = ctypes.c_int64
+Real = ctypes.c_double
 
-# Arguments: p is a pointer, i a 64-bit integer and d a double.
-_SIGNATURES = {
-    "cpu_level": "",
-    "assign": "ppiiipiippp",
-    "scatter": "ppiiipppp",
-    "bin_pixels": "ppiiipi",
-    "bin_bins": "pppi",
-    "texture": "piiipp",
-    "squared_error": "piipp",
-    "count_bytes": "pip",
-    "to_space": "ppip",
-    "map_nearest": "ppiip",
-    "map_diffused": "ppiiiddpp",
-    "map_ordered": "ppiiiddppp",
-    "thrifty_scratch": "i",
-    "map_thrifty": "ppiiipppppp",
-    "quick_scratch": "i",
-    "map_quick": "ppiiipppp",
-    "descend": "ppiippppp",
-    "compare_planes": "ppiippp",
-    "unfilter": "piiip",
-    "lzw_encode": "piip",
-    "deflate_end": "pp",
-    "kmq_scratch": "",
-    "kmq_encode": "piipippi",
-    "kmq_decode": "piiipipp",
-}
-_TYPES = {"p": ctypes.c_void_p, "i": ctypes.c_int64, "d": ctypes.c_double}
+
+class ArrayOf:
+    """A pointer argument that takes only a C-contiguous array of one type, or None if optional."""
+
+    def __init__(self, dtype: type[np.generic], *, optional: bool = False) -> None:
+        self.dtype, self._optional = np.dtype(dtype), optional
+
+    def address(self, array: np.typing.NDArray[Any] | None) -> int | None:
+        """Where the array's data is. The caller keeps the array alive while that is in use."""
+        if array is None and self._optional:
+            return None
+        if not isinstance(array, np.ndarray) or array.dtype != self.dtype:
+            found = getattr(array, "dtype", type(array))
+            raise TypeError(f"the kernel needs an array of {self.dtype}, not {found}")
+        layout = array.__array_interface__
+        if layout["strides"] is not None:
+            raise TypeError("the kernel needs a C-contiguous array")
+        address: int = layout["data"][0]
+        return address
+
+    def from_param(self, array: np.typing.NDArray[Any] | None) -> ctypes.c_void_p:
+        return ctypes.c_void_p(self.address(array))
+
+
+U8, U16, U32 = ArrayOf(np.uint8), ArrayOf(np.uint16), ArrayOf(np.uint32)
+I16, I32, I64 = ArrayOf(np.int16), ArrayOf(np.int32), ArrayOf(np.int64)
+F32, F64 = ArrayOf(np.float32), ArrayOf(np.float64)
+OPTIONAL_U8, OPTIONAL_F32 = ArrayOf(np.uint8, optional=True), ArrayOf(np.float32, optional=True)
+#: Working memory whose layout only the C knows: a `void *` there, and bytes here.
+SCRATCH = ArrayOf(np.uint8)
+
+
+def pointer(array: np.typing.NDArray[Any], ctype: Any) -> Any:
+    """A typed pointer for a struct's field. The caller keeps the array alive."""
+    return ctypes.cast(ArrayOf(ctype).address(array) or 0, ctypes.POINTER(ctype))
 
 
 @cache
@@ -44,18 +60,13 @@ def _open(path: str) -> ctypes.CDLL:
     file = Path(__file__).with_name(f"_{path}{'.dll' if os.name == 'nt' else '.so'}")
     if not file.exists():
         raise KmquantError("the C kernels are not built; install kmquant with pip")
-    library = ctypes.CDLL(str(file))
-    for name, signature in _SIGNATURES.items():
-        function = getattr(library, name)
-        function.argtypes = [_TYPES[letter] for letter in signature]
-        function.restype = ctypes.c_int64
-    return library
+    return ctypes.CDLL(str(file))
 
 
 @cache
 def supported() -> tuple[str, ...]:
     """The paths that this CPU can run, the fastest last."""
-    return PATHS[: _open("baseline").cpu_level() + 1]
+    return PATHS[: _cpu_level.function("baseline")() + 1]
 
 
 @cache
@@ -67,16 +78,28 @@ def active() -> str:
     return path
 
 
-def call(name: str, *arguments: object) -> int:
-    """Run a kernel, without the GIL. An array is passed as the address of its data."""
-    plain = [_address(argument) for argument in arguments]
-    return int(getattr(_open(active()), name)(*plain))
+@cache
+def limit(name: str) -> int:
+    """A size that the C is compiled for, and publishes with `PUBLISH` from sizes.h."""
+    return Int.in_dll(_open("baseline"), f"limit_{name}").value
 
 
-def _address(argument: object) -> object:
-    layout = getattr(argument, "__array_interface__", None)
-    if layout is None:
-        return argument
-    if layout["strides"] is not None:
-        raise ValueError("kernels need C-contiguous arrays")
-    return layout["data"][0]
+class Kernel:
+    """A C function, with the types of its parameters. It runs without the GIL."""
+
+    def __init__(self, name: str, *parameters: Any, returns: type[Int] | None = None) -> None:
+        self.name, self.parameters, self.returns = name, parameters, returns
+        self._functions: dict[str, Any] = {}
+
+    def function(self, path: str) -> Any:
+        if path not in self._functions:
+            function = _open(path)[self.name]
+            function.argtypes, function.restype = self.parameters, self.returns
+            self._functions[path] = function
+        return self._functions[path]
+
+    def __call__(self, *arguments: object) -> int:
+        return self.function(active())(*arguments) or 0
+
+
+_cpu_level = Kernel("cpu_level", returns=Int)

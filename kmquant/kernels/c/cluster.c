@@ -1,5 +1,6 @@
-/* The per-point work of k-means. Points are planar: one row of `stride` floats a dimension,
-   padded to whole blocks. */
+/* The per-point work of k-means. Python moves the centres; each pass here puts every point on its
+   nearest centre and adds up what the next move needs: the clusters' weights, errors and sums.
+   Points are planar: one row of `stride` floats a dimension, padded to whole blocks. */
 #include "nearest.h"
 
 INLINE void assign_in(const int dims, const int second, const float *points, const float *weights,

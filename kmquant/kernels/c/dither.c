@@ -1,4 +1,7 @@
-/* Classic dithers, which keep tone on any palette. */
+/* Classic dithers, which keep tone on any palette by mixing entries so that their mean is right.
+
+   Diffusion hands each pixel's error on to the neighbours that come after it. The ordered dither
+   looks at no neighbour: a fixed pattern picks from a mix, so a pixel's index never depends on others. */
 #include "mapping.h"
 
 INLINE int nearest_usable(const Mapper *m, const Span *span, int i, f4 point) {

@@ -1,5 +1,8 @@
-/* Colour bins in a hash table. Sums are integers, so the order of merging cannot matter. */
-#include "common.h"
+/* Colour bins in a hash table, so that k-means sees thousands of weighted points and not millions
+   of pixels. Colours that agree in the bits of a mask share a bin, which keeps their true sums. When
+   the table fills, Python moves its bins into one with a coarser mask and carries on.
+   Sums are integers, so the order of merging cannot matter. */
+#include "sizes.h"
 
 enum { COUNT, WEIGHT, RED, GREEN, BLUE, ALPHA, FIELDS };
 
@@ -33,7 +36,7 @@ INLINE i64 bin_pixels_in(const int channels, Bins *bins, const u8 *pixels, i64 h
             i64 alpha = channels == 4 ? p[3] : 255;
             i64 *sums = bin_of(bins, pixel_key(p, channels));
             if (!sums) return y * width + x;
-            i64 weight = weights ? weights[y / 4 * ((width + 3) / 4) + x / 4] : 1;
+            i64 weight = weights ? weights[y / TILE * ((width + TILE - 1) / TILE) + x / TILE] : 1;
             sums[COUNT]++, sums[WEIGHT] += weight;
             weight *= alpha;
             sums[RED] += weight * p[0], sums[GREEN] += weight * p[1], sums[BLUE] += weight * p[2];

@@ -1,4 +1,9 @@
 /* The index coder of .kmq bundles: docs/kmq-format.md is the specification.
+
+   An index is found by halving the palette again and again, and each choice of half is one bit for
+   an arithmetic coder. The bit's odds are the sum of six opinions, each learnt for one kind of
+   context, such as the neighbours' indices or the colour that they suggest.
+
    The decoder walks a tree that has only valid symbols, and reads zeros past the end of its
    input, so no bytes can lead it out of bounds. */
 #include "common.h"
@@ -171,7 +176,7 @@ INLINE void code_band(const int decoding, Model *m, Coder *c, u8 *symbols, i64 h
 /* `palette` is k RGBA entries in symbol order, and `model` kmq_scratch() zero bytes.
    Returns the coded size; bytes beyond `capacity` are counted but not written. */
 EXPORT i64 kmq_encode(const u8 *symbols, i64 height, i64 width, const u8 *palette, i64 k,
-                      Model *model, u8 *out, i64 capacity) {
+                      void *model, u8 *out, i64 capacity) {
     Coder c = {out, 0, capacity, 0, UINT32_MAX, 0};
     start_model(model, palette, k);
     code_band(0, model, &c, (u8 *)symbols, height, width, palette, k);
@@ -180,7 +185,7 @@ EXPORT i64 kmq_encode(const u8 *symbols, i64 height, i64 width, const u8 *palett
 }
 
 EXPORT void kmq_decode(const u8 *bytes, i64 size, i64 height, i64 width, const u8 *palette, i64 k,
-                       Model *model, u8 *symbols) {
+                       void *model, u8 *symbols) {
     Coder c = {(u8 *)bytes, 0, size, 0, UINT32_MAX, 0};
     for (int i = 0; i < 4; i++) c.value = c.value << 8 | next_byte(&c);
     start_model(model, palette, k);

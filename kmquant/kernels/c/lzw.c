@@ -1,4 +1,6 @@
-/* GIF's LZW coder. */
+/* GIF's LZW coder. It keeps a table of the strings of indices seen so far, writes the code of the
+   longest one that the input goes on with, and adds that string plus the next index to the table.
+   Codes widen as the table grows, and at 4096 strings it starts afresh. */
 #include "common.h"
 
 #define TABLE_BITS 14

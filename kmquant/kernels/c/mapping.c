@@ -1,4 +1,7 @@
-/* From pixels to working-space points, and from points to their nearest entries. */
+/* From pixels to working-space points, and from points to their nearest entries.
+
+   A stored colour goes through a curve and, in the perceptual space, through cone responses, a cube
+   root and opponent axes. It is then scaled by its opacity, so that faint colours count for little. */
 #include "mapping.h"
 
 static void convert_span(const Space *s, const u8 *pixels, int count, i64 channels, Span *span) {
@@ -77,7 +80,9 @@ void match_span(const Mapper *m, const Span *span, int count, i64 channels, u8 *
     }
 }
 
-EXPORT void map_nearest(const Mapping *map, const u8 *pixels, i64 count, i64 channels, u8 *out) {
+EXPORT void map_nearest(const Mapping *map, const u8 *pixels, i64 height, i64 width, i64 channels,
+                        u8 *out) {
+    i64 count = height * width;
     Mapper m;
     Span span;
     start_mapper(&m, map);

@@ -1,15 +1,20 @@
-/* What every remapping kernel needs: pixels in the working space, and the palette. */
+/* What every remapping kernel needs: pixels in the working space, and the palette.
+
+   Pixels are converted a span at a time, so that no floating-point copy of the picture exists.
+   Two rules hold under every dither. An opaque pixel takes only an opaque entry, and a locked colour
+   (transparency, a flat area, a pinned entry) always takes the same entry and absorbs no error. */
 #pragma once
 #include "nearest.h"
 
-#define LOCK_BITS 11 /* room for 1024 locked colours */
+#define LOCK_BITS 11
+_Static_assert(2 * MAX_LOCKS <= 1 << LOCK_BITS, "the table of locks stays half empty");
 #define SPAN 256     /* pixels converted at a time */
 
 typedef struct {
     float curve[256]; /* from a stored sample */
     float cones[3][3], bias, opponents[3][3];
     float grey[3], alpha; /* a point is (a * (colour - grey), a * alpha) for opacity a */
-    float perceptual;     /* 0: the colour is the curve's value, and the matrices are unused */
+    i32 perceptual;       /* 0: the colour is the curve's value, and the matrices are unused */
 } Space;
 
 typedef struct {

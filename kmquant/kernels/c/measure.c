@@ -1,5 +1,8 @@
-/* Integer measurements of pixels. */
-#include "common.h"
+/* Measurements of pixels: how grainy each part of a picture is, and how far a result is from it.
+   They are all in integers, so bands that different threads measure add up to the same totals. */
+#include "sizes.h"
+
+_Static_assert(TILE == 4, "texture sums four columns");
 
 INLINE i32 brightness(const u8 *p, const int channels) {
     i32 luma = p[0] + 2 * p[1] + p[2];

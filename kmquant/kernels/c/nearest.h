@@ -1,10 +1,11 @@
-/* The nearest-centre search that clustering and remapping share. */
-#pragma once
-#include "common.h"
+/* The nearest-centre search that clustering and remapping share.
 
-#define BLOCK 32        /* points searched together */
-#define MAX_CENTRES 320 /* 256, and those that local search adds for a while */
-#define MAX_DIMS 5
+   Comparing every point with every centre is wasteful, since similar points have the same few
+   centres in question. So points come in blocks. One pass over the centres finds those that could
+   be nearest to anything in the block's bounding box, and only they are compared with its points. */
+#pragma once
+#include "sizes.h"
+
 #define VECTORS (BLOCK / LANES)
 
 typedef struct {

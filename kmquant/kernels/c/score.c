@@ -1,4 +1,8 @@
-/* The per-pixel work of SSIMULACRA2 (Sneyers, 2022). */
+/* The per-pixel work of SSIMULACRA2 (Sneyers, 2022).
+
+   The metric halves both images five times. At each scale it takes them to the XYB colour space and
+   compares local means and variances, as SSIM does, and counts edges that were added or lost.
+   Python weighs the sums into one score. */
 #include "common.h"
 
 #define RADIUS 5
@@ -19,10 +23,11 @@ static void xyb_row(const float *rgb, i64 stride, i64 width, float *out) {
 }
 
 /* One scale: writes the XYB planes that are not NULL, and the linear image at half size (three
-   zeroed planes). The source is 8-bit RGB through `curve` or, without one, three linear planes.
+   zeroed planes). The source is `stored` RGB through `curve` or, if that is NULL, three `linear` planes.
    `rows` holds 6 * (width + 16) zeros. */
-EXPORT void descend(const void *source, const float *curve, i64 height, i64 width, float *rows,
-                    float *plane_x, float *plane_y, float *plane_b, float *half) {
+EXPORT void pyramid_level(const u8 *stored, const float *curve, const float *linear, i64 height,
+                          i64 width, float *rows, float *plane_x, float *plane_y, float *plane_b,
+                          float *half) {
     i64 stride = width + 16, half_height = (height + 1) / 2, half_width = (width + 1) / 2;
     float *planes[] = {plane_x, plane_y, plane_b}, *xyb = rows + 3 * stride;
     for (i64 y = 0; y < height; y++) {
@@ -30,9 +35,9 @@ EXPORT void descend(const void *source, const float *curve, i64 height, i64 widt
         for (int c = 0; c < 3; c++) {
             float *restrict row = rows + c * stride;
             float *restrict small = half + (c * half_height + y / 2) * half_width;
-            if (curve)
-                for (i64 x = 0; x < width; x++) row[x] = curve[((const u8 *)source)[(y * width + x) * 3 + c]];
-            else memcpy(row, (const float *)source + (c * height + y) * width, width * sizeof *row);
+            if (stored)
+                for (i64 x = 0; x < width; x++) row[x] = curve[stored[(y * width + x) * 3 + c]];
+            else memcpy(row, linear + (c * height + y) * width, width * sizeof *row);
             row[width] = row[width - 1];
             for (i64 x = 0; x < half_width; x++) small[x] += (row[2 * x] + row[2 * x + 1]) * share;
         }

@@ -1,4 +1,6 @@
-/* Undoes PNG's row filters, for 8-bit RGB and RGBA. */
+/* Undoes PNG's row filters, for 8-bit RGB and RGBA. A row stores each byte's difference from a guess
+   made from the pixels to its left and above, so pixels must be restored in turn; only the channels
+   of one pixel can share a vector. */
 #include "common.h"
 
 typedef i16 Samples __attribute__((vector_size(16))); /* one pixel, in the low lanes */

@@ -1,0 +1,108 @@
+"""Weighted colour histograms, with bins as fine as a budget allows.
+
+A fixed bin size would be too coarse for a picture of narrow gamut, such as a grey one. Each
+`level` drops one more bit, from blue, red and green in turn, and alpha goes with blue.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property, reduce
+
+import numpy as np
+
+from kmquant.kernels.histogram import Bins
+from kmquant.kernels.measure import TILE
+from kmquant.machine import bands, in_threads
+from kmquant.model import OPAQUE, ColorKeys, F64Array, I64Array, U8Array, unpack
+
+_SPREAD = np.array([int("000".join(f"{byte:08b}"), 2) for byte in range(256)], np.uint64)
+
+
+def _mask(level: int) -> int:
+    drops = ((level + 1) // 3, level // 3, (level + 2) // 3, (level + 2) // 3)
+    return sum((0xFF << drop & 0xFF) << 8 * channel for channel, drop in enumerate(drops))
+
+
+@dataclass(frozen=True, eq=False)
+class Histogram:
+    """Bins that hold their pixels' true mean. Transparent and opaque pixels keep to their own."""
+
+    keys: ColorKeys
+    sums: I64Array
+    level: int
+
+    @property
+    def counts(self) -> I64Array:
+        return self.sums[:, 0]
+
+    @property
+    def weights(self) -> F64Array:
+        return self.sums[:, 1].astype(np.float64)
+
+    @property
+    def opaque(self) -> np.typing.NDArray[np.bool_]:
+        return np.asarray(self.keys >> 24 == OPAQUE)
+
+    @cached_property
+    def means(self) -> F64Array:
+        """N x 4 RGBA, not premultiplied."""
+        _, weights, *colors, alpha = self.sums.T.astype(np.float64, order="C")
+        return np.array([*(color / np.maximum(alpha, 1) for color in colors), alpha / weights]).T
+
+    def select(self, rows: np.typing.NDArray[np.bool_] | I64Array) -> "Histogram":
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+        return Histogram(self.keys.take(rows), self.sums.take(rows, axis=0), self.level)
+
+    def coarsened(self, limit: int) -> "Histogram":
+        """At most `limit` bins."""
+        return self if len(self.keys) <= limit else merge([self], limit, self.level + 1, step=1)
+
+    def in_z_order(self) -> "Histogram":
+        """Sorted along a Z-order curve, which puts similar colours together."""
+        r, g, b, a = _SPREAD.take(unpack(self.keys).T)
+        places = np.sort((a << 3 | g << 2 | r << 1 | b) << 32 | np.arange(len(r), dtype=np.uint64))
+        return self.select((places & 0xFFFFFFFF).astype(np.int64))
+
+
+def _fill(parts: list[Histogram], limit: int, level: int, step: int) -> tuple[Bins, int]:
+    while True:
+        bins = Bins(limit, _mask(level))
+        if all(bins.add_bins(part.keys, part.sums) for part in parts):
+            return bins, level
+        level += step
+
+
+def merge(parts: list[Histogram], limit: int, level: int = 0, step: int = 3) -> Histogram:
+    """One histogram of at most `limit` bins, no finer than `level` or any of its parts."""
+    bins, level = _fill(parts, limit, max(level, *(part.level for part in parts)), step)
+    return Histogram(*bins.contents(), level)
+
+
+def _of_band(pixels: U8Array, tile_weights: U8Array | None, limit: int) -> Histogram:
+    count = pixels.shape[0] * pixels.shape[1]
+    limit = min(limit, count)
+    bins, level, done = Bins(limit, _mask(0)), 0, 0
+    while (done := bins.add_pixels(pixels, tile_weights, done)) < count:
+        bins, level = _fill([Histogram(*bins.contents(), level)], limit, level + 3, 3)
+    return Histogram(*bins.contents(), level)
+
+
+def histogram(frames: U8Array, tile_weights: Iterable[U8Array | None], limit: int) -> Histogram:
+    """Bin F x H x W x C pixels. Each frame has a weight for each 4 x 4 tile, or None."""
+
+    def work(item: tuple[U8Array, U8Array | None, slice]) -> Histogram:
+        frame, weights, rows = item
+        tiles = None if weights is None else weights[rows.start // TILE :]
+        return _of_band(frame[rows], tiles, limit)
+
+    pairs = zip(frames, tile_weights, strict=True)
+    items = [(*pair, rows) for pair in pairs for rows in bands(*frames.shape[1:3])]
+    return reduce(lambda a, b: merge([a, b], limit), in_threads(work, items))
+
+
+def distinct_colors(frames: U8Array, limit: int) -> ColorKeys | None:
+    """Every colour, sorted, or None as soon as there are more than `limit`."""
+    bins = Bins(limit, _mask(0))
+    if all(bins.add_pixels(frame, None, 0) == frame[..., 0].size for frame in frames):
+        return np.sort(bins.contents()[0])
+    return None

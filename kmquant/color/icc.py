@@ -1,0 +1,105 @@
+"""States PNG's gAMA, cHRM and cICP as an ICC profile, the one form that every consumer takes."""
+
+import struct
+from collections.abc import Callable
+
+import numpy as np
+
+from kmquant.errors import KmquantError
+from kmquant.model import F64Array, Tags
+
+SRGB_CICP = bytes([1, 13, 0, 1])
+#: White, red, green and blue as x, y.
+SRGB_PRIMARIES = (0.3127, 0.3290, 0.64, 0.33, 0.30, 0.60, 0.15, 0.06)
+
+_D65 = SRGB_PRIMARIES[:2]
+_D50 = (0.9642, 1.0, 0.8249)
+_BRADFORD = np.array(
+    [[0.8951, 0.2664, -0.1614], [-0.7502, 1.7135, 0.0367], [0.0389, -0.0685, 1.0296]]
+)
+
+# Code points of ITU-T H.273. 2 is "unspecified".
+_PRIMARIES: dict[int, tuple[float, ...]] = {
+    **dict.fromkeys((1, 2), SRGB_PRIMARIES),
+    5: (*_D65, 0.64, 0.33, 0.29, 0.60, 0.15, 0.06),
+    **dict.fromkeys((6, 7), (*_D65, 0.630, 0.340, 0.310, 0.595, 0.155, 0.070)),
+    9: (*_D65, 0.708, 0.292, 0.170, 0.797, 0.131, 0.046),
+    11: (0.314, 0.351, 0.680, 0.320, 0.265, 0.690, 0.150, 0.060),
+    12: (*_D65, 0.680, 0.320, 0.265, 0.690, 0.150, 0.060),
+}
+_POWERS = {4: 2.2, 5: 2.8, 8: 1.0}
+_LIKE_SRGB = (1, 2, 6, 13, 14, 15)  # browsers show stills with a video curve as sRGB
+
+
+def _srgb_curve(value: float) -> float:
+    return value / 12.92 if value <= 0.04045 else float(((value + 0.055) / 1.055) ** 2.4)
+
+
+def as_profile(tags: Tags) -> bytes | None:
+    """The profile that the tags amount to, in PNG's order of precedence. None is sRGB."""
+    power: float | None = None
+    primaries: tuple[float, ...] = SRGB_PRIMARIES
+    low, high = 0, 255
+    if tags.cicp:
+        gamut, transfer, _, full_range = tags.cicp
+        if gamut not in _PRIMARIES or transfer not in (*_POWERS, *_LIKE_SRGB):
+            raise KmquantError(
+                f"HDR or unusual colour (cICP {gamut}, {transfer}) cannot be converted to sRGB; "
+                "only PNG and .kmq output can carry it"
+            )
+        primaries, power = _PRIMARIES[gamut], _POWERS.get(transfer)
+        low, high = (0, 255) if full_range else (16, 235)
+    elif tags.icc:
+        return tags.icc
+    else:
+        if tags.gamma and abs(int.from_bytes(tags.gamma) - 45455) > 100:  # 1/2.2 stands for sRGB
+            power = 1e5 / max(int.from_bytes(tags.gamma), 1)
+        if tags.primaries:
+            primaries = tuple(value / 1e5 for value in struct.unpack(">8I", tags.primaries))
+    if (power, primaries, low) == (None, SRGB_PRIMARIES, 0):
+        return None
+
+    def curve(code: int) -> float:
+        value = min(max((code - low) / (high - low), 0), 1)
+        return _srgb_curve(value) if power is None else float(value**power)
+
+    try:
+        return _build(_colorants(primaries), curve)
+    except (np.linalg.LinAlgError, ZeroDivisionError, struct.error):  # nonsense, as viewers take it
+        return None
+
+
+def _colorants(primaries: tuple[float, ...]) -> F64Array:
+    """XYZ of red, green and blue, as rows, adapted to D50."""
+    x, y = np.array(primaries).reshape(4, 2).T
+    xyz = np.array([x, y, 1 - x - y])
+    white = xyz[:, 0] * (1 / primaries[1])
+    matrix = xyz[:, 1:] * np.linalg.solve(xyz[:, 1:], white)
+    gains = (_BRADFORD @ _D50) / (_BRADFORD @ white)
+    return np.asarray(
+        np.linalg.solve(_BRADFORD, gains[:, None] * (_BRADFORD @ matrix)).T, np.float64
+    )
+
+
+def _fixed(values: F64Array | tuple[float, ...]) -> bytes:
+    return struct.pack(">3i", *(round(value * 65536) for value in values))
+
+
+def _build(colorants: F64Array, curve: Callable[[int], float]) -> bytes:
+    """A version 2 display profile."""
+    table = struct.pack(">I256H", 256, *(round(curve(code) * 65535) for code in range(256)))
+    tags = {
+        b"desc": b"desc\0\0\0\0" + struct.pack(">I", 4) + b"RGB\0" + bytes(80),
+        b"cprt": b"text\0\0\0\0CC0\0",
+        b"wtpt": b"XYZ \0\0\0\0" + _fixed(_D50),
+    }
+    for letter, xyz in zip((b"r", b"g", b"b"), colorants, strict=True):
+        tags[letter + b"XYZ"] = b"XYZ \0\0\0\0" + _fixed(xyz)
+        tags[letter + b"TRC"] = b"curv\0\0\0\0" + table
+    index, size = struct.pack(">I", len(tags)), 132 + 12 * len(tags)
+    for name, body in tags.items():
+        index += name + struct.pack(">II", size, len(body))
+        size += len(body)
+    date = struct.pack(">6H", 2000, 1, 1, 0, 0, 0)
+    header = struct.pack(">I4xI12s12s4s28x", size, 0x02100000, b"mntrRGB XYZ ", date, b"acsp")
+    return (header + _fixed(_D50)).ljust(128, b"\0") + index + b"".join(tags.values())

@@ -1,0 +1,113 @@
+"""Colour tags: which to keep, and how to reach sRGB where they cannot be kept."""
+
+import io
+import struct
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageCms
+
+from kmquant.color.icc import SRGB_CICP, as_profile
+from kmquant.machine import bands
+from kmquant.model import Picture, Tags, U8Array
+
+MAX_PROFILE_BYTES = 1 << 24
+_SPACES = {b"RGB ": "RGB", b"GRAY": "L", b"CMYK": "CMYK"}
+
+
+@lru_cache(maxsize=8)
+def _transform(icc: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+    """To sRGB; None for a broken profile or one of another colour space, as viewers ignore both."""
+    if _SPACES.get(icc[16:20]) != mode:
+        return None
+    # The optimized grey transform is a coarse table, several levels out near black.
+    flags = ImageCms.Flags.NOCACHE | (ImageCms.Flags.NOOPTIMIZE if mode == "L" else 0)
+    try:
+        srgb = ImageCms.createProfile("sRGB")
+        source = ImageCms.ImageCmsProfile(io.BytesIO(icc))
+        return ImageCms.buildTransform(source, srgb, mode, "RGB", flags=flags)
+    except (OSError, ImageCms.PyCMSError):
+        return None
+
+
+def _apply(transform: ImageCms.ImageCmsTransform, colors: U8Array) -> U8Array:
+    return np.asarray(transform.apply(Image.fromarray(colors)))
+
+
+@lru_cache(maxsize=8)
+def _says_more_than_srgb(icc: bytes) -> bool:
+    transform = _transform(icc, "RGB")
+    if transform is None:
+        return False
+    steps = np.array([0, 8, 24, 64, 112, 160, 208, 255], np.uint8)
+    grid = np.stack(np.meshgrid(steps, steps, steps), axis=-1).reshape(1, -1, 3)
+    error = np.abs(_apply(transform, grid).astype(np.int16) - grid)
+    # Versions of the sRGB profile round differently, which shows in a dark channel of a bright hue.
+    return bool(error.mean() > 0.3 or error[grid >= 64].max() > 1)
+
+
+def cmyk_to_rgb(image: Image.Image, icc: bytes | None) -> Image.Image:
+    transform = _transform(icc, "CMYK") if icc else None
+    return transform.apply(image) if transform else image.convert("RGB")
+
+
+def in_color(samples: U8Array, tags: Tags) -> tuple[U8Array, Tags]:
+    """Grey (1 or 2 channels) or colour samples as RGB(A), with the tags that still matter."""
+    if tags.cicp == SRGB_CICP:  # cICP outranks every other tag
+        tags = tags.as_srgb()
+    if samples.shape[-1] <= 2:
+        ramp = np.arange(256, dtype=np.uint8)
+        transform = _transform(tags.icc, "L") if tags.icc and not tags.cicp else None
+        tags = tags.as_srgb() if transform else replace(tags, icc=None)
+        grey = samples[..., :1]
+        if transform:  # an indexed image cannot carry a grey profile
+            grey = _apply(transform, ramp[None])[0, :, 1][grey]
+        return np.concatenate([grey, grey, grey, samples[..., 1:]], axis=-1), tags
+    if tags.icc and not _says_more_than_srgb(tags.icc):
+        is_srgb = _transform(tags.icc, "RGB") is not None
+        tags = replace(tags.as_srgb(), cicp=tags.cicp) if is_srgb else replace(tags, icc=None)
+    return samples, tags
+
+
+def to_srgb(pixels: U8Array, tags: Tags) -> U8Array:
+    """RGB(A) values of any shape, as sRGB. Alpha is untouched."""
+    icc = as_profile(tags)
+    transform = _transform(icc, "RGB") if icc else None
+    if transform is None:
+        return pixels
+    out = pixels.copy()
+    rows = out.reshape(-1, *out.shape[-2:])
+    for band in bands(*rows.shape[:2]):
+        rows[band, :, :3] = _apply(transform, np.ascontiguousarray(rows[band, :, :3]))
+    return out
+
+
+def in_srgb(picture: Picture) -> Picture:
+    return replace(
+        picture, frames=to_srgb(picture.frames, picture.tags), tags=picture.tags.as_srgb()
+    )
+
+
+def density(x: float, y: float, per_metre: float) -> bytes | None:
+    """pHYs data for a resolution in some unit, of which a metre holds `per_metre`."""
+    values = (x * per_metre, y * per_metre)
+    if not all(1 <= value < 2**31 for value in values):
+        return None
+    return struct.pack(">IIB", *map(round, values), 1)
+
+
+def exif_density(tags: Mapping[int, Any]) -> bytes | None:
+    """pHYs data from TIFF's and EXIF's resolution tags."""
+    try:
+        return density(
+            float(tags[282]), float(tags[283]), {2: 1 / 0.0254, 3: 100}[tags.get(296, 2)]
+        )
+    except (KeyError, TypeError, ValueError):
+        return None
+
+
+def transposed(density: bytes | None) -> bytes | None:
+    return density and density[4:8] + density[:4] + density[8:]

@@ -1,0 +1,98 @@
+"""The default dither, which weighs each pixel's error against the bits that deflate spends."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from kmquant.analysis import texture
+from kmquant.clustering.core import cluster
+from kmquant.clustering.points import KernelPoints
+from kmquant.kernels import priced as kernels
+from kmquant.kernels.library import limit
+from kmquant.kernels.mapping import Mapping
+from kmquant.model import F32Array, U8Array
+from kmquant.palette.entries import Palette
+from kmquant.recipe import Recipe
+
+#: From H x W x C pixels, and the texture levels of their tiles, to H x W indices.
+PricedDither = Callable[[U8Array, U8Array], U8Array]
+
+
+def neighbours(entries: F32Array) -> U8Array:
+    """For each of k x 4 points, the numbers of the NEIGHBOURS closest, itself among them."""
+    distances = sum(np.square(axis[:, None] - axis) for axis in entries.T)
+    ranked = np.sort(
+        np.asarray(distances).view(np.int32) & ~255 | np.arange(len(entries), dtype=np.int32)
+    )
+    closest = ranked[:, np.arange(limit("NEIGHBOURS")) % len(entries)] & 255
+    return np.ascontiguousarray(closest, np.uint8)
+
+
+def _groups(entries: F32Array, size: int) -> U8Array:
+    """A label for each entry, shared by a few similar ones."""
+    points = KernelPoints(entries.astype(np.float64), np.ones(len(entries)))
+    count = math.ceil(len(entries) / size)
+    return points.assign(cluster(points, count, rounds=0, steps=1)).labels.astype(np.uint8)
+
+
+def prices(palette: Palette, recipe: Recipe) -> kernels.Prices:
+    """What a bit is worth and how much error is passed on, at each texture level.
+
+    Both scale with the palette's error: a close palette leaves little to trade, or to hide.
+    """
+    tuning, error = recipe.tuning, palette.error + recipe.tuning.invisible_error
+    weight = max(recipe.rate_weight, 1e-3)  # above 1 it spares smooth areas, which would streak
+    price = texture.blend(
+        tuning.smooth_price * min(weight, 1), tuning.grainy_price * weight, tuning.price_knee
+    )
+    lightness = texture.blend(tuning.smooth_strength, tuning.grainy_strength, tuning.price_knee)
+    strength = np.repeat(lightness[:, None], 4, axis=1)
+    strength[:, 1:3] = tuning.red_green_strength, tuning.blue_yellow_strength
+    strength *= palette.error / (palette.error + tuning.half_strength_error)
+    strength[0] = (
+        tuning.gradient_strength
+        * palette.error
+        / (palette.error + tuning.gradient_half_strength_error)
+    )
+    below = (tuning.spread_below_left, tuning.spread_below, tuning.spread_below_right)
+    spread = (tuning.spread_right, *below)
+    result = kernels.Prices(
+        spread=tuple(share / sum(spread) for share in spread),
+        limit=tuning.error_limit * math.sqrt(error),
+        literal_bits=max(round(math.log2(len(palette.colors)), 3) - tuning.literal_saving, 1),
+        per_cell=min(1 / (tuning.cell_width * math.sqrt(error)), 4),
+    )
+    np.asarray(result.price)[:] = price * error
+    np.asarray(result.strength)[:] = strength * recipe.settings.dither_strength
+    return result
+
+
+def for_deflate(table: Mapping, palette: Palette, recipe: Recipe) -> PricedDither:
+    """The dither of this recipe. `table` is the mapping of `palette`."""
+    tuning, budget = recipe.tuning, recipe.budget
+    if not budget.followed:
+        return partial(kernels.quick, table, prices=prices(palette, recipe))
+    search = kernels.CopySearch(
+        copy_bits=tuning.copy_bits,
+        distance_bits=tuning.distance_bits,
+        slack=tuning.slack,
+        error_growth=tuning.error_growth,
+        fourth_share=tuning.fourth_share,
+        hope_bits=tuning.hope_bits,
+        rarity=tuning.rarity,
+        use_prior=tuning.use_prior,
+        use_decay=tuning.use_decay,
+        repricing=tuning.repricing,
+        probes=budget.probes,
+        followed=budget.followed,
+    )
+    return partial(
+        kernels.with_copies,
+        table,
+        prices=prices(palette, recipe),
+        search=search,
+        neighbours=neighbours(table.points),
+        groups=_groups(table.points, tuning.group_size),
+    )

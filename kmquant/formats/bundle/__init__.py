@@ -1,0 +1,1 @@
+"""The .kmq and .npz bundles."""

@@ -1,0 +1,225 @@
+/* Error diffusion that chooses indices as deflate will code them.
+
+   Deflate writes a row as literals, which are dear, and as copies of earlier runs, which are cheap.
+   Plain diffusion makes noise in which nothing repeats. This dither instead looks, at each step, for
+   an earlier run of indices whose colours are close enough to the pixels ahead, and takes it if the
+   bits that it saves outweigh the error that it adds. The compressor later finds those copies.
+
+   The runs tried are the adjacent ones (left, and the three above) and recent ones that start with
+   similar colours, from a hash table. All are ranked by their first four pixels, and the best few
+   are followed to their end. If none pays, the pixel becomes a literal, preferring common entries. */
+#include "priced.h"
+
+#define REACH (32768 - 256) /* deflate's window, less room for the rows' filter bytes */
+#define MAX_COPY 258
+#define HASH_BITS 12
+#define ADJACENT 4
+
+typedef struct {
+    float copy_bits, distance_bits; /* the cost of a copy, and of each doubling of its distance */
+    float slack, error_growth; /* a copied pixel may have these bits' worth of error, plus this
+                                  multiple of its nearest entry's */
+    float fourth_share;        /* the weight of the fourth pixel when runs are ranked */
+    float hope_bits;           /* a run is followed unless it ranks this much worse than literals */
+    float rarity;              /* how much of a literal's own code length counts against it */
+    float use_prior, use_decay; /* added to each entry's count of uses, and what is kept of that */
+    i32 repricing;              /* pixels between estimates of the code lengths */
+    i32 probes, followed;       /* recent runs that are ranked, and how many runs are followed */
+} CopySearch;
+
+typedef struct {
+    f4 wanted;     /* with the error from the row above */
+    f4 give;       /* share of its error that it passes on */
+    f4 take;       /* share of its left neighbour's error that it takes */
+    float per_bit; /* 1 / price */
+    float literal; /* cost in bits of its nearest entry as a literal, error included */
+    float worst;   /* the most squared error that a copy may leave here */
+    u8 nearest, locked, last_usable, spare;
+} Pixel;
+
+typedef struct {
+    i32 starts[1 << HASH_BITS][MAX_PROBES]; /* recent positions, by the groups of their three entries */
+    Cache nearest;
+    u8 newest[1 << HASH_BITS];
+    float neighbours[256][4][NEIGHBOURS], code_lengths[256][NEIGHBOURS], uses[256];
+} Memory;
+
+typedef struct {
+    float gain; /* bits saved against literals */
+    int length, distance;
+} Copy;
+
+EXPORT i64 copies_scratch(i64 width) {
+    return sizeof(Memory) + (width + 2) * (sizeof(Pixel) + sizeof(f4));
+}
+
+INLINE float rough_log2(float x) { return float_bits(x) * (1.0f / (1 << 23)) - 127; }
+
+INLINE u32 run_hash(const u8 *groups, int a, int b, int c) {
+    return hash_bits(groups[a] << 16 | groups[b] << 8 | groups[c], HASH_BITS);
+}
+
+INLINE float copy_cost(const CopySearch *s, int distance) {
+    return s->copy_bits + s->distance_bits * (31 - __builtin_clz(distance));
+}
+
+/* Follows the run `distance` back for as long as its colours serve, and keeps it if it is best. */
+INLINE void follow(const CopySearch *s, const f4 *entries, const Pixel *p, const u8 *out, int room,
+                   f4 error, int distance, Copy *best) {
+    float gain = -copy_cost(s, distance), top = best->gain;
+    int length = 0;
+    for (int i = 0, from = 0; i < room; i++) {
+        int entry = out[from - distance];
+        from = from + 1 == distance ? 0 : from + 1; /* a copy that overlaps itself repeats */
+        error = (p[i].wanted - entries[entry]) + error * p[i].take;
+        float miss = total(error * error);
+        if ((miss > p[i].worst) | (entry > p[i].last_usable)) break;
+        gain += p[i].literal - miss * p[i].per_bit;
+        float whole = i < 2 ? 0 : gain; /* deflate copies at least three */
+        length += (i + 1 - length) & -(whole > top);
+        top = MAX(top, whole);
+    }
+    if (length) *best = (Copy){top, length, distance};
+}
+
+/* Ranks the candidates by their first four pixels, which needs no branches, and follows the best. */
+INLINE Copy best_copy(const CopySearch *s, const f4 *entries, const Pixel *p, const u8 *out, int room,
+                      f4 error, const i32 *distances, int count) {
+    i32 ranks[ADJACENT + MAX_PROBES];
+    f4 first = p[0].wanted + error * p[0].take;
+    for (int c = 0; c < count; c++) {
+        const u8 *run = out - distances[c];
+        int step = distances[c] > 3;
+        f4 miss = first - entries[run[0]], sum = miss * miss;
+        for (int i = 1; i < 4; i++) {
+            miss = (p[i].wanted - entries[run[i * step]]) + miss * p[i].take;
+            sum += i < 3 ? miss * miss : miss * miss * s->fourth_share;
+        }
+        float cost = total(sum) * p->per_bit + copy_cost(s, distances[c]);
+        ranks[c] = (float_bits(cost) & ~63) | c;
+    }
+    Copy best = {0, 1, 0};
+    i32 hopeless = float_bits(p[0].literal + p[1].literal + p[2].literal + p[3].literal + s->hope_bits);
+    for (int n = s->followed; n && best.length < room; n--) {
+        i32 rank = INT32_MAX;
+        for (int c = 0; c < count; c++) rank = MIN(rank, ranks[c]);
+        if (rank > hopeless) break;
+        ranks[rank & 63] = INT32_MAX;
+        follow(s, entries, p, out, room, error, distances[rank & 63], &best);
+    }
+    return best;
+}
+
+INLINE void prepare_row(const Mapper *m, const Prices *t, const CopySearch *s, u64 *cache,
+                        const u8 *pixels, i64 width, i64 channels, const u8 *levels,
+                        const f4 *errors, Pixel *row) {
+    Span span;
+    for (i64 start = 0; start < width; start += SPAN) {
+        int n = MIN(SPAN, width - start);
+        load_span(m, pixels + start * channels, n, channels, &span);
+        for (int i = 0; i < n; i++) {
+            Pixel *p = row + start + i;
+            if (span.locked[i] >= 0) {
+                *p = (Pixel){.wanted = m->map.entries[span.locked[i]], .literal = t->literal_bits,
+                             .per_bit = 1 / t->price[0], .nearest = span.locked[i], .locked = 1,
+                             .last_usable = span.locked[i]};
+                continue;
+            }
+            const f4 *above = errors + start + i;
+            f4 wanted = above[1] * t->spread[1] + above[0] * t->spread[2] + above[-1] * t->spread[3];
+            wanted += span_point(&span, i);
+            int level = levels[(start + i) >> 2];
+            int nearest = roughly_nearest(m, cache, wanted, t->per_cell, span.usable[i]);
+            f4 miss = wanted - m->map.entries[nearest];
+            float distance = total(miss * miss), price = t->price[level];
+            p->wanted = wanted;
+            p->give = t->strength[level];
+            p->per_bit = 1 / price;
+            p->literal = t->literal_bits + distance * p->per_bit;
+            p->worst = s->error_growth * distance + s->slack * price;
+            p->take = p->give * t->spread[0];
+            p->nearest = nearest, p->locked = 0, p->last_usable = span.usable[i] - 1;
+        }
+    }
+}
+
+/* Estimates each literal's code length from its recent use, and lets that use fade. */
+static void price_literals(const CopySearch *s, Memory *memory, const u8 *neighbours, int count) {
+    float lengths[256];
+    for (int j = 0; j < count; j++) {
+        /* Only differences between lengths matter; no count reaches 2^24, so they stay positive. */
+        lengths[j] = s->rarity * (24 - rough_log2(memory->uses[j] + s->use_prior));
+        memory->uses[j] *= s->use_decay;
+    }
+    for (int j = 0; j < count; j++)
+        for (int n = 0; n < NEIGHBOURS; n++)
+            memory->code_lengths[j][n] = lengths[neighbours[j * NEIGHBOURS + n]];
+}
+
+INLINE int best_literal(Memory *memory, const u8 *neighbours, const Pixel *p, f4 error) {
+    if (p->locked) return p->nearest;
+    float surcharge[NEIGHBOURS], price = 1 / p->per_bit;
+    for (int n = 0; n < NEIGHBOURS; n++) surcharge[n] = memory->code_lengths[p->nearest][n] * price;
+    int n = cheapest(memory->neighbours[p->nearest][0], NEIGHBOURS, surcharge, NEIGHBOURS,
+                     p->wanted + error * p->take);
+    int entry = neighbours[p->nearest * NEIGHBOURS + n];
+    return entry <= p->last_usable ? entry : p->nearest;
+}
+
+/* `levels` has one texture level for each 4 x 4 tile. For each entry, `neighbours` lists the closest
+   entries, and `groups` a number that it shares with those that can stand in for it.
+   `scratch` is copies_scratch(width) zero bytes. */
+EXPORT void map_copies(const Mapping *map, const u8 *pixels, i64 height, i64 width, i64 channels,
+                        const u8 *levels, const Prices *prices, const CopySearch *search,
+                        const u8 *neighbours, const u8 *groups, void *scratch, u8 *out) {
+    Mapper m;
+    start_mapper(&m, map);
+    const Prices own_prices = *prices, *t = &own_prices; /* copies, which `out` cannot alias */
+    const CopySearch own_search = *search, *s = &own_search;
+    Memory *memory = scratch;
+    Pixel *row = (Pixel *)(memory + 1);
+    f4 *errors = (f4 *)(row + width + 2) + 1;
+    const f4 *entries = map->entries;
+    for (int j = 0; j < map->count; j++)
+        for (int a = 0; a < 4; a++)
+            for (int n = 0; n < NEIGHBOURS; n++)
+                memory->neighbours[j][a][n] = entries[neighbours[j * NEIGHBOURS + n]][a];
+    const i32 adjacent[ADJACENT] = {1, width, width - 1, width + 1};
+    const int probes = s->probes;
+
+    for (i64 y = 0, hashed = 0, priced = -s->repricing; y < height; y++) {
+        const u8 *source = pixels + y * width * channels, *tiles = levels + y / 4 * ((width + 3) / 4);
+        prepare_row(&m, t, s, memory->nearest, source, width, channels, tiles, errors, row);
+        f4 error = {0};
+        for (i64 x = 0; x < width;) {
+            i64 at = y * width + x;
+            if (at - priced >= s->repricing) price_literals(s, memory, neighbours, map->count), priced = at;
+            const Pixel *p = row + x;
+            int room = MIN(width - x, MAX_COPY), reach = MIN(at, REACH), count = 0;
+            Copy copy = {0, 1, 0};
+            if (room >= 4) {
+                i32 distances[ADJACENT + MAX_PROBES];
+                for (int i = 0; i < ADJACENT; i++)
+                    distances[count] = adjacent[i], count += adjacent[i] <= reach;
+                u32 hash = run_hash(groups, p[0].nearest, p[1].nearest, p[2].nearest);
+                for (int i = 0; i < probes; i++) {
+                    distances[count] = at - memory->starts[hash][(u8)(memory->newest[hash] - i) % MAX_PROBES];
+                    count += (u32)(distances[count] - 1) < (u32)reach;
+                }
+                copy = best_copy(s, entries, p, out + at, room, error, distances, count);
+            }
+            if (!copy.distance) memory->uses[out[at] = best_literal(memory, neighbours, p, error)]++;
+            for (int i = 0; i < copy.length; i++) {
+                int entry = out[at + i] = out[at + i - copy.distance];
+                error = clamp_colour((p[i].wanted - entries[entry]) + error * p[i].take, t->limit);
+                errors[x + i] = error * p[i].give;
+            }
+            x += copy.length;
+            for (; probes && hashed + 2 < at + copy.length; hashed++) {
+                u32 hash = run_hash(groups, out[hashed], out[hashed + 1], out[hashed + 2]);
+                memory->starts[hash][++memory->newest[hash] % MAX_PROBES] = hashed;
+            }
+        }
+    }
+    for (i64 i = 0; i < height * width; i++) out[i] = map->ids[out[i]];
+}

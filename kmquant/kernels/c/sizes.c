@@ -1,0 +1,10 @@
+/* Makes the sizes in sizes.h readable from Python. */
+#include "sizes.h"
+
+PUBLISH(BLOCK);
+PUBLISH(MAX_CENTRES);
+PUBLISH(MAX_DIMS);
+PUBLISH(MAX_LOCKS);
+PUBLISH(NEIGHBOURS);
+PUBLISH(MAX_PROBES);
+PUBLISH(TILE);

@@ -1,0 +1,54 @@
+"""The figures of one result."""
+
+import math
+from typing import Any, NamedTuple
+
+from kmquant.kernels.measure import squared_error
+from kmquant.machine import each_band
+from kmquant.model import OPAQUE, IndexedImage, Picture, U8Array, to_hex
+
+Report = dict[str, Any]
+
+
+class Measures(NamedTuple):
+    """The figures that cannot be derived from a result alone."""
+
+    input_bytes: int
+    error: int  # WCSS times 255 squared, which makes premultiplied errors whole
+    channels: int  # 4 if the source has transparency, else 3
+    quality: float | None = None
+
+    @classmethod
+    def of(cls, picture: Picture, image: IndexedImage, input_bytes: int) -> "Measures":
+        """The error of `image` against `picture`, whose file has `input_bytes`."""
+        *_, width, channels = picture.frames.shape
+        pixels = picture.frames.reshape(-1, width, channels)
+        indices = image.frames.reshape(-1, width)
+        parts = each_band(
+            lambda rows: squared_error(pixels[rows], indices[rows], image.colors), indices.shape
+        )
+        return cls(input_bytes, sum(parts), channels)
+
+
+def figures(shape: tuple[int, ...], colors: U8Array, measures: Measures) -> Report:
+    """The report's fields for F x H x W indices, apart from paths, status and its own size."""
+    frames, height, width = shape
+    n, k = frames * height * width, len(colors)
+    whole, rest = divmod(measures.error, OPAQUE**2)
+    wcss = measures.error / OPAQUE**2 if rest else whole
+    mse = wcss / (n * measures.channels)
+    return {
+        "width": width,
+        "height": height,
+        "frames": frames,
+        "pixels": n,
+        "k": k,
+        "palette": to_hex(colors),
+        "ratio": 3 * n / (n + 3 * k),
+        "packed_ratio": 24 * n / (n * (k - 1).bit_length() + 24 * k),
+        "input_bytes": measures.input_bytes,
+        "wcss": wcss,
+        "mse": mse,
+        "psnr": round(10 * math.log10(255**2 / mse), 10) if mse else None,
+        "quality": measures.quality,
+    }

@@ -1,0 +1,1 @@
+"""From a picture's colour statistics to a palette."""

@@ -1,0 +1,90 @@
+"""What least squares gives away but people notice: small accents, and exact flat colours."""
+
+import numpy as np
+
+from kmquant.analysis.flats import FlatAreas
+from kmquant.analysis.histogram import Histogram
+from kmquant.clustering.lloyd import relax
+from kmquant.clustering.points import Points, squared_distances
+from kmquant.clustering.search import remove_cheapest
+from kmquant.color.space import RGB, Space
+from kmquant.model import OPAQUE, ColorKeys, F64Array, unpack
+from kmquant.recipe import Recipe
+
+_ACCENT_DISTANCE = 40  # from its entry, in RGB
+_ACCENT_DEVIATIONS = 5  # and in root mean squared errors of the palette
+_ACCENT_PIXELS = 6
+_ENTRIES_PER_ACCENT = 8
+_DOMINANT_SHARE = 0.2
+
+
+def _find_accents(
+    points: Points, bins: Histogram, centres: F64Array, space: Space, most: int
+) -> F64Array:
+    """The means of small groups of pixels that no centre comes close to, the furthest first.
+
+    Closeness is judged in RGB, since the perceptual space puts vivid yellow near pale yellow.
+    """
+    colors, labels = RGB.mean_points(bins.means), points.assign(centres).labels
+    entries = RGB.points(space.colors(centres)).T.take(labels, axis=1)
+    errors = np.square(colors.T - entries).sum(axis=0)
+    mean_error = (errors * bins.counts).sum() / bins.counts.sum()
+    far = errors > max(_ACCENT_DISTANCE**2, _ACCENT_DEVIATIONS**2 * mean_error)
+    strays, places, sizes, errors = (
+        colors[far],
+        points.coordinates[far],
+        bins.counts[far],
+        errors[far],
+    )
+    accents: list[F64Array] = []
+    for _ in range(8 * most):
+        if len(accents) == most or not sizes.any():
+            break
+        seed = (np.minimum(sizes, 2) * errors).argmax()
+        from_seed = squared_distances(strays, strays[seed])
+        group = sizes * (from_seed < errors / 4)
+        if group.sum() >= _ACCENT_PIXELS:
+            accents.append((places * group[:, None]).sum(axis=0) / group.sum())
+            group = sizes * (from_seed < errors)
+        sizes = sizes - group
+    return np.reshape(accents, (-1, centres.shape[1]))
+
+
+def rescue_accents(
+    points: Points, bins: Histogram, centres: F64Array, pinned: int, recipe: Recipe, spare: int = 0
+) -> F64Array:
+    """Give accents a centre each: one of `spare` more, or else in place of the least useful."""
+    most = min(recipe.k // _ENTRIES_PER_ACCENT, (len(centres) - pinned) // 2 + spare)
+    if most == 0:
+        return centres
+    accents = _find_accents(points, bins, centres, recipe.space, most)
+    if len(accents) == 0:
+        return centres
+    # An accent that k-means found by itself is cheap to lose, and must not pay for these.
+    found = points.assign(centres, removal=True)
+    lone = found.removal_costs > found.weights * (_ACCENT_DISTANCE / 2) ** 2
+    lone &= found.weights < found.weights.mean() / 8
+    lone, free = lone[pinned:], centres[pinned:]
+    accents = accents[: spare + np.count_nonzero(~lone)]
+    held = np.concatenate([centres[:pinned], accents, free[lone]])
+    grown = np.concatenate([held, free[~lone]])
+    kept = remove_cheapest(points, grown, max(len(accents) - spare, 0), len(held))
+    return relax(points, kept, 3, len(held))
+
+
+def snap_to_flats(
+    keys: ColorKeys, pinned: int, counts: F64Array, flats: FlatAreas, space: Space
+) -> ColorKeys:
+    """Move each free entry onto the flat colour that makes up much of its `counts` pixels.
+
+    Otherwise the anti-aliased edges of an ink would tint all of it.
+    """
+    entries, keys = space.points(unpack(keys)), keys.copy()
+    free = np.arange(len(keys)) >= pinned
+    for key, area, point in zip(
+        flats.keys, flats.areas, space.points(unpack(flats.keys)), strict=True
+    ):
+        entry = squared_distances(entries, point).argmin()
+        if key >> 24 == OPAQUE and free[entry] and area >= _DOMINANT_SHARE * counts[entry]:
+            keys[entry], free[entry] = key, False
+    return keys

@@ -1,0 +1,79 @@
+"""Settings, header and format, resolved into the one value that every later stage follows."""
+
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+from kmquant.errors import KmquantError
+from kmquant.formats.header import Header
+from kmquant.formats.registry import FORMATS, Format
+from kmquant.formats.writing import Original
+from kmquant.model import OPAQUE
+from kmquant.palette.entries import Palette
+from kmquant.recipe import Recipe
+from kmquant.settings import Settings
+
+#: Which pixels become opaque, while the rest become transparent: none (alpha is kept), those at
+#: least half opaque, those visible at all, or those over half as opaque as the most opaque.
+AlphaCut = Literal["none", "half", "visible", "strong"]
+
+
+class Plan(NamedTuple):
+    """Every decision that can be made before the pixels are read."""
+
+    settings: Settings
+    format: Format
+    recipe: Recipe  # what the settings ask for; a search may try others around it
+    srgb: bool  # whether the picture is converted to sRGB before it is quantized
+    alpha_cut: AlphaCut
+    shared: Palette | None = None  # designed for several pictures together
+    original: Original | None = None  # the file that the result will replace
+
+
+def require_still(frames: int, what: str) -> None:
+    """Refuse more than one frame, since `what` cannot hold them."""
+    if frames > 1:
+        raise KmquantError(f"{what} cannot hold an animation; --first-frame takes a still")
+
+
+def make_plan(
+    settings: Settings,
+    header: Header,
+    format: Format,
+    *,
+    shared: Palette | None = None,
+    srgb: bool = False,
+) -> Plan:
+    """The plan for writing the picture with this `header` as `format`.
+
+    With `shared`, the picture is mapped to that palette. `srgb` insists on sRGB colours, as they
+    are anyway wherever a user names colours or pictures share them.
+    """
+    if not format.animation:
+        require_still(header.frames, f".{format.name}")
+    given_alphas = {alpha for *_, alpha in settings.palette}
+    binary = format.alpha == "binary" or (given_alphas and given_alphas <= {0, OPAQUE})
+    return Plan(
+        settings,
+        format,
+        Recipe.of(settings, format.coder),
+        srgb=srgb or bool(settings.palette or settings.keep) or shared is not None,
+        alpha_cut="half" if binary else "none",
+        shared=shared,
+    )
+
+
+def plan_rewrite(settings: Settings, header: Header, original: Original) -> Plan:
+    """The plan for replacing a PNG or GIF, which keeps its format and whatever tags it has."""
+    format = FORMATS[header.kind.lower()]._replace(color_tags=True)
+    return make_plan(settings, header, format)._replace(original=original)
+
+
+def plan_view(settings: Settings, header: Header, alpha_cut: AlphaCut = "none") -> Plan:
+    """The plan for showing a picture's colours to a user, who reads them as sRGB."""
+    return make_plan(settings, header, FORMATS["png"], srgb=True)._replace(alpha_cut=alpha_cut)
+
+
+def with_settings(plan: Plan, **changes: object) -> Plan:
+    """The plan with other settings for the stages that follow preparation."""
+    settings = replace(plan.settings, **changes)  # type: ignore[arg-type]
+    return plan._replace(settings=settings, recipe=Recipe.of(settings, plan.format.coder))

@@ -1,0 +1,46 @@
+"""Takes from a picture or a palette what the plan says that the result cannot hold."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kmquant.color.profiles import in_srgb, to_srgb
+from kmquant.formats.registry import Format
+from kmquant.model import OPAQUE, IndexedImage, Picture, U8Array
+from kmquant.pipeline.plan import AlphaCut, Plan
+
+_ALPHA_CUT = "alpha was cut at half"
+
+
+def _cut_alpha(rgba: U8Array, rule: AlphaCut) -> tuple[U8Array, tuple[str, ...]]:
+    """Pixels or entries with only the alphas 0 and 255, and a note if any had another."""
+    if rule == "none" or rgba.shape[-1] == 3:
+        return rgba, ()
+    alpha = rgba[..., 3]
+    least = {"half": 128, "visible": 1}.get(rule) or int(alpha.max()) // 2 + 1
+    binary = (alpha >= least) * np.uint8(OPAQUE)
+    if np.array_equal(binary, alpha):
+        return rgba, ()
+    result = rgba.copy()
+    result[..., 3] = binary
+    return result, (_ALPHA_CUT,)
+
+
+def prepare(picture: Picture, plan: Plan) -> Picture:
+    """The picture that is quantized, and that errors are measured against."""
+    if plan.settings.resize:
+        from kmquant.pipeline.resizing import resized
+
+        picture = resized(picture, plan.settings)
+    if plan.srgb:
+        picture = in_srgb(picture)
+    frames, notes = _cut_alpha(picture.frames, plan.alpha_cut)
+    return replace(picture, frames=frames, notes=picture.notes + notes) if notes else picture
+
+
+def fitted(image: IndexedImage, format: Format) -> tuple[IndexedImage, tuple[str, ...]]:
+    """The same indices on a palette that `format` can hold, and notes on what that changed."""
+    colors, notes = _cut_alpha(image.colors, "half" if format.alpha == "binary" else "none")
+    if format.color_tags:
+        return replace(image, colors=colors), notes
+    return replace(image, colors=to_srgb(colors, image.tags), tags=image.tags.as_srgb()), notes

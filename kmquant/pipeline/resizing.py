@@ -1,0 +1,41 @@
+"""`--resize`."""
+
+from dataclasses import replace
+
+import numpy as np
+from PIL import Image
+
+from kmquant.formats.header import check_size
+from kmquant.model import OPAQUE, F32Array, Picture, U8Array
+from kmquant.settings import Settings
+
+
+def _with_alpha(frame: U8Array, size: tuple[int, int]) -> U8Array:
+    """Premultiplied in floats: Pillow's own 8 bits would shift faint colours."""
+
+    def scaled(plane: F32Array) -> F32Array:
+        # Lanczos's outer lobes would leave a faint halo in the transparent area.
+        return np.asarray(Image.fromarray(plane).resize(size, Image.Resampling.BICUBIC))
+
+    alpha, out = frame[..., 3].astype(np.float32), np.empty((*size[::-1], 4), np.uint8)
+    coverage = scaled(alpha)
+    out[..., 3] = np.rint(coverage).clip(0, OPAQUE)
+    for channel in range(3):
+        color = scaled(frame[..., channel] * alpha) / np.maximum(coverage, 0.25)
+        out[..., channel] = np.rint(color).clip(0, 255)
+    return out
+
+
+def _opaque(frame: U8Array, size: tuple[int, int]) -> U8Array:
+    return np.asarray(Image.fromarray(frame).resize(size, Image.Resampling.LANCZOS))
+
+
+def resized(picture: Picture, settings: Settings) -> Picture:
+    """The picture at the size that `settings.resize` names."""
+    assert settings.resize is not None
+    (count, old_height, old_width, _), (width, height) = picture.frames.shape, settings.resize
+    width = width or max(round(old_width * (height or 1) / old_height), 1)
+    height = height or max(round(old_height * width / old_width), 1)
+    check_size(width, height, count, settings.max_pixels)
+    scale = _with_alpha if picture.has_alpha else _opaque
+    return replace(picture, frames=np.stack([scale(f, (width, height)) for f in picture.frames]))

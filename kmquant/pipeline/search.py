@@ -1,0 +1,117 @@
+"""Searches for the candidates that come closest to a quality or a size.
+
+Both walk one ladder of recipes, from small to good: k rises to its ceiling, and the dither trades
+ever less error for bytes.
+"""
+
+import math
+from collections.abc import Callable
+from functools import cache
+
+from kmquant.palette.design import fewest_colors
+from kmquant.pipeline.candidates import Candidate, Renderer
+from kmquant.pipeline.judge import Judge
+from kmquant.recipe import Recipe
+from kmquant.settings import FEW_COLORS
+
+_MOST_RATE_WEIGHT = 2.5
+_RATE_STEPS = 16
+_RATE_OCTAVES = 1.0  # a rate weight of 0 does about as much as this many doublings of k
+# Typical change in log(100 - score) and log(bytes) when k doubles; only the first guess uses them.
+_LOSS_SLOPE = 0.27
+_SIZE_SLOPE = 0.22
+_QUALITY_MARGIN = 0.8
+_SIZE_MARGIN = 0.97
+
+
+def _ladder(renderer: Renderer) -> tuple[list[Recipe], list[float], int]:
+    """The recipes, their heights in doublings of k, and which of them is the plan's own."""
+    top = renderer.plan.recipe
+    ladder = [top._replace(k=k) for k in range(fewest_colors(renderer.stats, top), top.k)] + [top]
+    heights, plain = [math.log2(recipe.k) for recipe in ladder], len(ladder) - 1
+    if top.method == "priced":
+        # At the same score, dearer bits and more colours make a smaller file than fewer colours.
+        for rung, recipe in enumerate(ladder):
+            ladder[rung] = recipe._replace(rate_weight=min(top.k / recipe.k, _MOST_RATE_WEIGHT))
+            heights[rung] -= 0.8 * math.log2(ladder[rung].rate_weight)
+        for step in range(1, _RATE_STEPS + 1):
+            ladder.append(top._replace(rate_weight=1 - step / _RATE_STEPS))
+            heights.append(heights[plain] + _RATE_OCTAVES * step / _RATE_STEPS)
+    return ladder, heights, plain
+
+
+def _bracket(
+    heights: list[float],
+    start: int,
+    value: Callable[[int], float],
+    window: tuple[float, float],
+    slope: float,
+) -> None:
+    """Try rungs, by the secant method, until a rising `value` is in the window or cannot be."""
+    below, above, rung, aim = -1, len(heights), start, sum(window) / 2
+    previous = None
+    while True:
+        found = value(rung)
+        if window[0] <= found <= window[1]:
+            return
+        below, above = (rung, above) if found < window[0] else (below, rung)
+        if above - below == 1:
+            return
+        guess = heights[rung] + (aim - found) / slope
+        if previous is not None:
+            measured = (found - previous[1]) / (heights[rung] - previous[0])
+            guess = heights[rung] + (aim - found) / max(measured, slope / 8)
+        if below >= 0 and above < len(heights) and not heights[below] < guess < heights[above]:
+            guess = (heights[below] + heights[above]) / 2
+        previous = heights[rung], found
+        rung = min(range(below + 1, above), key=lambda other: abs(heights[other] - guess))
+
+
+def _rising(score: float) -> float:
+    """The score on a scale where each doubling of k adds about the same."""
+    return -math.log(101 - min(score, 100))
+
+
+def near_quality(renderer: Renderer, judge: Judge, quality: float) -> list[Candidate]:
+    """The candidates that may be the smallest to score `quality`, best-looking first."""
+    top, (ladder, heights, _) = renderer.plan.recipe, _ladder(renderer)
+    render, passing = cache(renderer.render), set[Recipe]()
+
+    def attempt(recipe: Recipe) -> float:
+        if (score := judge.score(render(recipe))) >= quality:
+            passing.add(recipe)
+        return _rising(score)
+
+    def lowest_passing(rungs: list[Recipe], heights: list[float], start: int) -> Recipe | None:
+        window = _rising(quality), _rising(quality + _QUALITY_MARGIN)
+        _bracket(heights, start, lambda rung: attempt(rungs[rung]), window, _LOSS_SLOPE)
+        return next((recipe for recipe in rungs if recipe in passing), None)
+
+    first = 8 + (_rising(quality) - _rising(75)) / _LOSS_SLOPE  # a photo scores 75 at 256 colours
+    start = min(range(len(ladder)), key=lambda rung: abs(heights[rung] - first))
+    best = lowest_passing(ladder, heights, start)
+    surplus = judge.score(render(best)) - quality if best else 0
+    if best and top.method == "priced" and surplus > 2 * _QUALITY_MARGIN:
+        # One more colour can lift the score by several points. Spend the surplus on bytes.
+        weights = [best.rate_weight * (1 + step / 8) for step in range(4, -1, -1)]
+        finer = [best._replace(rate_weight=weight) for weight in weights]
+        best = lowest_passing(finer, [n / 8 for n in range(len(finer))], len(finer) - 1)
+    # Dither can make a few colours cost more than all of them.
+    every = renderer.stats.colors
+    exact = [top] if every is not None and len(every) <= top.k else []
+    return [render(recipe) for recipe in [*exact, *([best] if best else [])]]
+
+
+def near_size(renderer: Renderer, budget: int) -> list[Candidate]:
+    """Candidates on both sides of `budget` bytes, best-looking first."""
+    ladder, heights, plain = _ladder(renderer)
+    ladder = [rung if rung.k > FEW_COLORS else rung._replace(perceptual=False) for rung in ladder]
+    tried: dict[int, Candidate] = {}
+
+    def attempt(rung: int) -> float:
+        tried[rung] = renderer.render(ladder[rung])
+        return math.log(len(tried[rung].data))
+
+    window = math.log(budget * _SIZE_MARGIN), math.log(budget)
+    _bracket(heights, plain, attempt, window, _SIZE_SLOPE)
+    return [tried[rung] for rung in sorted(tried, reverse=True)]

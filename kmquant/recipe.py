@@ -1,0 +1,79 @@
+"""The concrete choices that the palette and dither stages follow for one candidate."""
+
+from typing import Literal, NamedTuple
+
+from kmquant.color import space as spaces
+from kmquant.settings import FEW_COLORS, Effort, Settings
+from kmquant.tuning import Tuning
+
+Method = Literal["none", "priced", "diffusion", "ordered"]
+
+
+class Budget(NamedTuple):
+    """How hard each stage tries."""
+
+    bins: int  # of the histogram that the palette is polished on; fewer below 32 colours
+    search_bins: int  # for each colour, of the histogram that it is searched on
+    rounds: int  # of local search
+    steps: int  # of Lloyd's iteration, in each round and in the polish
+    probes: int = 0  # earlier runs that the dither considers copying
+    followed: int = 0  # how many of the best it follows to their end; 0 is the quick dither
+
+
+# Dither repays much of a palette's error, so a dithered picture gains less from the search.
+_UNDITHERED: dict[Effort, Budget] = {
+    "fast": Budget(bins=1 << 14, search_bins=32, rounds=1, steps=3),
+    "default": Budget(bins=1 << 16, search_bins=96, rounds=14, steps=5),
+    "best": Budget(bins=1 << 18, search_bins=256, rounds=40, steps=8),
+}
+_DITHERED: dict[Effort, Budget] = {
+    "fast": Budget(bins=1 << 13, search_bins=32, rounds=0, steps=1),
+    "default": Budget(bins=1 << 15, search_bins=16, rounds=2, steps=3, probes=8, followed=2),
+    "best": Budget(bins=1 << 17, search_bins=128, rounds=20, steps=6, probes=32, followed=12),
+}
+
+
+class Recipe(NamedTuple):
+    """One way to quantize. A search tries several that differ in `k` and `rate_weight`."""
+
+    settings: Settings
+    k: int
+    perceptual: bool  # distances are measured in the perceptual space, and not in RGB
+    coder: str = "deflate"  # what will compress the indices, and so prices the dither
+    rate_weight: float = 1.0  # scales the error that the dither trades for a byte; 0 trades none
+
+    @classmethod
+    def of(cls, settings: Settings, coder: str = "deflate") -> "Recipe":
+        """The recipe that the settings ask for, when `coder` will compress the indices."""
+        # With few colours a perceptual space spends them on lightness, and the picture looks dull.
+        perceptual = settings.tune == "visual" and settings.k > FEW_COLORS and not settings.palette
+        return cls(settings, settings.k, perceptual, coder)
+
+    @property
+    def visual(self) -> bool:
+        return self.settings.tune == "visual"
+
+    @property
+    def tuning(self) -> Tuning:
+        return self.settings.tuning
+
+    @property
+    def space(self) -> spaces.Space:
+        return spaces.perceptual(self.tuning) if self.perceptual else spaces.RGB
+
+    @property
+    def budget(self) -> Budget:
+        budget = (_DITHERED if self.perceptual else _UNDITHERED)[self.settings.effort]
+        bins = max(budget.bins >> 2, budget.bins * self.settings.k >> 5)
+        return budget._replace(bins=min(budget.bins, bins))
+
+    @property
+    def method(self) -> Method:
+        settings = self.settings
+        if settings.dither_strength == 0:
+            return "none"
+        if settings.dither != "auto":
+            return settings.dither
+        if self.visual and settings.palette:
+            return "diffusion"
+        return "priced" if self.perceptual else "none"

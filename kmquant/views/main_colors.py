@@ -1,0 +1,32 @@
+"""The main colours of some pictures, and their shares."""
+
+import numpy as np
+
+from kmquant.analysis.stats import ColorStats
+from kmquant.clustering.points import KernelPoints
+from kmquant.errors import KmquantError
+from kmquant.formats.header import Header
+from kmquant.model import U8Array
+from kmquant.palette.design import design
+from kmquant.pipeline import shared
+from kmquant.pipeline.plan import plan_view
+from kmquant.recipe import Recipe
+from kmquant.settings import Settings
+
+
+def measure(data: bytes, header: Header, settings: Settings) -> ColorStats:
+    """The colours of a file's more opaque pixels: a faint shadow is no main colour."""
+    return shared.measure(data, header, plan_view(settings, header, "strong"))
+
+
+def main_colors(whole: ColorStats, settings: Settings) -> tuple[U8Array, list[float]]:
+    """Up to k opaque colours, the most used first, and the share of the pixels that each takes."""
+    bins, recipe = whole.visible, Recipe.of(settings)
+    if len(bins.keys) == 0:
+        raise KmquantError("every pixel is transparent")
+    exact = None if whole.colors is None else whole.colors[whole.colors != 0]
+    colors = design(ColorStats(bins, whole.flats, exact), recipe).colors
+    points = KernelPoints(recipe.space.mean_points(bins.means), bins.counts.astype(np.float64))
+    counts = points.assign(recipe.space.points(colors)).weights
+    order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    return colors[order], (counts[order] / counts.sum()).tolist()

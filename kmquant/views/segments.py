@@ -1,0 +1,98 @@
+"""Segmentation: clusters of pixels as a label image, masks and a description."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from kmquant.clustering.core import cluster
+from kmquant.clustering.lloyd import relax
+from kmquant.clustering.points import KernelPoints
+from kmquant.errors import KmquantError
+from kmquant.formats.animation import bounding_box
+from kmquant.formats.header import Header
+from kmquant.formats.png import write as png_write
+from kmquant.kernels.measure import count_bytes
+from kmquant.machine import bands
+from kmquant.model import (
+    OPAQUE,
+    F64Array,
+    I64Array,
+    IndexedImage,
+    Picture,
+    U8Array,
+    reindexed,
+    to_hex,
+)
+from kmquant.pipeline.plan import plan_view, require_still, with_settings
+from kmquant.pipeline.prepare import prepare
+from kmquant.pipeline.run import choose
+from kmquant.settings import MAX_COLORS, Settings
+
+LABELS = "labels.png"
+DESCRIPTION = "segments.json"
+_SAMPLES = 1 << 16
+
+
+def _by_place_and_color(frame: U8Array, settings: Settings, spatial: float) -> IndexedImage:
+    """k-means on R, G, B, x and y, where the longer side spans `spatial` times 255."""
+    height, width, channels = frame.shape
+    pixels, scale = frame.reshape(-1, channels), spatial * 255 / max(height, width)
+
+    def features(places: I64Array) -> F64Array:
+        return np.column_stack([pixels[places, :3], *(np.array(np.divmod(places, width)) * scale)])
+
+    def visible() -> Iterator[I64Array]:
+        for rows in bands(height, width):
+            places = np.arange(rows.start * width, rows.stop * width)
+            if len(places := places[pixels[places, 3] > 0] if channels == 4 else places):
+                yield places
+
+    generator, share = np.random.default_rng(settings.seed), _SAMPLES / sum(map(len, visible()))
+    sample = np.concatenate([part[generator.random(len(part)) < share] for part in visible()])
+    points = KernelPoints(features(sample), np.ones(len(sample)))
+    centres = relax(points, cluster(points, settings.k, init=settings.init, seed=settings.seed), 30)
+    k = len(centres)
+    labels, sums = np.full(len(pixels), k % MAX_COLORS, np.uint8), np.zeros((k, 4))
+    for places in visible():
+        part = KernelPoints(features(places), np.ones(len(places))).assign(centres)
+        labels[places] = part.labels
+        sums += np.column_stack([part.sums[:, :3], part.weights])
+    colors = np.zeros((min(k + 1, MAX_COLORS), 4), np.uint8)
+    colors[:k, :3], colors[:k, 3] = np.rint(sums[:, :3] / np.maximum(sums[:, 3:], 1)), OPAQUE
+    return IndexedImage(labels.reshape(1, height, width), colors)
+
+
+def segment(picture: Picture, header: Header, settings: Settings, spatial: float) -> IndexedImage:
+    """Labels, from 0 for the largest cluster. Transparent pixels have one more, after the rest."""
+    require_still(header.frames, "segments")
+    plan = plan_view(settings, header, "visible")
+    picture = prepare(picture, plan)
+    if picture.has_alpha and not picture.frames[..., 3].any():
+        raise KmquantError("every pixel is transparent")
+    k = min(settings.k, MAX_COLORS - picture.has_alpha)
+    if spatial:
+        image = _by_place_and_color(picture.frames[0], replace(settings, k=k), spatial)
+    else:
+        plan = with_settings(plan, k=k + picture.has_alpha, dither="none", resize=None)
+        image = choose(picture, plan, 0).image
+    areas = count_bytes(image.frames)[: len(image.colors)]
+    order = np.lexsort((-areas, image.colors[:, 3] == 0, areas == 0))
+    labels = reindexed(image.frames, order.argsort().astype(np.uint8))
+    return IndexedImage(labels, image.colors[order[: np.count_nonzero(areas)]], picture.tags)
+
+
+def segment_files(labels: IndexedImage, settings: Settings) -> dict[str, bytes]:
+    """The label image, a mask for each cluster and the description, by file name."""
+    files, clusters = {LABELS: png_write.encode(labels, settings.effort)}, []
+    for label, color in enumerate(to_hex(labels.colors[labels.colors[:, 3] > 0])):
+        inside, name = labels.frames == label, f"mask-{label}.png"
+        files[name] = png_write.encode_mask(inside[0], settings.effort)
+        rows, columns = bounding_box(inside[0])
+        box = [columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start]
+        area = int(np.count_nonzero(inside))
+        clusters.append({"label": label, "color": color, "area": area, "bbox": box, "mask": name})
+    _, height, width = labels.frames.shape
+    description = {"width": width, "height": height, "clusters": clusters}
+    return files | {DESCRIPTION: json.dumps(description, indent=2).encode() + b"\n"}

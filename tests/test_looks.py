@@ -1,0 +1,62 @@
+"""How pictures look: bands of bytes and score, and the faults that scores miss."""
+
+import json
+
+import numpy as np
+import pytest
+from helpers import photo, put, records
+from PIL import Image
+
+from kmquant import machine, quantize
+from tools import bands, pictures
+
+BANDS = json.loads(bands.BANDS.read_text())
+
+
+@pytest.mark.parametrize("name", bands.CASES)
+def test_bytes_and_score_stay_in_their_bands(name):
+    """After a deliberate change, `make bands` renews them."""
+    (size, score), band = bands.measure(name, "."), BANDS[name]
+    assert band["bytes"][0] <= size <= band["bytes"][1]
+    assert band["score"][0] <= score <= band["score"][1]
+
+
+def errors(pixels, **options):
+    return quantize(pixels, **options).to_array().astype(float) - pixels
+
+
+def test_no_seam_shows_where_bands_of_rows_meet():
+    """A dither that starts cold lays a row of plain bands, with no specks, across a gradient."""
+    pixels = pictures.gradient(1400, 1600)
+    indices = quantize(pixels, 24).indices
+    specks = (indices[:, 1:] != indices[:, :-1]).mean(axis=1)
+    seams = [rows.start for rows in machine.bands(1600, 1400)[1:]]
+    assert seams
+    for row in seams:
+        assert specks[row] > 0.6 * np.median(specks[row - 12 : row + 12])
+
+
+@pytest.mark.parametrize("grain", [0.7, 1.5])
+def test_a_sky_has_no_streaks(grain):
+    """Copied runs would leave errors that last along a row, where plain diffusion's cancel."""
+    pixels = pictures.photo()
+    noise = np.random.default_rng(0).normal(0, grain, (200, 600, 1))
+    pixels[:200] = (pictures.gradient(600, 200) + noise).round()
+
+    def lasting(dither):
+        return errors(pixels, dither=dither)[:192, :592].reshape(192, -1, 8, 3).mean(axis=2).std()
+
+    assert lasting("auto") < 1.9 * lasting("diffusion")
+
+
+@pytest.mark.parametrize("format", ["png", "gif", "webp"])
+@pytest.mark.parametrize("options", [[], ["--shared-palette"]])
+def test_an_animation_on_a_full_palette_stores_only_what_moves(format, options):
+    frames = np.stack([photo(192, 128)] * 8)
+    for number, frame in enumerate(frames):  # opposite corners, so that a box saves nothing
+        frame[:6, 6 * number : 6 * number + 6] = frame[-6:, -6 * number - 7 : -6 * number - 1] = 255
+    rest = [Image.fromarray(frame) for frame in frames[1:]]
+    put("in/a.png", frames[0], save_all=True, append_images=rest, duration=50)
+    put("in/b.png", frames[0])
+    moving, still = records("compress", "in", "-o", "out", "--format", format, *options)
+    assert moving["output_bytes"] < 1.6 * still["output_bytes"]

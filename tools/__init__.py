@@ -1,0 +1,1 @@
+"""Programs for working on kmquant. None is installed with it."""
