@@ -21,7 +21,7 @@ from kmquant.model import IndexedImage, Picture, U8Array, reindexed
 from kmquant.pipeline.candidates import Candidate
 from kmquant.pipeline.plan import make_plan, require_still
 from kmquant.pipeline.run import choose
-from kmquant.settings import MAX_PIXELS, Dither, Effort, Init, Settings, Tune
+from kmquant.settings import Dither, Effort, Init, Settings, Tune
 
 ColorLike = str | Sequence[int]
 
@@ -72,7 +72,7 @@ class QuantizedImage:
 
 def quantize(
     image: U8Array | str | os.PathLike[str],
-    k: int = Settings.k,
+    k: int | None = None,
     *,
     format: str = "png",
     tune: Tune = Settings.tune,
@@ -86,7 +86,8 @@ def quantize(
     keep: Iterable[ColorLike] = (),
     quality: float | None = None,
     max_bytes: int | None = None,
-    max_pixels: int = MAX_PIXELS,
+    min_quality: float | None = None,
+    max_pixels: int | None = None,
     first_frame: bool = False,
 ) -> QuantizedImage:
     """Reduce a file, or a uint8 array (H x W grey, H x W x 3 RGB or x 4 RGBA), to k colours.
@@ -112,6 +113,7 @@ def quantize(
         keep=tuple(map(as_color, [keep] if isinstance(keep, str) else keep)),
         quality=quality,
         max_bytes=max_bytes,
+        min_quality=min_quality,
         max_pixels=max_pixels,
         first_frame=first_frame,
     )
@@ -130,7 +132,7 @@ def quantize(
     return QuantizedImage(choose(picture, make_plan(settings, header, format_named(format)), size))
 
 
-def load(path: str | os.PathLike[str], *, max_pixels: int = MAX_PIXELS) -> QuantizedImage:
+def load(path: str | os.PathLike[str], *, max_pixels: int | None = None) -> QuantizedImage:
     """Open a .kmq or .npz bundle."""
     bundle = open_bundle(Path(path).read_bytes(), max_pixels)
     request = Request(bundle.measures, Settings.effort)

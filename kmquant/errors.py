@@ -13,6 +13,10 @@ class TargetError(KmquantError):
     """No result reaches the quality, or fits the size, that was asked for."""
 
 
+class Skipped(KmquantError):
+    """A file is best left as it is. This is no failure, and the message gives the reason."""
+
+
 def cause(error: BaseException) -> str:
     """One line for a user, without the file name that the caller adds."""
     if isinstance(error, MemoryError):

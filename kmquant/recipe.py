@@ -46,8 +46,10 @@ class Recipe(NamedTuple):
     def of(cls, settings: Settings, coder: str = "deflate") -> "Recipe":
         """The recipe that the settings ask for, when `coder` will compress the indices."""
         # With few colours a perceptual space spends them on lightness, and the picture looks dull.
-        perceptual = settings.tune == "visual" and settings.k > FEW_COLORS and not settings.palette
-        return cls(settings, settings.k, perceptual, coder)
+        perceptual = (
+            settings.tune == "visual" and settings.most_colors > FEW_COLORS and not settings.palette
+        )
+        return cls(settings, settings.most_colors, perceptual, coder)
 
     @property
     def visual(self) -> bool:
@@ -64,7 +66,7 @@ class Recipe(NamedTuple):
     @property
     def budget(self) -> Budget:
         budget = (_DITHERED if self.perceptual else _UNDITHERED)[self.settings.effort]
-        bins = max(budget.bins >> 2, budget.bins * self.settings.k >> 5)
+        bins = max(budget.bins >> 2, budget.bins * self.settings.most_colors >> 5)
         return budget._replace(bins=min(budget.bins, bins))
 
     @property

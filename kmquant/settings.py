@@ -14,7 +14,9 @@ Dither = Literal["auto", "none", "diffusion", "ordered"]
 Color = tuple[int, int, int, int]
 
 MAX_COLORS = 256
-MAX_PIXELS = 256_000_000
+#: The limits without `--max-pixels`: for one frame, and for all frames together.
+MAX_FRAME_PIXELS = 256_000_000
+MAX_TOTAL_PIXELS = 8_000_000_000
 #: Up to here a picture looks best as flat regions of vivid colour, so it is not dithered.
 FEW_COLORS = 16
 
@@ -31,7 +33,7 @@ def check_whole(name: str, value: object, low: int, high: int | None = None) -> 
 class Settings:
     """What to make of a picture. docs/commands.md describes each field as an option."""
 
-    k: int = MAX_COLORS
+    k: int | None = None  # None lets the picture decide
     tune: Tune = "visual"
     effort: Effort = "default"
     init: Init = "split"
@@ -43,21 +45,26 @@ class Settings:
     keep: tuple[Color, ...] = ()
     quality: float | None = None
     max_bytes: int | None = None
-    max_pixels: int = MAX_PIXELS
+    min_quality: float | None = None
+    lossless: bool = False
+    max_pixels: int | None = None
     first_frame: bool = False
     tuning: Tuning = Tuning()  # noqa: RUF009 - immutable; not an option, and only the tuner sets it
 
     def __post_init__(self) -> None:
-        check_whole("k", self.k, 1, MAX_COLORS)
+        if self.k is not None:
+            check_whole("k", self.k, 1, MAX_COLORS)
         check_whole("seed", self.seed, 0)
-        check_whole("max_pixels", self.max_pixels, 1)
+        if self.max_pixels is not None:
+            check_whole("max_pixels", self.max_pixels, 1)
         for name, kind in (("tune", Tune), ("effort", Effort), ("init", Init), ("dither", Dither)):
             if getattr(self, name) not in get_args(kind):
                 raise UsageError(f"{name} must be one of {', '.join(get_args(kind))}")
         if not 0 <= self.dither_strength <= 1:
             raise UsageError("the dither strength must be from 0 to 1")
-        if self.quality is not None and not 0 <= self.quality <= 100:
-            raise UsageError("the quality must be from 0 to 100")
+        for quality in (self.quality, self.min_quality):
+            if quality is not None and not 0 <= quality <= 100:
+                raise UsageError("the quality must be from 0 to 100")
         if self.max_bytes is not None:
             check_whole("max_bytes", self.max_bytes, 1)
         if self.resize is not None:
@@ -71,12 +78,22 @@ class Settings:
     def _check_combination(self) -> None:
         if len(self.palette) > MAX_COLORS:
             raise UsageError(f"the palette has {len(self.palette)} colours; the limit is 256")
-        if len(set(self.keep)) > self.k:
-            raise UsageError(f"{len(set(self.keep))} colours to keep do not fit in k = {self.k}")
+        if (kept := len(set(self.keep))) > self.most_colors:
+            raise UsageError(f"{kept} colours to keep do not fit in k = {self.most_colors}")
         if self.quality is not None and self.max_bytes is not None:
             raise UsageError("--quality and --max-bytes cannot be combined")
         if self.palette and (self.keep or self.has_target):
             raise UsageError("--palette cannot be combined with --keep, --quality or --max-bytes")
+
+    @property
+    def most_colors(self) -> int:
+        """The most entries that the palette may have."""
+        return len(self.palette) or self.k or MAX_COLORS
+
+    @property
+    def max_frame_pixels(self) -> int:
+        """The most pixels that a decoder may be asked for at once."""
+        return self.max_pixels or MAX_FRAME_PIXELS
 
     @property
     def has_target(self) -> bool:

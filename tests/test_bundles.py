@@ -90,7 +90,11 @@ def test_decompress_and_info_agree_with_compress(format):
     run("decompress", f"a.{format}")
     assert Path("a.png").read_bytes() == Path("direct.png").read_bytes()
     (described,) = records("info", f"a.{format}")
-    assert described | {"input": "in.png", "output": f"a.{format}", "status": "written"} == made
+    assert (
+        described
+        | {"input": "in.png", "output": f"a.{format}", "status": "written", "lossless": False}
+        == made
+    )
     assert b"in.png" not in Path(f"a.{format}").read_bytes()
 
 

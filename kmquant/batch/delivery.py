@@ -30,6 +30,7 @@ FIELDS = (
         "psnr",
         "quality",
         "note",
+        "lossless",
     ),
 )
 

@@ -7,7 +7,7 @@ worker that dies can leave nothing behind, and needs no shared disk.
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-from kmquant.errors import TargetError, cause
+from kmquant.errors import Skipped, TargetError, cause
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -27,7 +27,7 @@ class Job(NamedTuple):
 
 class Failure(NamedTuple):
     reason: str
-    off_target: bool = False
+    off_target: bool = False  # the input is sound, and may stand in for a result
 
 
 def attempt(work: Work) -> Any:
@@ -35,7 +35,7 @@ def attempt(work: Work) -> Any:
     try:
         return work()
     except Exception as error:
-        return Failure(cause(error), isinstance(error, TargetError))
+        return Failure(cause(error), isinstance(error, TargetError | Skipped))
 
 
 class Workers(Protocol):

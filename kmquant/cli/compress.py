@@ -5,12 +5,11 @@ from typing import Any
 
 import click
 
-from kmquant.cli import options
-from kmquant.cli.options import flag, option
+from kmquant.cli import options, picture_options
+from kmquant.cli.options import flag
 from kmquant.cli.printing import report_all
 from kmquant.errors import UsageError
 from kmquant.formats.registry import FORMATS
-from kmquant.settings import Settings
 
 # Each option on the left cannot be combined with those on the right.
 _REWRITING = (
@@ -32,20 +31,6 @@ def _refuse_conflicts(given: dict[str, Any]) -> None:
             raise UsageError(f"--{name} cannot be combined with --{other}".replace("_", "-"))
 
 
-def _settings(k: int | None, palette: str | None, keep: tuple[str, ...], **plain: Any) -> Settings:
-    from kmquant.color.names import as_color
-
-    colors: tuple[Any, ...] = ()
-    if palette is not None:
-        from kmquant.formats.palette_files.read import read_palette
-
-        colors = read_palette(palette)
-        if k is not None and k < len(colors):
-            raise UsageError(f"the palette has {len(colors)} colours, which is more than -k {k}")
-    k = len(colors) or k or Settings.k
-    return Settings(k=k, palette=colors, keep=tuple(map(as_color, keep)), **plain)
-
-
 @click.command(
     cls=options.Command,
     epilog="""\b
@@ -56,39 +41,13 @@ Examples:
   kmquant compress site --in-place             safe to run twice""",
 )
 @options.inputs
-@options.colors(None, Settings.k)
-@option(
-    "Colours",
-    "--quality",
-    help="The smallest file with this SSIMULACRA2 score.",
-    type=float,
-    metavar="Q",
-)
-@option(
-    "Colours",
-    "--max-bytes",
-    help="The best file that fits, such as 60kB.",
-    type=options.parse_size,
-    metavar="SIZE",
-)
-@option(
-    "Colours",
-    "--palette",
-    help="Map to a list ('#000,#fff,red'), palette file or image.",
-    metavar="SPEC",
-)
-@option(
-    "Colours", "--keep", help="Pin a palette entry; repeatable.", multiple=True, metavar="COLOR"
-)
-@flag("Colours", "--shared-palette", help="Give all inputs one palette.")
-@options.dithering
-@options.clustering
+@picture_options.colors
 @options.destination
 @flag("Output", "--keep-original", help="Hand on the source where the result is larger.")
 @flag("Output", "--in-place", help="Rewrite PNG and GIF files that get smaller.")
 @flag("Output", "--check", help="List what --in-place would rewrite; exit 3 if any.")
 @flag("Output", "--strip", help="Drop the metadata that --in-place keeps.")
-@options.reading
+@picture_options.reading
 @options.selecting
 @options.running
 def compress(
@@ -117,11 +76,14 @@ def compress(
     from kmquant.batch.jobs import image_job, read_image, results_of, start_workers
     from kmquant.pipeline import run
 
-    settings, selection = _settings(**chosen), walk.Selection(walk.IMAGE_SUFFIXES, include, exclude)
+    settings, selection = (
+        picture_options.settings_from(**chosen),
+        walk.Selection(walk.IMAGE_SUFFIXES, include, exclude),
+    )
     if in_place or check:
         planned = outputs.in_place(inputs, selection)
     else:
-        tag = f"-k{settings.k}"
+        tag = f"-k{settings.most_colors}"
         planned = outputs.new_files(
             inputs, selection, output, format, tag=tag, keep_original=keep_original
         )
@@ -142,7 +104,13 @@ def compress(
                 measure = partial(shared.measure_part, settings=settings, format=written)
                 parts = results_of(workers, sources, measure, settings, failures=[])
                 palette = shared.shared_palette(parts, settings, written)
-            work = partial(run.compress, settings=settings, format=written, shared=palette)
+            work = partial(
+                run.compress,
+                settings=settings,
+                format=written,
+                shared=palette,
+                for_source=keep_original,
+            )
             rules = delivery.NewFiles(
                 lambda source: image_job(work, *read_image(source, settings), settings),
                 [*(source.path for source in sources), chosen["palette"] or ""],

@@ -11,7 +11,7 @@ from kmquant.errors import KmquantError, cause
 @options.inputs
 @options.max_pixels
 @options.as_json
-def info(inputs: tuple[str, ...], max_pixels: int, as_json: bool) -> int:
+def info(inputs: tuple[str, ...], max_pixels: int | None, as_json: bool) -> int:
     """Print the report stored in a bundle."""
     from kmquant.batch.delivery import record
     from kmquant.batch.streams import opened

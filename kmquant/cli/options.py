@@ -75,8 +75,8 @@ def _choice(group: str, name: str, kind: Any, help: str) -> Decorator[Any]:
     )
 
 
-def colors(default: int | None, shown: int | None = None) -> Decorator[Any]:
-    help = f"Colours, 1 to {MAX_COLORS} (default {default or shown})."
+def colors(default: int | None) -> Decorator[Any]:
+    help = f"Colours, 1 to {MAX_COLORS} (default {default or 'as needed'})."
     limits = click.IntRange(1, MAX_COLORS)
     return option(
         "Colours", "-k", "--colors", "k", help=help, type=limits, default=default, metavar="K"
@@ -120,9 +120,8 @@ dithering = together(
 max_pixels = option(
     "Input",
     "--max-pixels",
-    help=f"Refuse larger images (default {Settings.max_pixels}).",
+    help="Refuse images with more pixels, in all frames.",
     type=int,
-    default=Settings.max_pixels,
     metavar="N",
 )
 reading = together(

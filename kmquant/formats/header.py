@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from kmquant.errors import KmquantError
+from kmquant.settings import MAX_FRAME_PIXELS, MAX_TOTAL_PIXELS
 
 HEAD_BYTES = 1024
 
@@ -65,10 +66,12 @@ def identify(head: bytes) -> str:
     raise KmquantError("not an image in a supported format")
 
 
-def check_size(width: int, height: int, frames: int, max_pixels: int) -> None:
-    if width * height * frames > max_pixels:
-        size = f"{width} x {height}" + (f" x {frames} frames" if frames > 1 else "")
-        raise KmquantError(f"{size} is over the limit of {max_pixels:,} pixels; see --max-pixels")
+def check_size(width: int, height: int, frames: int, max_pixels: int | None) -> None:
+    """Refuse frames of this size if they are over `max_pixels` in all, or the default limits."""
+    for count, limit in ((1, MAX_FRAME_PIXELS), (frames, MAX_TOTAL_PIXELS)):
+        if width * height * count > (limit := max_pixels or limit):
+            size = f"{width} x {height}" + (f" x {count} frames" if count > 1 else "")
+            raise KmquantError(f"{size} is over the limit of {limit:,} pixels; see --max-pixels")
     if min(width, height) < 1:
         raise KmquantError("damaged: the image has no pixels")
 

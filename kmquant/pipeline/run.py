@@ -25,7 +25,8 @@ class Output(NamedTuple):
     @classmethod
     def of(cls, winner: Candidate) -> "Output":
         note = "; ".join(winner.notes) or None
-        return cls(winner.data, winner.figures | {"output_bytes": len(winner.data), "note": note})
+        figures = winner.figures | {"lossless": winner.figures["psnr"] is None}
+        return cls(winner.data, figures | {"output_bytes": len(winner.data), "note": note})
 
 
 def choose(picture: Picture, plan: Plan, input_bytes: int) -> Candidate:
@@ -44,7 +45,13 @@ def choose(picture: Picture, plan: Plan, input_bytes: int) -> Candidate:
 
 
 def compress(
-    data: bytes, header: Header, settings: Settings, format: Format, shared: Palette | None = None
+    data: bytes,
+    header: Header,
+    settings: Settings,
+    format: Format,
+    shared: Palette | None = None,
+    *,
+    for_source: bool = False,
 ) -> Output:
     """The file `data`, with this `header`, as a new file; on the `shared` palette if given."""
     plan = make_plan(settings, header, format, shared=shared)
@@ -58,7 +65,7 @@ def rewrite(data: bytes, header: Header, settings: Settings, *, strip: bool) -> 
     """
     plan = plan_rewrite(settings, header, writing.Original(data, strip))
     picture = reading.decode(data, header)
-    if header.indexed and distinct_colors(picture.frames, settings.k) is not None:
+    if header.indexed and distinct_colors(picture.frames, settings.most_colors) is not None:
         # Perhaps our own result: quantizing it again would degrade it on every run.
         plan = with_settings(plan, quality=None, keep=())._replace(srgb=False)
         if settings.keep:  # nor may it lose an entry that was kept though unused

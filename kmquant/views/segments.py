@@ -52,7 +52,9 @@ def _by_place_and_color(frame: U8Array, settings: Settings, spatial: float) -> I
     generator, share = np.random.default_rng(settings.seed), _SAMPLES / sum(map(len, visible()))
     sample = np.concatenate([part[generator.random(len(part)) < share] for part in visible()])
     points = KernelPoints(features(sample), np.ones(len(sample)))
-    centres = relax(points, cluster(points, settings.k, init=settings.init, seed=settings.seed), 30)
+    centres = relax(
+        points, cluster(points, settings.most_colors, init=settings.init, seed=settings.seed), 30
+    )
     k = len(centres)
     labels, sums = np.full(len(pixels), k % MAX_COLORS, np.uint8), np.zeros((k, 4))
     for places in visible():
@@ -71,7 +73,7 @@ def segment(picture: Picture, header: Header, settings: Settings, spatial: float
     picture = prepare(picture, plan)
     if picture.has_alpha and not picture.frames[..., 3].any():
         raise KmquantError("every pixel is transparent")
-    k = min(settings.k, MAX_COLORS - picture.has_alpha)
+    k = min(settings.most_colors, MAX_COLORS - picture.has_alpha)
     if spatial:
         image = _by_place_and_color(picture.frames[0], replace(settings, k=k), spatial)
     else:

@@ -120,7 +120,7 @@ def _inflate(data: bytes, limit: int) -> bytes:
     return plain
 
 
-def parse(data: bytes, max_pixels: int) -> Bundle:
+def parse(data: bytes, max_pixels: int | None) -> Bundle:
     """Check a file that starts with `MAGIC`, and read all but its indices."""
     if len(data) > 4 and data[4] > VERSION:
         raise KmquantError(

@@ -59,7 +59,7 @@ def _array(archive: zipfile.ZipFile, name: str) -> np.typing.NDArray[np.generic]
     return array
 
 
-def parse(data: bytes, max_pixels: int) -> tuple[tuple[int, ...], U8Array, Measures]:
+def parse(data: bytes, max_pixels: int | None) -> tuple[tuple[int, ...], U8Array, Measures]:
     """The shape of the indices, the RGBA colours and the measures."""
     with _archive(data) as archive:
         (height, width), index_type = _layout(archive, "indices")

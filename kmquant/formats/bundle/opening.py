@@ -17,7 +17,7 @@ class OpenBundle(NamedTuple):
     decode: Callable[[], IndexedImage]
 
 
-def open_bundle(data: bytes, max_pixels: int, *, verify: bool = False) -> OpenBundle:
+def open_bundle(data: bytes, max_pixels: int | None, *, verify: bool = False) -> OpenBundle:
     """`verify` is for a caller that will not decode, which is when an .npz is otherwise checked."""
     from kmquant.formats.bundle import kmq, npz  # on demand, as in `writing.encode`
 

@@ -41,7 +41,7 @@ def _open(kind: str, stream: BinaryIO) -> ImageFile.ImageFile:
 
 def probe(stream: BinaryIO, kind: str, settings: Settings) -> Header:
     # Opening these two already allocates the image, so Pillow must apply the limit.
-    with decoding(kind, settings.max_pixels if kind in ("ICO", "WebP") else None):
+    with decoding(kind, settings.max_frame_pixels if kind in ("ICO", "WebP") else None):
         if kind == "JPEG":
             jpeg.check_precision(stream)
         image = _open(kind, stream)
