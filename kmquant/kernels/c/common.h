@@ -37,6 +37,9 @@ typedef int64_t i64;
 #endif
 #ifdef X86
 #include <immintrin.h>
+#elif defined(__aarch64__) && defined(__ARM_NEON)
+#define NEON
+#include <arm_neon.h>
 #endif
 
 typedef float vf __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
@@ -47,9 +50,15 @@ typedef i32 i4 __attribute__((vector_size(16)));
 
 INLINE vf splat(float x) { return x - (vf){0}; }
 INLINE vi choose(vi mask, vi yes, vi no) { return (yes & mask) | (no & ~mask); }
+
+/* Instruction sets disagree on which of -0 and +0 is less, and on a NaN in `b`.
+   No result may depend on either. */
 #ifdef X86
 INLINE vf vmin(vf a, vf b) { return X86(min_ps)(a, b); }
 INLINE vf vmax(vf a, vf b) { return X86(max_ps)(a, b); }
+#elif defined(NEON)
+INLINE vf vmin(vf a, vf b) { return (vf)vminnmq_f32((float32x4_t)a, (float32x4_t)b); }
+INLINE vf vmax(vf a, vf b) { return (vf)vmaxnmq_f32((float32x4_t)a, (float32x4_t)b); }
 #else
 INLINE vf vmin(vf a, vf b) { return (vf)choose(a < b, (vi)a, (vi)b); }
 INLINE vf vmax(vf a, vf b) { return (vf)choose(a > b, (vi)a, (vi)b); }
@@ -61,6 +70,8 @@ INLINE u32 at_most(vf a, vf b) {
     return _mm512_cmp_ps_mask(a, b, _CMP_LE_OQ);
 #elif defined(X86)
     return X86(movemask_ps)((vf)(a <= b));
+#elif defined(NEON)
+    return vaddvq_u32((uint32x4_t)((a <= b) & (vi){1, 2, 4, 8}));
 #else
     u32 bits = 0;
     for (int i = 0; i < LANES; i++) bits |= (u32)(a[i] <= b[i]) << i;
@@ -69,11 +80,15 @@ INLINE u32 at_most(vf a, vf b) {
 }
 
 INLINE float least(vf v) {
+#ifdef NEON
+    return vminnmvq_f32((float32x4_t)v);
+#else
     f4 *part = (f4 *)&v, low = part[0];
     for (int i = 1; i < LANES / 4; i++)
         for (int j = 0; j < 4; j++) low[j] = MIN(low[j], part[i][j]);
     float a = MIN(low[0], low[2]), b = MIN(low[1], low[3]);
     return MIN(a, b);
+#endif
 }
 
 INLINE i32 float_bits(float x) {
