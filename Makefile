@@ -14,17 +14,40 @@ ONLY ?=
 FOLDERS ?=
 TUNE ?=
 
+# For the test targets and `make wheels`; see docs/platforms.md.
+ARGS ?=
+PLATFORMS ?=
+GUEST_PYTHON ?= 3.11
+CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kmquant-build
+TOOLS := ZIG_GLOBAL_CACHE_DIR="$(CACHE)/zig" "$(CACHE)/tools/bin/python"
+EMULATE := $(TOOLS) -m tools.emulate --cache "$(CACHE)" --python $(GUEST_PYTHON)
+
 FUZZ_SECONDS ?= 600
 FUZZ_SEED ?= 1
 
-.PHONY: demo test lint bench tune bands fuzz clean
+.PHONY: demo test test-arm test-windows wheels build-tools lint bench tune bands fuzz clean
 
 demo: .venv/has-plot
 	$(BIN)/kmquant compress sample_images/coffee.jpg -k 4 -o build/demo/coffee-k4.png --force
 	$(BIN)/kmquant sweep sample_images/astronaut.jpg -o build/demo/sheet.png --force
 
 test: .venv/has-dev
-	$(BIN)/pytest
+	$(BIN)/pytest $(ARGS)
+
+test-arm: build-tools
+	@.ci/need qemu-aarch64-static:qemu-user-static
+	$(EMULATE) arm $(ARGS)
+
+test-windows: build-tools
+	@.ci/need wine:wine,wine64
+	$(EMULATE) windows $(ARGS)
+
+wheels: build-tools
+	$(TOOLS) -m tools.wheels $(PLATFORMS)
+
+build-tools:
+	@test -x "$(CACHE)/tools/bin/python" || $(PYTHON) -m venv --clear "$(CACHE)/tools"
+	@$(TOOLS) -m pip install --quiet --requirement tools/requirements.txt
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .
@@ -48,7 +71,7 @@ fuzz:
 	build/fuzz_kmq $(FUZZ_SECONDS) $(FUZZ_SEED)
 
 clean:
-	rm -rf .venv build dist kmquant/kernels/*.so
+	rm -rf .venv build dist kmquant/kernels/*.so kmquant/kernels/*.dll
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
