@@ -1,0 +1,56 @@
+name: kmquant
+description: Fail if an image in a folder could be smaller, and post a summary of the check
+branding:
+  icon: image
+  color: orange
+
+inputs:
+  path:
+    description: The folder or file to check
+    default: .
+  config:
+    description: The settings file, if it is not the repository's kmquant.toml or pyproject.toml
+    default: ""
+
+# Values reach the scripts through `env` alone, so that the shell never reads them as code.
+runs:
+  using: composite
+  steps:
+    - uses: actions/setup-python@v6
+      id: python
+      with:
+        python-version: "3.13"
+        update-environment: false
+
+    - name: Install kmquant
+      id: install
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+      run: |
+        # -I keeps the files of the checked repository off Python's path.
+        venv=$RUNNER_TEMP/kmquant-venv
+        scripts=$venv/bin
+        if [ "$RUNNER_OS" = Windows ]; then scripts=$venv/Scripts; fi
+        "$PYTHON" -I -m venv "$venv"
+        "$scripts/python" -I -m pip install --quiet "$GITHUB_ACTION_PATH"
+        echo "python=$scripts/python" >>"$GITHUB_OUTPUT"
+
+    - name: Check the images
+      shell: bash
+      env:
+        PYTHON: ${{ steps.install.outputs.python }}
+        IMAGES: ${{ inputs.path }}
+        CONFIG: ${{ inputs.config }}
+      run: |
+        summary=$RUNNER_TEMP/kmquant-summary.md
+        rm -f "$summary"
+        # The log holds file names, which the runner must not take for workflow commands.
+        token=$("$PYTHON" -I -c "import secrets; print(secrets.token_hex(), end='')")
+        echo "::stop-commands::$token"
+        status=0
+        "$PYTHON" -I -m kmquant compress --check --report "$summary" \
+          ${CONFIG:+"--config=$CONFIG"} -- "$IMAGES" 2>&1 || status=$?
+        echo "::$token::"
+        if [ -f "$summary" ]; then cat "$summary" >>"$GITHUB_STEP_SUMMARY"; fi
+        exit "$status"
