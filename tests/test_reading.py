@@ -25,7 +25,7 @@ from PIL import Image, ImageCms, ImageOps
 
 from kmquant import KmquantError, quantize
 from kmquant.color import icc
-from kmquant.formats.gif import write as gif_write
+from kmquant.formats.gif.blocks import profile_block
 
 SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
 SWAPPED = SRGB.replace(b"rXYZ", b"????").replace(b"gXYZ", b"rXYZ").replace(b"????", b"gXYZ")
@@ -197,7 +197,7 @@ def test_profiles_in_bmp_and_gif():
     header = struct.pack("<IiiHH40x4s52xII4x", 124, 1, 1, 1, 24, b"DEBM", 128, len(SWAPPED))
     bmp = b"BM" + struct.pack("<I4xI", 0, 138) + header + b"\0\0\xff\0" + SWAPPED
     plain = encoded(np.tile(photo(), (2, 2, 1)), "GIF")
-    gif = plain[:-1] + gif_write.profile_block(SWAPPED) + b";"
+    gif = plain[:-1] + profile_block(SWAPPED) + b";"
     assert read(bmp).tags.icc == read(gif).tags.icc == SWAPPED
     short_blocks = b"".join(bytes([1, byte]) for byte in SWAPPED)
     assert read(plain[:-1] + b"!\xff\x0bICCRGBG1012" + short_blocks + b"\0;").tags.icc == SWAPPED

@@ -26,8 +26,10 @@ class Patch(NamedTuple):
 
 def _draw_over(area: U8Array, top: U8Array) -> None:
     alpha = top[..., 3]
-    np.copyto(area, top, where=(alpha == OPAQUE)[..., None])
+    np.copyto(area.view("<u4")[..., 0], top.view("<u4")[..., 0], where=alpha == OPAQUE)
     soft = (alpha > 0) & (alpha < OPAQUE)
+    if not soft.any():
+        return
     above, below = top[soft].astype(np.int32), area[soft].astype(np.int32)
     front, back = above[:, 3:] * OPAQUE, below[:, 3:] * (OPAQUE - above[:, 3:])
     both = front + back
@@ -41,14 +43,15 @@ def compose(patches: Iterable[Patch], height: int, width: int) -> Iterator[U8Arr
     for patch in patches:
         rows, columns = patch.pixels.shape[:2]
         area = canvas[patch.top : patch.top + rows, patch.left : patch.left + columns]
-        pixels, before = patch.pixels[: area.shape[0], : area.shape[1]], area.copy()
+        pixels = np.ascontiguousarray(patch.pixels[: area.shape[0], : area.shape[1]])
+        before = area.copy() if patch.disposal == "restore" else 0
         if patch.blend:
             _draw_over(area, pixels)
         else:
             area[...] = pixels
         yield canvas.copy()
         if patch.disposal != "keep":
-            area[...] = before if patch.disposal == "restore" else 0
+            area[...] = before
 
 
 def bounding_box(mask: Mask, align: int = 1) -> Box:

@@ -1,134 +1,76 @@
-"""Reads GIF as browsers show it. Pillow decodes the LZW data."""
+"""Reads GIF as browsers show it."""
 
 import struct
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import BinaryIO
 
 import numpy as np
-from PIL import Image
 
+from kmquant.errors import KmquantError
 from kmquant.formats.animation import Disposal, Patch, compose
 from kmquant.formats.decoded import Decoded, Frame
+from kmquant.formats.gif.blocks import File, Image, contents, parse
 from kmquant.formats.header import Header, check_size, damaged
-from kmquant.formats.readers.guard import decoding
-from kmquant.model import OPAQUE, Tags
-from kmquant.settings import Settings
+from kmquant.kernels.lzw import lzw_decode
+from kmquant.model import OPAQUE, Tags, U8Array, reindexed
+from kmquant.settings import MAX_TOTAL_PIXELS, Settings
 
-_DISPOSALS: dict[int, Disposal] = {2: "clear", 3: "restore"}
-PROFILE = b"\x0bICCRGBG1012"
-_LOOPS = (b"\x0bNETSCAPE2.0\x03\x01", b"\x0bANIMEXTS1.0\x03\x01")
-
-
-@dataclass(frozen=True)
-class _Frame:
-    box: tuple[int, ...]  # left, top, width, height
-    interlaced: bool
-    colors: bytes
-    control: bytes  # flags, delay and transparent index
-    data: bytes  # the code size, then blocks
-
-
-@dataclass
-class _File:
-    width: int
-    height: int
-    plays: int = 1
-    icc: bytes | None = None
-    frames: list[_Frame] = field(default_factory=list)
-    metadata: list[bytes] = field(default_factory=list)
-
-
-def _color_table(data: bytes, at: int, flags: int) -> bytes:
-    return data[at : at + (6 << (flags & 7))] if flags & 0x80 else b""
-
-
-def _block_contents(data: bytes, at: int) -> Iterator[bytes]:
-    while data[at]:
-        yield data[at + 1 : at + 1 + data[at]]
-        at += data[at] + 1
-
-
-def _past_blocks(data: bytes, at: int) -> int:
-    while data[at]:
-        at += data[at] + 1
-    return at + 1
-
-
-def _parse(data: bytes) -> _File:
-    try:
-        file = _File(*struct.unpack_from("<HH", data, 6))
-        shared, control = _color_table(data, 13, data[10]), bytes(4)
-        at = 13 + len(shared)
-        while at < len(data) and data[at] != 0x3B:  # some writers leave this trailer out
-            start = at
-            if data[at] == 0x2C:
-                *box, flags = struct.unpack_from("<4HB", data, at + 1)
-                colors = _color_table(data, at + 10, flags)
-                start += 10 + len(colors)
-                at = _past_blocks(data, start + 1)
-                frame = _Frame(
-                    tuple(box), bool(flags & 0x40), colors or shared, control, data[start:at]
-                )
-                file.frames.append(frame)
-                control = bytes(4)
-            elif data[at] == 0x21:
-                at = _past_blocks(data, at + 2)
-                label, body = data[start + 1], data[start + 2 : at]
-                if label == 0xF9 and body[0] == 4:
-                    control = body[1:5]
-                elif label == 0xFF and body.startswith(_LOOPS):
-                    repeats = int.from_bytes(body[14:16], "little")
-                    file.plays = repeats and repeats + 1
-                elif label == 0xFF and body.startswith(PROFILE):
-                    file.icc = b"".join(_block_contents(body, len(PROFILE)))
-                elif label in (0xFE, 0xFF):
-                    file.metadata.append(data[start:at])
-            elif data[at] == 0:  # padding
-                at += 1
-            else:
-                raise damaged("GIF", "unknown block")
-        left, top, width, height = file.frames[0].box
-    except (IndexError, struct.error):
-        raise damaged("GIF", "it ends too soon") from None
-    file.width, file.height = max(file.width, left + width), max(file.height, top + height)
-    return file
+# Early writers set the third bit for "restore", and browsers follow them.
+_DISPOSALS: dict[int, Disposal] = {2: "clear", 3: "restore", 4: "restore"}
 
 
 def probe(stream: BinaryIO, kind: str, settings: Settings) -> Header:
     width, height = struct.unpack("<HH", stream.read(10).ljust(10, b"\0")[6:])
     check_size(width or 1, height or 1, 1, settings.max_pixels)
     stream.seek(0)
-    file = _parse(stream.read())
-    # A frame may overhang the canvas, and is decoded whole.
-    for frame in file.frames:
-        check_size(frame.box[2] or 1, frame.box[3] or 1, 1, settings.max_pixels)
-    return Header(kind, file.width, file.height, len(file.frames), indexed=True)
+    file = parse(stream.read())
+    # An image may overhang the screen, and is decoded whole.
+    sizes = [image.box[2:] for image in file.images[: 1 if settings.first_frame else None]]
+    for width, height in sizes:
+        check_size(width or 1, height or 1, 1, settings.max_pixels)
+    limit = settings.max_pixels or MAX_TOTAL_PIXELS
+    if (stored := sum(width * height for width, height in sizes)) > limit:
+        raise KmquantError(
+            f"its frames hold {stored:,} pixels, over the limit of {limit:,}; see --max-pixels"
+        )
+    return Header(kind, file.width, file.height, len(file.images), indexed=True)
 
 
-def metadata(data: bytes) -> bytes:
-    """The comment and application blocks, other than the loop count and the profile."""
-    return b"".join(_parse(data).metadata)
+def indices_of(image: Image) -> U8Array:
+    """The H x W indices of a stored frame, from top to bottom."""
+    _, _, width, height = image.box
+    stored = lzw_decode(contents(image.blocks), image.depth, width * height)
+    if stored is None:
+        raise damaged("GIF", "pixels are missing")
+    rows = stored.reshape(height, width)
+    if not image.interlaced:
+        return rows
+    order = np.r_[0:height:8, 4:height:8, 2:height:4, 1:height:2]
+    return np.asarray(rows[order.argsort()], np.uint8)
 
 
-def _patches(file: _File) -> Iterator[Patch]:
-    for frame in file.frames:
-        (left, top, width, height), (flags, _, _, clear) = frame.box, frame.control
-        if not frame.colors:
-            raise damaged("GIF", "no colour table")
-        with decoding("GIF"):
-            lzw = (frame.data[1:], "gif", frame.data[0], frame.interlaced)
-            indices = np.asarray(Image.frombytes("P", (width, height), *lzw))
-        colors = np.full((256, 4), OPAQUE, np.uint8)
-        colors[:, :3] = np.frombuffer(frame.colors.ljust(768, b"\0"), np.uint8).reshape(-1, 3)
-        if flags & 1:
-            colors[clear] = 0
-        yield Patch(colors[indices], left, top, True, _DISPOSALS.get(flags >> 2 & 7, "keep"))
+def _patch(image: Image, file: File) -> Patch:
+    if not (table := image.colors or file.colors):
+        raise damaged("GIF", "no colour table")
+    colors = np.full((256, 4), OPAQUE, np.uint8)
+    colors[:, :3] = np.frombuffer(table.ljust(768, b"\0"), np.uint8).reshape(-1, 3)
+    if image.clear is not None:
+        colors[image.clear] = 0
+    left, top, _, _ = image.box
+    seen = indices_of(image)[: max(file.height - top, 0), : max(file.width - left, 0)]
+    pixels = reindexed(seen, colors) if seen.size else colors[seen]
+    return Patch(pixels, left, top, True, _DISPOSALS.get(image.disposal, "keep"))
+
+
+def shown(file: File) -> Iterator[U8Array]:
+    """Each frame as H x W x 4 pixels, of which the transparent ones are all zeros."""
+    return compose((_patch(image, file) for image in file.images), file.height, file.width)
 
 
 def decode(data: bytes, header: Header) -> Decoded:
-    file = _parse(data)
-    shown = compose(_patches(file), file.height, file.width)
-    delays = (Fraction(int.from_bytes(frame.control[1:3], "little"), 100) for frame in file.frames)
-    return Decoded(map(Frame, shown, delays), Tags(icc=file.icc or None), plays=file.plays)
+    file = parse(data)
+    # Browsers show a delay of 0 or 10 ms for 100 ms, and files are made to suit them.
+    delays = (Fraction(image.delay if image.delay > 1 else 10, 100) for image in file.images)
+    frames = map(Frame, shown(file), delays)
+    return Decoded(frames, Tags(icc=file.icc), plays=file.plays, notes=file.notes)

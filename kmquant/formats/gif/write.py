@@ -6,22 +6,13 @@ import numpy as np
 
 from kmquant.errors import KmquantError
 from kmquant.formats.animation import by_drawing, with_clear_entry
-from kmquant.formats.gif.read import PROFILE, metadata
+from kmquant.formats.gif.blocks import in_blocks as _blocks
+from kmquant.formats.gif.blocks import parse, profile_block
 from kmquant.formats.writing import Request
 from kmquant.kernels.lzw import lzw_encode
 from kmquant.model import IndexedImage
 
 _MAX = 65535  # of a side, a delay and a loop count
-
-
-def _blocks(data: bytes) -> bytes:
-    parts = (data[start : start + 255] for start in range(0, len(data), 255))
-    return b"".join(bytes([len(part)]) + part for part in parts) + b"\0"
-
-
-def profile_block(icc: bytes | None) -> bytes:
-    """Browsers ignore it, so it is only for a file that had one."""
-    return b"\x21\xff" + PROFILE + _blocks(icc) if icc else b""
 
 
 def encode(image: IndexedImage, extensions: bytes = b"") -> bytes:
@@ -60,5 +51,5 @@ def write(image: IndexedImage, request: Request) -> bytes:
     """The image as a GIF, with the profile and metadata of any file that it replaces."""
     if request.original is None:
         return encode(image)
-    kept = b"" if request.original.strip else metadata(request.original.data)
+    kept = b"" if request.original.strip else b"".join(parse(request.original.data).metadata)
     return encode(image, profile_block(image.tags.icc) + kept)

@@ -1,0 +1,43 @@
+"""What must be drawn to get from each frame to the next, for players that draw over a canvas."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from kmquant.formats.animation import Box, Mask, bounding_box
+from kmquant.model import ColorKeys
+
+_SOLID = 0xFF000000  # the least key of an opaque colour
+
+
+class Change(NamedTuple):
+    """One frame, against the canvas that it is drawn on."""
+
+    keys: ColorKeys  # H x W: all that the frame shows
+    changed: Mask  # H x W: where the canvas shows something else
+    box: Box  # around what changes, and what must be cleared afterwards
+    wipe: bool  # whether the box is cleared once the frame has been shown
+
+
+def changes(frames: Iterable[ColorKeys], align: int = 1) -> Iterator[Change]:
+    """The change for each of some H x W frames, in boxes that start on multiples of `align`.
+
+    Drawing cannot make a pixel less opaque. Where one must become so, the frame before covers it,
+    and is then cleared.
+    """
+    rest, canvas = iter(frames), None
+    first = frame = next(rest)
+    for after in chain(rest, [first]):  # some players do not clear the canvas to loop
+        changed = np.ones(frame.shape, bool) if canvas is None else frame != canvas
+        stuck = None
+        if after.min() < _SOLID and (fading := (after != frame) & (after < _SOLID)).any():
+            stuck = (frame != 0) & (fading | (frame < _SOLID))
+        wipe = stuck is not None and bool(stuck.any())
+        box = bounding_box(changed if stuck is None else changed | stuck, align)
+        yield Change(frame, changed, box, wipe)
+        canvas = frame.copy() if wipe else frame
+        if wipe:
+            canvas[box] = 0
+        frame = after
