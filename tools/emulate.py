@@ -150,13 +150,14 @@ class Windows(Guest):
 
 
 def copy_without_package(folder: Path) -> None:
-    """Copy the checkout to `folder`, but for the package and what was built from it."""
+    """Copy the checkout to `folder`, but for what was built and the package's Python."""
     left_out = {"kmquant", "build", "dist", ".git", ".venv"}
     shutil.copytree(
         ROOT,
         folder,
         ignore=lambda parent, _: left_out if Path(parent) == ROOT else {"__pycache__"},
     )
+    shutil.copytree(ROOT / "kmquant/kernels/c", folder / "kmquant/kernels/c")  # some tests read it
 
 
 def main() -> None:

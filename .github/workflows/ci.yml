@@ -64,7 +64,7 @@ jobs:
           path: dist
       - name: Install this system's wheel, in place of the checkout's package
         run: |
-          rm -r kmquant
+          find kmquant -name '*.py' -delete
           python -m pip download --no-index --no-deps --find-links dist --dest chosen kmquant
           wheel=(chosen/*.whl)
           python -m pip install "${wheel[0]}[dev]"
