@@ -1,4 +1,7 @@
-"""States PNG's gAMA, cHRM and cICP as an ICC profile, the one form that every consumer takes."""
+"""ICC profiles of three curves and a matrix: making one from PNG's other tags, and reading one.
+
+A profile is the one form of gAMA, cHRM and cICP that every consumer takes.
+"""
 
 import struct
 from collections.abc import Callable
@@ -6,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from kmquant.errors import KmquantError
-from kmquant.model import F64Array, Tags
+from kmquant.model import F64Array, Tags, U8Array
 
 SRGB_CICP = bytes([1, 13, 0, 1])
 #: White, red, green and blue as x, y.
@@ -103,3 +106,43 @@ def _build(colorants: F64Array, curve: Callable[[int], float]) -> bytes:
     date = struct.pack(">6H", 2000, 1, 1, 0, 0, 0)
     header = struct.pack(">I4xI12s12s4s28x", size, 0x02100000, b"mntrRGB XYZ ", date, b"acsp")
     return (header + _fixed(_D50)).ljust(128, b"\0") + index + b"".join(tags.values())
+
+
+def _curve(tag: bytes, codes: F64Array) -> F64Array:
+    """The light for each of `codes`, from 0 to 1, under a `curv` or `para` tag."""
+    if tag[:4] == b"curv":
+        table = np.frombuffer(tag, ">u2", int.from_bytes(tag[8:12]), 12)
+        if len(table) > 1:
+            return np.asarray(np.interp(codes, np.linspace(0, 1, len(table)), table / 65535))
+        return codes ** (float(table[0]) / 256 if len(table) else 1)
+    count = {b"para\0\0": 1, b"para\0\3": 5}[tag[:4] + tag[8:10]]  # a power, or sRGB's form
+    power, gain, offset, slope, knee = [*np.frombuffer(tag, ">i4", count, 12) / 65536, 1, 0, 0, 0][
+        :5
+    ]
+    return np.where(codes >= knee, (gain * codes + offset) ** power, slope * codes)
+
+
+def through_matrix(icc: bytes, colors: U8Array) -> F64Array | None:
+    """N x 3 RGB `colors` under a profile as unrounded sRGB; None unless it is curves and a matrix.
+
+    Nearly every profile in a screenshot is, and this is much cheaper than importing Little CMS.
+    """
+    if icc[12:24] != b"mntrRGB XYZ " or icc[36:40] != b"acsp":
+        return None
+    try:
+        index = struct.iter_unpack(
+            ">4sII", icc[132 : 132 + 12 * min(int.from_bytes(icc[128:132]), 100)]
+        )
+        tags = {name: slice(start, start + size) for name, start, size in index}
+        if any(name[:3] in (b"A2B", b"D2B") for name in tags):  # such tables outrank the matrix
+            return None
+        xyz = np.zeros(colors.shape)
+        with np.errstate(all="ignore"):
+            for letter, codes in zip((b"r", b"g", b"b"), colors.T / 255, strict=True):
+                colorant = np.frombuffer(icc[tags[letter + b"XYZ"]], ">i4", 3, 8) / 65536
+                xyz += _curve(icc[tags[letter + b"TRC"]], codes)[:, None] * colorant
+            light = np.linalg.solve(_colorants(SRGB_PRIMARIES).T, xyz.T).T.clip(0, 1)
+    except (KeyError, ValueError, struct.error):
+        return None
+    srgb = np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
+    return 255 * srgb if np.isfinite(srgb).all() else None

@@ -1,43 +1,92 @@
 """One colour, as people write it."""
 
+import colorsys
+import math
 import re
 from collections.abc import Sequence
-from numbers import Integral
-
-from PIL import ImageColor
+from numbers import Integral, Real
+from typing import Any
 
 from kmquant.errors import UsageError
 from kmquant.settings import Color
 
-_BARE_HEX = re.compile(r"(?:0x)?([0-9a-f]{6}|[0-9a-f]{3})", re.IGNORECASE)
-_TOKEN = re.compile(r"\w+\([^)]*\)|[^\s,;\"']+")
+_HEX = re.compile(r"#([0-9a-f]{3,4}|[0-9a-f]{6}|[0-9a-f]{8})|(?:0x)?([0-9a-f]{6}|[0-9a-f]{3})")
+_TOKEN = re.compile(r"\b\w+\([^()]*\)|[^\s,;\"']+")
+_FUNCTION = re.compile(r"(\w+)\((.*)\)", re.DOTALL)
+_NUMBER = re.compile(r"([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)(%|[a-z]*)")
+#: What the whole range of a quantity comes to, in each unit that it may be given in.
+_CHANNEL, _PERCENT, _ALPHA = {"": 255, "%": 100}, {"": 100, "%": 100}, {"": 1, "%": 100}
+_HUE = {"": 360, "deg": 360, "grad": 400, "rad": math.tau, "turn": 1}
 
 
 def tokens(text: str) -> list[str]:
-    """The words of a list. Commas inside `rgb(...)` do not split it."""
+    """The words of a list. Commas and spaces inside `rgb(...)` do not split it."""
     return _TOKEN.findall(text)
 
 
-def as_color(value: object) -> Color:
-    """Hex with or without `#`, a CSS name or function, or 3 or 4 numbers from 0 to 255."""
-    parts: Sequence[object] = ()
-    if isinstance(value, str):
-        text = value.strip().lower()
-        if bare := _BARE_HEX.fullmatch(text):
-            text = "#" + bare[1]
-        if re.fullmatch("[0-9a-f]{8}", text):
-            raise UsageError(f"{value!r} could be ARGB or RGBA; write it as #rrggbbaa")
-        try:  # Pillow reads the alpha of rgba() as 0 to 255, where CSS means 0 to 1
-            parts = (
-                ()
-                if text.startswith("rgba")
-                else ImageColor.getrgb(text.replace("transparent", "#0000"))
-            )
-        except ValueError:
-            parts = ()
-    elif hasattr(value, "__iter__"):
-        parts = list(value)
-    numbers = [int(part) for part in parts if isinstance(part, Integral) and 0 <= int(part) <= 255]
+def _share(word: str, units: dict[str, int] | dict[str, float]) -> float:
+    """A CSS number as a share of its range. Hues wrap round, and the rest must be in range."""
+    number = _NUMBER.fullmatch("0" if word == "none" else word)
+    if not number or number[2] not in units:
+        raise ValueError(word)
+    share = float(number[1]) / units[number[2]]
+    share = share % 1 if units is _HUE else share
+    if not 0 <= share <= 1:  # CSS would clamp it, but rgba(0, 0, 0, 128) is not meant as opaque
+        raise ValueError(word)
+    return share
+
+
+def _function(name: str, arguments: str) -> list[float]:
+    """RGBA from 0 to 255 of a CSS function, in the syntax with commas or with spaces."""
+    if name in ("lab", "lch", "oklab", "oklch", "hwb", "color"):
+        raise UsageError(f"{name}() colours are not supported; use hex, rgb() or hsl()")
+    channels, slash, opacity = arguments.partition("/")
+    words = channels.replace(",", " ").split()
+    first, second, third, alpha = (
+        [*words, opacity.strip()] if slash else words + ["1"] * (len(words) == 3)
+    )
+    if name in ("rgb", "rgba"):
+        rgb = [_share(word, _CHANNEL) for word in (first, second, third)]
+    elif name in ("hsl", "hsla"):
+        hue, saturation = _share(first, _HUE), _share(second, _PERCENT)
+        rgb = list(colorsys.hls_to_rgb(hue, _share(third, _PERCENT), saturation))
+    elif name in ("hsv", "hsb"):
+        hue, saturation = _share(first, _HUE), _share(second, _PERCENT)
+        rgb = list(colorsys.hsv_to_rgb(hue, saturation, _share(third, _PERCENT)))
+    else:
+        raise ValueError(name)
+    return [math.floor(255 * share + 0.5 + 1e-9) for share in (*rgb, _share(alpha, _ALPHA))]
+
+
+def _parsed(text: str) -> Sequence[float]:
+    """The channels of a colour in lower case. Raises ValueError if it is none."""
+    if found := _HEX.fullmatch(text):
+        digits = found[1] or found[2]
+        return bytes.fromhex(digits if len(digits) > 4 else "".join(2 * d for d in digits))
+    if re.fullmatch("[0-9a-f]{8}", text):
+        raise UsageError(f"{text!r} could be ARGB or RGBA; write it as #rrggbbaa")
+    if call := _FUNCTION.fullmatch(text):
+        return _function(call[1], call[2])
+    if text == "transparent":
+        return 0, 0, 0, 0
+    from PIL import ImageColor  # for its table of CSS names
+
+    return ImageColor.getrgb(text)
+
+
+def as_color(value: object, *, fractions: bool = False) -> Color:
+    """RGBA from hex with or without `#`, a CSS name or function, or 3 or 4 numbers from 0 to 255.
+
+    The numbers must be whole, unless `fractions` is set: then they are rounded.
+    """
+    try:
+        parts: list[Any] = list(_parsed(value.strip().lower()) if isinstance(value, str) else value)  # type: ignore[call-overload]
+    except UsageError:
+        raise
+    except (ValueError, TypeError):
+        parts = []
+    kind = Real if fractions else Integral
+    numbers = [round(n) for n in parts if issubclass(type(n), kind) and -0.5 < n < 255.5]
     if len(numbers) != len(parts) or len(numbers) not in (3, 4):
         raise UsageError(f"{repr(value)[:60]} is not a colour")
     red, green, blue, alpha = [*numbers, 255][:4]

@@ -1,28 +1,35 @@
-"""Colour tags: which to keep, and how to reach sRGB where they cannot be kept."""
+"""Colour tags: which to keep, and how to reach sRGB where they cannot be kept.
+
+Pillow's Little CMS converts colours. It is imported only then, and not to recognize a profile.
+"""
 
 import io
 import struct
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
-from PIL import Image, ImageCms
 
-from kmquant.color.icc import SRGB_CICP, as_profile
+from kmquant.color.icc import SRGB_CICP, as_profile, through_matrix
 from kmquant.machine import bands
 from kmquant.model import Picture, Tags, U8Array
+
+if TYPE_CHECKING:
+    from PIL import Image, ImageCms
 
 MAX_PROFILE_BYTES = 1 << 24
 _SPACES = {b"RGB ": "RGB", b"GRAY": "L", b"CMYK": "CMYK"}
 
 
 @lru_cache(maxsize=8)
-def _transform(icc: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+def _transform(icc: bytes, mode: str) -> "ImageCms.ImageCmsTransform | None":
     """To sRGB; None for a broken profile or one of another colour space, as viewers ignore both."""
     if _SPACES.get(icc[16:20]) != mode:
         return None
+    from PIL import ImageCms
+
     # The optimized grey transform is a coarse table, several levels out near black.
     flags = ImageCms.Flags.NOCACHE | (ImageCms.Flags.NOOPTIMIZE if mode == "L" else 0)
     try:
@@ -33,23 +40,29 @@ def _transform(icc: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
         return None
 
 
-def _apply(transform: ImageCms.ImageCmsTransform, colors: U8Array) -> U8Array:
+def _apply(transform: "ImageCms.ImageCmsTransform", colors: U8Array) -> U8Array:
+    from PIL import Image
+
     return np.asarray(transform.apply(Image.fromarray(colors)))
 
 
 @lru_cache(maxsize=8)
-def _says_more_than_srgb(icc: bytes) -> bool:
-    transform = _transform(icc, "RGB")
-    if transform is None:
-        return False
+def _meaning(icc: bytes) -> Literal["srgb", "other", "broken"]:
+    """What an RGB picture's profile amounts to, going by what it does to a grid of colours."""
     steps = np.array([0, 8, 24, 64, 112, 160, 208, 255], np.uint8)
-    grid = np.stack(np.meshgrid(steps, steps, steps), axis=-1).reshape(1, -1, 3)
-    error = np.abs(_apply(transform, grid).astype(np.int16) - grid)
+    grid = np.stack(np.meshgrid(steps, steps, steps), axis=-1).reshape(-1, 3)
+    shown = through_matrix(icc, grid)
+    if shown is None:
+        if (transform := _transform(icc, "RGB")) is None:
+            return "broken"
+        shown = _apply(transform, grid[None])[0].astype(np.float64)
+    error = np.abs(shown.round() - grid)
     # Versions of the sRGB profile round differently, which shows in a dark channel of a bright hue.
-    return bool(error.mean() > 0.3 or error[grid >= 64].max() > 1)
+    return "other" if error.mean() > 0.3 or error[grid >= 64].max() > 1 else "srgb"
 
 
-def cmyk_to_rgb(image: Image.Image, icc: bytes | None) -> Image.Image:
+def cmyk_to_rgb(image: "Image.Image", icc: bytes | None) -> "Image.Image":
+    """A CMYK image as sRGB, through its profile if it has a sound one."""
     transform = _transform(icc, "CMYK") if icc else None
     return transform.apply(image) if transform else image.convert("RGB")
 
@@ -66,10 +79,10 @@ def in_color(samples: U8Array, tags: Tags) -> tuple[U8Array, Tags]:
         if transform:  # an indexed image cannot carry a grey profile
             grey = _apply(transform, ramp[None])[0, :, 1][grey]
         return np.concatenate([grey, grey, grey, samples[..., 1:]], axis=-1), tags
-    if tags.icc and not _says_more_than_srgb(tags.icc):
-        is_srgb = _transform(tags.icc, "RGB") is not None
-        tags = replace(tags.as_srgb(), cicp=tags.cicp) if is_srgb else replace(tags, icc=None)
-    return samples, tags
+    meaning = tags.icc and _meaning(tags.icc)
+    if meaning == "srgb":
+        tags = replace(tags.as_srgb(), cicp=tags.cicp)
+    return samples, replace(tags, icc=None) if meaning == "broken" else tags
 
 
 def to_srgb(pixels: U8Array, tags: Tags) -> U8Array:

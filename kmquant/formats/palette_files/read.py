@@ -6,7 +6,6 @@ import os
 import re
 
 import numpy as np
-from PIL import Image
 
 from kmquant.analysis.histogram import distinct_colors
 from kmquant.color.names import as_color, tokens
@@ -14,7 +13,6 @@ from kmquant.color.profiles import to_srgb
 from kmquant.errors import KmquantError, UsageError, cause
 from kmquant.formats import reading
 from kmquant.formats.header import HEAD_BYTES, is_image
-from kmquant.formats.readers.guard import decoding
 from kmquant.model import U8Array, pack, unpack
 from kmquant.settings import MAX_COLORS, Color, Settings
 
@@ -115,6 +113,10 @@ def _from_json(text: str) -> list[Color]:
 
 def _stored_table(data: bytes, kind: str) -> U8Array | None:
     """An indexed image's own table, less the padding that writers add to fill it."""
+    from PIL import Image
+
+    from kmquant.formats.readers.guard import decoding
+
     with decoding(kind):
         image = Image.open(io.BytesIO(data))
         if image.mode != "P":
