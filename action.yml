@@ -45,12 +45,8 @@ runs:
       run: |
         summary=$RUNNER_TEMP/kmquant-summary.md
         rm -f "$summary"
-        # The log holds file names, which the runner must not take for workflow commands.
-        token=$("$PYTHON" -I -c "import secrets; print(secrets.token_hex(), end='')")
-        echo "::stop-commands::$token"
         status=0
         "$PYTHON" -I -m kmquant compress --check --report "$summary" \
-          ${CONFIG:+"--config=$CONFIG"} -- "$IMAGES" 2>&1 || status=$?
-        echo "::$token::"
+          ${CONFIG:+"--config=$CONFIG"} -- "$IMAGES" || status=$?
         if [ -f "$summary" ]; then cat "$summary" >>"$GITHUB_STEP_SUMMARY"; fi
         exit "$status"

@@ -173,7 +173,11 @@ def main() -> None:
     guest = guests[options.guest](home, options.python)
     home.parent.mkdir(parents=True, exist_ok=True)
     with open(f"{home}.lock", "w") as lock, tempfile.TemporaryDirectory() as scratch:
-        fcntl.flock(lock, fcntl.LOCK_EX)  # checkouts share the guest, so their runs take turns
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            print(f"Waiting for another run that uses {home}", flush=True)
+            fcntl.flock(lock, fcntl.LOCK_EX)
         guest.set_up()
         guest.install(build_wheel(guest.tag, Path(scratch)))
         copy_without_package(Path(scratch, "checkout"))
