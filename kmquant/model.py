@@ -55,7 +55,8 @@ def to_hex(colors: U8Array) -> list[str]:
 class Tags:
     """How to show the stored values: all None means sRGB at no stated resolution.
 
-    `gamma`, `primaries`, `cicp` and `density` hold the data of PNG's gAMA, cHRM, cICP and pHYs.
+    After `icc` comes the data of PNG's gAMA, cHRM, cICP, pHYs, mDCV and cLLI. The last two
+    describe an HDR picture, and exist only beside `cicp`.
     """
 
     icc: bytes | None = None
@@ -63,6 +64,8 @@ class Tags:
     primaries: bytes | None = None
     cicp: bytes | None = None
     density: bytes | None = None
+    mastering: bytes | None = None
+    light_levels: bytes | None = None
 
     def as_srgb(self) -> "Tags":
         return Tags(density=self.density)

@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from kmquant.color import space as spaces
-from kmquant.settings import FEW_COLORS, Effort, Settings
+from kmquant.settings import FEW_COLORS, MAX_COLORS, Effort, Settings
 from kmquant.tuning import Tuning
 
 Method = Literal["none", "priced", "diffusion", "ordered"]
@@ -41,6 +41,9 @@ class Recipe(NamedTuple):
     perceptual: bool  # distances are measured in the perceptual space, and not in RGB
     coder: str = "deflate"  # what will compress the indices, and so prices the dither
     rate_weight: float = 1.0  # scales the error that the dither trades for a byte; 0 trades none
+    auto: bool = False  # whether to stop short of k colours once more would not show
+    leeway: float | None = None  # scales how far drawn things may change colour; None is no limit
+    most: int = MAX_COLORS  # entries in all, with those that keeping drawn things adds beyond k
 
     @classmethod
     def of(cls, settings: Settings, coder: str = "deflate") -> "Recipe":
@@ -49,7 +52,10 @@ class Recipe(NamedTuple):
         perceptual = (
             settings.tune == "visual" and settings.most_colors > FEW_COLORS and not settings.palette
         )
-        return cls(settings, settings.most_colors, perceptual, coder)
+        auto, most = perceptual and settings.k is None, settings.most_colors
+        return cls(
+            settings, most, perceptual, coder, auto=auto, leeway=1 if auto else None, most=most
+        )
 
     @property
     def visual(self) -> bool:

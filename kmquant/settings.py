@@ -17,6 +17,8 @@ MAX_COLORS = 256
 #: The limits without `--max-pixels`: for one frame, and for all frames together.
 MAX_FRAME_PIXELS = 256_000_000
 MAX_TOTAL_PIXELS = 8_000_000_000
+#: The least score of a lossy result that stands in for its source, unless the user says otherwise.
+DEFAULT_FLOOR = 80
 #: Up to here a picture looks best as flat regions of vivid colour, so it is not dithered.
 FEW_COLORS = 16
 
@@ -49,6 +51,7 @@ class Settings:
     lossless: bool = False
     max_pixels: int | None = None
     first_frame: bool = False
+    fps: float | None = None
     tuning: Tuning = Tuning()  # noqa: RUF009 - immutable; not an option, and only the tuner sets it
 
     def __post_init__(self) -> None:
@@ -65,6 +68,8 @@ class Settings:
         for quality in (self.quality, self.min_quality):
             if quality is not None and not 0 <= quality <= 100:
                 raise UsageError("the quality must be from 0 to 100")
+        if self.fps is not None and not 0 < self.fps <= 1000:
+            raise UsageError("the frames a second must be above 0, and at most 1000")
         if self.max_bytes is not None:
             check_whole("max_bytes", self.max_bytes, 1)
         if self.resize is not None:
@@ -82,6 +87,12 @@ class Settings:
             raise UsageError(f"{kept} colours to keep do not fit in k = {self.most_colors}")
         if self.quality is not None and self.max_bytes is not None:
             raise UsageError("--quality and --max-bytes cannot be combined")
+        changing = (self.k, self.resize, self.fps, self.palette or None, self.keep or None)
+        if self.lossless and (self.has_target or any(value is not None for value in changing)):
+            raise UsageError(
+                "--lossless cannot be combined with -k, --quality, --max-bytes, --palette, --keep, "
+                "--resize or --fps"
+            )
         if self.palette and (self.keep or self.has_target):
             raise UsageError("--palette cannot be combined with --keep, --quality or --max-bytes")
 

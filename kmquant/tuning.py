@@ -17,6 +17,9 @@ class Tuning(NamedTuple):
     #: A pixel's weight falls from 1 towards the floor with texture, and is halfway at the knee.
     weight_floor: float = 0.27
     weight_knee: float = 14.0
+    #: The weight of a drawn pixel with no like neighbour, and how it curves up to 1 with eight.
+    lone_weight: float = 0.15
+    support_curve: float = 1.0
     #: Extra weight of translucent pixels: a few of them draw a whole outline.
     translucent_weight: float = 2.0
 
@@ -27,6 +30,8 @@ class Tuning(NamedTuple):
     smooth_price: float = 0.05
     grainy_price: float = 6.6
     price_knee: float = 82.0
+    #: The same in text and lines, where no error is passed on.
+    drawn_price: float = 0.2
 
     # Error diffusion.
     #: The share of the lightness error that is passed on, in smooth areas and in grainy ones.

@@ -96,7 +96,7 @@ def with_copies(points, entries, price, strength, spread, literal_bits, copy_bit
 
 def _blur(plane):
     taps = np.exp(-np.square(np.arange(-5, 6)) / 4.5)
-    plane = np.pad(np.pad(plane, ((5, 5), (0, 0)), "symmetric"), ((0, 0), (5, 5)))
+    plane = np.pad(plane, 5)
     for axis in (0, 1):
         plane = np.apply_along_axis(np.convolve, axis, plane, taps / taps.sum(), "valid")
     return plane
@@ -105,7 +105,7 @@ def _blur(plane):
 def _pyramid(rgb):
     cones = [[0.3, 0.622, 0.078], [0.23, 0.692, 0.078], [0.24342269, 0.20476744, 0.55180987]]
     linear, bias, scales = SRGB_TO_LINEAR[rgb].astype(float), 0.0037930732552754493, []
-    while min(linear.shape[:2]) >= 8 and len(scales) < 6:
+    while len(scales) < 6:
         long, medium, short = np.moveaxis(
             np.cbrt(linear @ np.transpose(cones) + bias), 2, 0
         ) - np.cbrt(bias)

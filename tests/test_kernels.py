@@ -17,11 +17,11 @@ from kmquant.clustering.points import KernelPoints, Points
 from kmquant.color.space import _CONES, RGB, SRGB_TO_LINEAR, perceptual
 from kmquant.dither import plain, priced
 from kmquant.dither.mapping import mapping
-from kmquant.formats.png import read as png_read
 from kmquant.formats.png import zlib_stream
 from kmquant.formats.png.chunks import SIGNATURE
 from kmquant.kernels import library, measure
 from kmquant.kernels import priced as priced_kernels
+from kmquant.kernels.histogram import Weights
 from kmquant.kernels.lzw import lzw_encode
 from kmquant.kernels.png import deflate_end
 from kmquant.metrics.ssimulacra2 import Scorer
@@ -75,16 +75,23 @@ def test_scatter_gives_the_principal_axis():
 @pytest.mark.parametrize("limit", [100, 1000, 10_000])
 def test_histogram_bins_hold_exact_sums(limit):
     pixels, tiles = soft_disc(), noise(16, 16) | 1
-    bins = histogram(pixels[None], [tiles], limit)
-    weights, expected = tiles.repeat(4, 0).repeat(4, 1).ravel().tolist(), {}
-    for (r, g, b, a), weight in zip(pixels.reshape(-1, 4).tolist(), weights, strict=True):
+    support, by_support = noise(64, 64, top=10) * noise(64, 64, top=2), noise(10, seed=3) | 1
+    bins = histogram(pixels[None], [Weights(tiles, support, by_support)], limit)
+    weights = np.where(support, by_support[support], tiles.repeat(4, 0).repeat(4, 1))
+    for row, keys in zip(weights, pack(pixels), strict=True):
+        runs = np.cumsum(np.diff(keys, prepend=keys[0]) != 0)
+        row[np.bincount(runs)[runs] >= 8] = 255
+    expected, most = {}, {}
+    columns = pixels.reshape(-1, 4).tolist(), weights.ravel().tolist(), support.ravel().tolist()
+    for (r, g, b, a), weight, alike in zip(*columns, strict=True):
         key = (r | g << 8 | b << 16 | a << 24) & _mask(bins.level) if a else 0
         key |= 255 << 24 if a == 255 else 1 << 24 if a and not key >> 24 else 0
         expected[key] = expected.get(key, 0) + np.array(
             [1, weight, *(weight * a * v for v in (r, g, b, 1))]
         )
+        most[key] = max(most.get(key, 0), alike)
     assert len(bins.keys) == len(expected) <= limit
-    assert np.array_equal(bins.sums, [expected[key] for key in bins.keys.tolist()])
+    assert np.array_equal(bins.sums, [[*expected[key], most[key]] for key in bins.keys.tolist()])
 
 
 def test_texture():
@@ -172,8 +179,7 @@ def test_quick_dither():
 
 @pytest.mark.parametrize("color_type", [2, 6])
 @pytest.mark.parametrize("width", [1, 37])
-def test_unfiltering_agrees_with_pillow(monkeypatch, color_type, width):
-    monkeypatch.setattr(png_read, "LARGE_PIXELS", 1)
+def test_unfiltering_agrees_with_pillow(color_type, width):
     lines = noise(60, 1 + width * (3 if color_type == 2 else 4)) & 0xC3  # with ties for Paeth
     lines[:, 0] = noise(60, top=5)
 

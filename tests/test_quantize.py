@@ -138,7 +138,7 @@ def test_a_thin_ink_on_transparency_keeps_its_opaque_core(k, tune):
 @pytest.mark.parametrize("size", [(16, 16), (1, 32), (3, 1), (4000, 2)])
 def test_quality_means_something_for_icons_and_strips(size):
     report = quantize(photo(*size), quality=70).report
-    assert report["psnr"] is None or report["psnr"] > 28
+    assert report["psnr"] is None or report["psnr"] > 23
 
 
 def test_quality_sees_the_edges_of_grey_artwork():

@@ -10,8 +10,7 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from kmquant.kernels.histogram import Bins
-from kmquant.kernels.measure import TILE
+from kmquant.kernels.histogram import Bins, Weights
 from kmquant.machine import bands, in_threads
 from kmquant.model import OPAQUE, ColorKeys, F64Array, I64Array, U8Array, unpack
 
@@ -40,13 +39,18 @@ class Histogram:
         return self.sums[:, 1].astype(np.float64)
 
     @property
+    def support(self) -> I64Array:
+        """The most that any of each bin's pixels has, as `drawn.support` counts it."""
+        return self.sums[:, 6]
+
+    @property
     def opaque(self) -> np.typing.NDArray[np.bool_]:
         return np.asarray(self.keys >> 24 == OPAQUE)
 
     @cached_property
     def means(self) -> F64Array:
         """N x 4 RGBA, not premultiplied."""
-        _, weights, *colors, alpha = self.sums.T.astype(np.float64, order="C")
+        _, weights, *colors, alpha, _ = self.sums.T.astype(np.float64, order="C")
         return np.array([*(color / np.maximum(alpha, 1) for color in colors), alpha / weights]).T
 
     def select(self, rows: np.typing.NDArray[np.bool_] | I64Array) -> "Histogram":
@@ -78,31 +82,22 @@ def merge(parts: list[Histogram], limit: int, level: int = 0, step: int = 3) -> 
     return Histogram(*bins.contents(), level)
 
 
-def _of_band(pixels: U8Array, tile_weights: U8Array | None, limit: int) -> Histogram:
+def _of_band(pixels: U8Array, weights: Weights, limit: int) -> Histogram:
     count = pixels.shape[0] * pixels.shape[1]
     limit = min(limit, count)
     bins, level, done = Bins(limit, _mask(0)), 0, 0
-    while (done := bins.add_pixels(pixels, tile_weights, done)) < count:
+    while (done := bins.add_pixels(pixels, weights, done)) < count:
         bins, level = _fill([Histogram(*bins.contents(), level)], limit, level + 3, 3)
     return Histogram(*bins.contents(), level)
 
 
-def histogram(frames: U8Array, tile_weights: Iterable[U8Array | None], limit: int) -> Histogram:
-    """Bin F x H x W x C pixels. Each frame has a weight for each 4 x 4 tile, or None."""
+def histogram(frames: U8Array, weights: Iterable[Weights], limit: int) -> Histogram:
+    """F x H x W x C pixels in at most `limit` bins, with the `weights` of each frame."""
 
-    def work(item: tuple[U8Array, U8Array | None, slice]) -> Histogram:
+    def work(item: tuple[U8Array, Weights, slice]) -> Histogram:
         frame, weights, rows = item
-        tiles = None if weights is None else weights[rows.start // TILE :]
-        return _of_band(frame[rows], tiles, limit)
+        return _of_band(frame[rows], weights.of_rows(rows), limit)
 
-    pairs = zip(frames, tile_weights, strict=True)
+    pairs = zip(frames, weights, strict=True)
     items = [(*pair, rows) for pair in pairs for rows in bands(*frames.shape[1:3])]
     return reduce(lambda a, b: merge([a, b], limit), in_threads(work, items))
-
-
-def distinct_colors(frames: U8Array, limit: int) -> ColorKeys | None:
-    """Every colour, sorted, or None as soon as there are more than `limit`."""
-    bins = Bins(limit, _mask(0))
-    if all(bins.add_pixels(frame, None, 0) == frame[..., 0].size for frame in frames):
-        return np.sort(bins.contents()[0])
-    return None

@@ -7,18 +7,22 @@ from kmquant.machine import each_band
 from kmquant.model import F64Array, U8Array
 from kmquant.tuning import Tuning
 
+#: The level of a tile with text, a line or a sharp edge, which has no grain and is not dithered.
+DRAWN = 255
 
-def levels(frame: U8Array) -> U8Array:
-    """The grain of each 4 x 4 tile, in quarter levels of brightness.
+
+def levels(frame: U8Array, drawn: U8Array | None = None) -> U8Array:
+    """The grain of each 4 x 4 tile, in quarter levels of brightness, or DRAWN where `drawn` is set.
 
     A tile counts as no grainier than its surroundings, or a lone corner would pass for texture.
     """
     tiles = np.concatenate(each_band(lambda rows: texture(frame[rows]), frame.shape))
-    tiles = np.minimum(tiles >> 4, 255)
+    tiles = np.minimum(tiles >> 4, DRAWN - 1)
     around = np.pad(tiles, 1, mode="edge")
     around = around[:-2] + around[1:-1] + around[2:]
     around = around[:, :-2] + around[:, 1:-1] + around[:, 2:]
-    return np.asarray(np.minimum(tiles, around // 9), np.uint8)
+    grain = np.asarray(np.minimum(tiles, around // 9), np.uint8)
+    return grain if drawn is None else np.maximum(grain, drawn * np.uint8(DRAWN))
 
 
 def blend(smooth: float, grainy: float, knee: float) -> F64Array:

@@ -56,6 +56,7 @@ def prices(palette: Palette, recipe: Recipe) -> kernels.Prices:
         * palette.error
         / (palette.error + tuning.gradient_half_strength_error)
     )
+    strength[texture.DRAWN], price[texture.DRAWN] = 0, tuning.drawn_price * min(weight, 1)
     below = (tuning.spread_below_left, tuning.spread_below, tuning.spread_below_right)
     spread = (tuning.spread_right, *below)
     result = kernels.Prices(

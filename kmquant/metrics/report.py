@@ -30,10 +30,20 @@ class Measures(NamedTuple):
         return cls(input_bytes, sum(parts), channels)
 
 
-def figures(shape: tuple[int, ...], colors: U8Array, measures: Measures) -> Report:
+def figures(shape: tuple[int, ...], colors: U8Array | None, measures: Measures) -> Report:
     """The report's fields for F x H x W indices, apart from paths, status and its own size."""
     frames, height, width = shape
-    n, k = frames * height * width, len(colors)
+    n = frames * height * width
+    of_palette: Report = dict.fromkeys(("k", "palette", "ratio", "packed_ratio"))
+    if colors is not None:
+        k = len(colors)
+        packed = 24 * n / (n * (k - 1).bit_length() + 24 * k)
+        of_palette = {
+            "k": k,
+            "palette": to_hex(colors),
+            "ratio": 3 * n / (n + 3 * k),
+            "packed_ratio": packed,
+        }
     whole, rest = divmod(measures.error, OPAQUE**2)
     wcss = measures.error / OPAQUE**2 if rest else whole
     mse = wcss / (n * measures.channels)
@@ -42,10 +52,7 @@ def figures(shape: tuple[int, ...], colors: U8Array, measures: Measures) -> Repo
         "height": height,
         "frames": frames,
         "pixels": n,
-        "k": k,
-        "palette": to_hex(colors),
-        "ratio": 3 * n / (n + 3 * k),
-        "packed_ratio": 24 * n / (n * (k - 1).bit_length() + 24 * k),
+        **of_palette,
         "input_bytes": measures.input_bytes,
         "wcss": wcss,
         "mse": mse,

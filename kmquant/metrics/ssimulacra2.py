@@ -1,7 +1,4 @@
-"""SSIMULACRA2 (Jon Sneyers, 2022): 100 is identical, 70 high quality, 50 medium.
-
-Borders are treated as PyPI's `ssimulacra2` treats them.
-"""
+"""SSIMULACRA2 (Jon Sneyers, 2022): 100 is identical, 70 high quality, 50 medium."""
 
 import math
 from collections.abc import Iterator
@@ -36,7 +33,9 @@ _WEIGHTS = np.array([
 ])  # fmt: skip
 _NEGLIGIBLE = 0.001  # a plane with no greater weight moves the score by about a hundredth
 _SCALES = 6
-_SMALLEST_SIDE = 8  # of a scale
+#: From this side up the reference uses all six scales, as it halves any image of 8 pixels or more.
+#: With fewer scales its weights land on the wrong planes, and a blank icon scores well.
+LEAST_SIDE = 113
 _BELL = [math.exp(-offset * offset / (2 * 1.5**2)) for offset in range(6)]
 _TAPS = (np.array(_BELL) / (2 * sum(_BELL) - 1)).astype(np.float32)
 
@@ -52,10 +51,7 @@ def over(pixels: U8Array, ground: int) -> U8Array:
 
 
 def _large_enough(rgb: U8Array, side: int) -> U8Array:
-    """Mirror a small image, or fold a strip, until it has enough scales.
-
-    With fewer than five, the weights land on the wrong planes, and a blank icon scores well.
-    """
+    """Mirror a small image, or fold a strip, until both its sides reach `side`."""
     while min(rgb.shape[:2]) < side:
         short = int(rgb.shape[1] < rgb.shape[0])
         length, parts = rgb.shape[1 - short], [rgb, np.flip(rgb, short)]
@@ -69,33 +65,25 @@ def _large_enough(rgb: U8Array, side: int) -> U8Array:
     return rgb
 
 
-def _planes(rgb: U8Array, least_scales: int) -> Iterator[tuple[F32Array, list[float]]]:
+def _planes(rgb: U8Array) -> Iterator[tuple[F32Array, list[float]]]:
     """Each plane that counts, with its weights."""
-    rgb = _large_enough(rgb, (_SMALLEST_SIDE - 1) * 2 ** (least_scales - 1) + 1)
-    scales = sum(math.ceil(min(rgb.shape[:2]) / 2**s) >= _SMALLEST_SIDE for s in range(_SCALES))
-    source: U8Array | F32Array = np.ascontiguousarray(rgb)
-    for scale in range(scales):
-        weights = _WEIGHTS[scale : 3 * scales : scales].tolist()
+    source: U8Array | F32Array = np.ascontiguousarray(_large_enough(rgb, LEAST_SIDE))
+    for scale in range(_SCALES):
+        weights = _WEIGHTS[scale::_SCALES].tolist()
         wanted = [max(row) > _NEGLIGIBLE for row in weights]
         planes, source = pyramid_level(source, SRGB_TO_LINEAR, wanted)
         yield from ((p, row) for p, row in zip(planes, weights, strict=True) if p is not None)
 
 
 class Scorer:
-    """Scores H x W x 3 sRGB images against one original.
+    """Scores H x W x 3 sRGB images against one original."""
 
-    On five scales the metric all but ignores the finest detail; `all_scales` insists on six.
-    """
-
-    def __init__(self, original: U8Array, *, all_scales: bool = False) -> None:
-        self._least_scales = _SCALES if all_scales else _SCALES - 1
-        self._original = [plane for plane, _ in _planes(original, self._least_scales)]
+    def __init__(self, original: U8Array) -> None:
+        self._original = [plane for plane, _ in _planes(original)]
 
     def score(self, rgb: U8Array) -> float:
         total = 0.0
-        for original, (plane, weights) in zip(
-            self._original, _planes(rgb, self._least_scales), strict=True
-        ):
+        for original, (plane, weights) in zip(self._original, _planes(rgb), strict=True):
             means, powers = compare_planes(original, plane, _TAPS)
             total += float((np.append(means, np.sqrt(np.sqrt(powers))) * weights).sum())
         total *= 0.9562382616834844

@@ -2,19 +2,22 @@
 
 import numpy as np
 
+from kmquant.analysis.edges import edge_color
 from kmquant.analysis.stats import ColorStats
 from kmquant.errors import KmquantError
 from kmquant.model import OPAQUE, ColorKeys, distinct
 from kmquant.palette.entries import Palette, in_order, keys_of
 from kmquant.palette.fitting import fit_opaque, points_of
+from kmquant.palette.hold import hold_drawn
 from kmquant.palette.translucent import fit_with_alpha
 from kmquant.recipe import Recipe
 
 
 def _required(stats: ColorStats, recipe: Recipe) -> ColorKeys:
-    """The entries that the user or transparency demands."""
-    clear = np.zeros(int(stats.has_clear), np.uint32)
-    return distinct(keys_of(recipe.settings.keep), clear)
+    """The entries that the user or transparency demands, and a nine-patch's if they fit."""
+    keys = distinct(keys_of(recipe.settings.keep), np.zeros(int(stats.has_clear), np.uint32))
+    with_marks = distinct(keys, stats.marks)
+    return with_marks if len(with_marks) <= recipe.most else keys
 
 
 def fewest_colors(stats: ColorStats, recipe: Recipe) -> int:
@@ -30,8 +33,9 @@ def design(stats: ColorStats, recipe: Recipe) -> Palette:
     if k < (needed := fewest_colors(stats, recipe)):
         what = "the colours to keep and " * bool(recipe.settings.keep) + "the image's alpha"
         raise KmquantError(f"k = {k} is too small for {what}; it needs at least {needed}")
+    hidden = edge_color(stats.edges)
     if stats.colors is not None and len(everything := distinct(stats.colors, pins)) <= k:
-        return Palette(in_order(everything), everything, lossless=True)
+        return Palette(in_order(everything, hidden), everything, lossless=True)
 
     visible = float(bins.counts.sum())
     flats = stats.flats.solid(visible)
@@ -46,7 +50,9 @@ def design(stats: ColorStats, recipe: Recipe) -> Palette:
         keys = fit_opaque(bins, room, pins[solid], np.zeros((0, 3)), flats, recipe)
     else:
         keys = fit_with_alpha(bins, pins, flats, recipe)
-    colors = in_order(np.concatenate([pins, keys]))
+    if recipe.leeway and recipe.visual:
+        keys = hold_drawn(bins, keys, pins, recipe)
+    colors = in_order(np.concatenate([pins, keys]), hidden)
     exact = flats.keys[(flats.keys[:, None] == keys).any(axis=1)]
     if not recipe.perceptual:
         return Palette(colors, distinct(pins, exact))

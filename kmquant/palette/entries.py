@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kmquant.analysis.exact import palette_order
 from kmquant.errors import KmquantError
 from kmquant.kernels.measure import count_bytes
 from kmquant.model import (
@@ -35,14 +36,11 @@ def keys_of(colors: tuple[Color, ...]) -> ColorKeys:
     return pack(np.array(colors, np.uint8).reshape(-1, 4))
 
 
-def in_order(keys: ColorKeys) -> U8Array:
-    """The distinct colours: translucent first, which keeps PNG's tRNS short, then by luma.
-
-    The order depends on the set alone, so encoding our own output again gives the same bytes.
-    """
+def in_order(keys: ColorKeys, hidden: U8Array) -> U8Array:
+    """The distinct colours as k x 4 entries, of which a transparent one has the RGB `hidden`."""
     colors = unpack(distinct(keys))
-    r, g, b, a = colors.T.astype(np.int32)
-    return colors[np.lexsort((299 * r + 587 * g + 114 * b, a))]
+    colors[colors[:, 3] == 0, :3] = hidden
+    return colors[palette_order(colors)]
 
 
 def imposed(picture: Picture, given: tuple[Color, ...]) -> Palette:
@@ -60,11 +58,10 @@ def imposed(picture: Picture, given: tuple[Color, ...]) -> Palette:
 
 
 def tidied(image: IndexedImage, keep: tuple[Color, ...] = ()) -> IndexedImage:
-    """The same pixels on a palette that is in order, with nothing unused but what is kept."""
-    keys = pack(image.colors)
-    used = count_bytes(image.frames)[: len(keys)] > 0
-    colors = in_order(np.concatenate([keys[used], keys_of(keep)]))
-    if np.array_equal(colors, image.colors):
+    """The same pixels on a palette with no unused entry, unless that is one to `keep`."""
+    used = count_bytes(image.frames)[: len(image.colors)] > 0
+    used |= (pack(image.colors)[:, None] == keys_of(keep)).any(axis=1)
+    if used.all():
         return image
-    table = (keys[:, None] == pack(colors)).argmax(axis=1).astype(np.uint8)
-    return replace(image, frames=reindexed(image.frames, table), colors=colors)
+    table = (np.cumsum(used) - 1).astype(np.uint8)
+    return replace(image, frames=reindexed(image.frames, table), colors=image.colors[used])

@@ -1,20 +1,20 @@
 """The alternatives that the judge picks from, and what makes them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
 from kmquant.analysis.stats import Analysis, ColorStats
-from kmquant.dither.remap import remap
 from kmquant.formats import writing
 from kmquant.formats.registry import Format
 from kmquant.metrics.report import Measures, Report, figures
 from kmquant.model import IndexedImage, Picture
-from kmquant.palette.design import design
-from kmquant.palette.entries import Palette, imposed, tidied
+from kmquant.palette.entries import imposed
 from kmquant.pipeline.plan import Plan
 from kmquant.pipeline.prepare import fitted, prepare
+from kmquant.pipeline.still import exact_image, quantized
 from kmquant.recipe import Recipe
-from kmquant.settings import MAX_COLORS
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +25,7 @@ class Candidate:
     format: Format
     request: writing.Request
     notes: tuple[str, ...] = ()
+    lossless: bool = False  # whether every sample of the source is as it was
 
     @classmethod
     def of(
@@ -33,10 +34,13 @@ class Candidate:
         format: Format,
         request: writing.Request,
         notes: tuple[str, ...] = (),
+        *,
+        lossless: bool = False,
     ) -> "Candidate":
         """The candidate for any image, which is first fitted to the format."""
-        image, changes = fitted(image, format)
-        return cls(image, format, request, tuple(dict.fromkeys(notes + changes)))
+        result, changes = fitted(image, format)
+        lossless = lossless and np.array_equal(result.colors, image.colors)
+        return cls(result, format, request, tuple(dict.fromkeys(notes + changes)), lossless)
 
     @cached_property
     def data(self) -> bytes:
@@ -51,20 +55,7 @@ class Candidate:
     def scored(self, score: float) -> "Candidate":
         """The same candidate, with its score in the report."""
         measures = self.request.measures._replace(quality=score)
-        return Candidate(
-            self.image, self.format, self.request._replace(measures=measures), self.notes
-        )
-
-
-def palette_for(stats: ColorStats, recipe: Recipe, format: Format) -> Palette:
-    """The palette for one picture or for several, as `format` will store them.
-
-    An animation marks unchanged pixels with a transparent entry, which is worth a colour: where
-    the palette would be full without one, the last place is left free.
-    """
-    wanted = stats.animated and format.marks_unchanged and not stats.has_clear
-    full = recipe.k == MAX_COLORS > len(recipe.settings.keep) and stats.colors is None
-    return design(stats, recipe._replace(k=MAX_COLORS - 1) if wanted and full else recipe)
+        return replace(self, request=self.request._replace(measures=measures))
 
 
 class Renderer:
@@ -73,24 +64,30 @@ class Renderer:
     def __init__(self, source: Picture, plan: Plan, input_bytes: int) -> None:
         """Prepare `source`, whose file has `input_bytes`, as the plan says."""
         self.plan, self.picture, self._input_bytes = plan, prepare(source, plan), input_bytes
-        self._analysis = Analysis(self.picture, plan.recipe)
+        self.analysis = Analysis(self.picture, plan.recipe)
         given = plan.settings.palette
         self._fixed = imposed(self.picture, given) if given else plan.shared
+        self._untouched = self.picture.frames is source.frames and not plan.header.deep
         converted = self.picture.tags != source.tags
         self._original = plan.original and plan.original._replace(converted=converted)
 
     @property
     def stats(self) -> ColorStats:
-        return self._analysis.stats
+        return self.analysis.stats
+
+    @cached_property
+    def plain(self) -> Candidate:
+        """The candidate of the plan's own recipe."""
+        return self.render(self.plan.recipe)
 
     def render(self, recipe: Recipe) -> Candidate:
         """The picture on the plan's fixed palette, or else on one designed by this recipe."""
         picture, plan = self.picture, self.plan
-        palette = self._fixed or palette_for(self.stats, recipe, plan.format)
-        indices = remap(self._analysis, palette, recipe)
-        image = IndexedImage(indices, palette.colors, picture.tags, picture.timing)
-        if not self._fixed:
-            image = tidied(image, plan.settings.keep)
+        exact = None if self._fixed else exact_image(picture, recipe, plan.format)
+        image = exact or quantized(self.analysis, recipe, plan.format, self._fixed)
         measures = Measures.of(picture, image, self._input_bytes)
+        # The error takes no notice of colours under alpha 0.
+        same = exact or (measures.error == 0 and image.colors[:, 3].all())
         request = writing.Request(measures, plan.settings.effort, self._original)
-        return Candidate.of(image, plan.format, request, picture.notes)
+        lossless = bool(same) and self._untouched
+        return Candidate.of(image, plan.format, request, picture.notes, lossless=lossless)

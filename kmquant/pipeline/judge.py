@@ -1,67 +1,120 @@
-"""The judge: scores candidates against their source, and picks the one that the user asked for."""
+"""The judge: holds candidates to their source, and picks the one that the user asked for."""
 
 from collections.abc import Iterable
 from functools import cached_property
 
+from kmquant.analysis.drawn import TOLERANCES
 from kmquant.color.profiles import in_srgb, to_srgb
-from kmquant.errors import TargetError
-from kmquant.metrics.ssimulacra2 import Scorer, over
-from kmquant.model import Picture, reindexed
-from kmquant.pipeline.candidates import Candidate
-from kmquant.settings import Settings
+from kmquant.errors import KmquantError, TargetError
+from kmquant.metrics.verdict import Reference, spot_error
+from kmquant.model import reindexed
+from kmquant.pipeline.candidates import Candidate, Renderer
 
-_GROUNDS = (128, 26, 230)  # any one ground hides the edges of artwork in its own colour
+#: To meet a size, drawn things may move this many times as far. Beyond that, inks would merge.
+LEEWAY_FOR_SIZE = 3.0
 
 
 class Judge:
-    """Holds candidates for one picture to the quality or the size that the settings name."""
+    """Weighs the candidates of one renderer.
 
-    def __init__(self, picture: Picture, settings: Settings) -> None:
-        self._picture, self._settings = picture, settings
+    A score is a mean, which hides a small thing gone wrong. So a candidate must also hold its
+    worst spot: text, lines and flat areas stay within their tolerance of their colour.
+    """
+
+    def __init__(self, renderer: Renderer) -> None:
+        self._renderer, self._plan = renderer, renderer.plan
+        settings = self._plan.settings
+        wanted = [value for value in (settings.quality, self._plan.floor) if value is not None]
+        #: The least score that passes, if any is asked for.
+        self.quality = max(wanted, default=None)
         self._scores: dict[Candidate, float] = {}
+        self._spots: dict[Candidate, float] = {}
 
     @cached_property
-    def _scorers(self) -> dict[tuple[int, int], Scorer]:
-        has_alpha = self._picture.has_alpha  # then soft edges, which are fine detail, must count
-        return {
-            (number, ground): Scorer(over(frame, ground), all_scales=has_alpha)
-            for number, frame in enumerate(in_srgb(self._picture).frames)
-            for ground in (_GROUNDS if has_alpha else _GROUNDS[:1])
-        }
+    def _reference(self) -> Reference:
+        try:
+            return Reference(in_srgb(self._renderer.picture).frames)
+        except KmquantError as error:
+            raise TargetError("quality cannot be measured in HDR or unusual colour") from error
 
     def score(self, candidate: Candidate) -> float:
         """The candidate's worst SSIMULACRA2 score, over all frames and grounds."""
+        if candidate.request.measures.error == 0:
+            return 100.0
         if candidate not in self._scores:
-            image = candidate.image
+            reference, image = self._reference, candidate.image
             colors = to_srgb(image.colors, image.tags)
-            self._scores[candidate] = min(
-                scorer.score(reindexed(image.frames[number], over(colors, ground)))
-                for (number, ground), scorer in self._scorers.items()
-            )
+            self._scores[candidate] = reference.score_indexed(image.frames, colors)
         return self._scores[candidate]
+
+    def spot(self, candidate: Candidate) -> float:
+        """The most that anything drawn has changed colour, in multiples of its tolerance."""
+        if candidate not in self._spots:
+            picture, image = self._renderer.picture, candidate.image
+            frames = (picture if image.tags == picture.tags else in_srgb(picture)).frames
+            parts = zip(frames, image.frames, self._renderer.analysis.support, strict=True)
+            errors = (
+                spot_error(frame, reindexed(indices, image.colors), support, TOLERANCES)
+                for frame, indices, support in parts
+                if support is not None
+            )
+            self._spots[candidate] = max(errors, default=0)
+        return self._spots[candidate]
+
+    def holds(self, candidate: Candidate, leeway: float | None = None) -> bool:
+        """Whether the worst spot is within the plan's leeway, or the one given."""
+        plan, settings = self._plan, self._plan.settings
+        leeway = leeway or plan.recipe.leeway
+        if not leeway or settings.palette or settings.dither in ("diffusion", "ordered"):
+            return True  # the user has asked for other colours, or for speckles
+        if self.spot(candidate) <= leeway:
+            return True
+        # Where even all the colours allowed cannot hold it, as close as they come is enough,
+        # unless the source itself can be had instead.
+        has_fallback = plan.for_source and settings.k is None and not settings.has_target
+        return not has_fallback and self.spot(candidate) <= self.spot(self._renderer.plain)
+
+    def passes(self, candidate: Candidate) -> bool:
+        """Whether the candidate reaches the quality, and holds its worst spot."""
+        return self.quality is None or (
+            self.holds(candidate) and self.score(candidate) >= self.quality
+        )
+
+    def _fitting(self, offered: list[Candidate], budget: int) -> Candidate:
+        for leeway in (None, LEEWAY_FOR_SIZE):
+            for one in offered:
+                if len(one.data) <= budget and self.holds(one, leeway):
+                    return one
+        sound = [one for one in offered if self.holds(one, LEEWAY_FOR_SIZE)] or offered
+        least = min(len(one.data) for one in sound)
+        drawn = any(support is not None for support in self._renderer.analysis.support)
+        what = "size that keeps its colours apart" if drawn else "size"
+        raise TargetError(
+            f"nothing fits in {budget:,} bytes; the smallest {what} is {least:,} bytes"
+        )
 
     def pick(self, candidates: Iterable[Candidate]) -> Candidate:
         """The winner among candidates that come best-looking first.
 
-        For a quality it is the smallest that reaches it, and for a size the first that fits.
-        Raises `TargetError` if there is none.
+        For a size it is the first that fits, and otherwise the smallest that passes. Raises
+        `TargetError` if there is none.
         """
-        quality, budget, offered = self._settings.quality, self._settings.max_bytes, [*candidates]
-        if quality is not None:
-            passing = [one for one in offered if self.score(one) >= quality]
-            if not passing:
-                most = max(self._scores.values())
-                raise TargetError(
-                    f"quality {quality:g} is out of reach; the best score is {most:.2f}"
-                )
-            best = min(passing, key=lambda one: len(one.data)) if len(passing) > 1 else passing[0]
-            return best.scored(self.score(best))
+        offered, budget = [*candidates], self._plan.settings.max_bytes
         if budget is not None:
-            fitting = [one for one in offered if len(one.data) <= budget]
-            if not fitting:
-                least = min(len(one.data) for one in offered)
-                raise TargetError(
-                    f"nothing fits in {budget:,} bytes; the smallest size is {least:,} bytes"
-                )
-            return fitting[0]
-        return offered[0]
+            offered = [self._fitting(offered, budget)]
+        if self.quality is None:
+            return offered[0]
+        if budget is None:
+            passing = [one for one in offered if self.passes(one)]
+        else:
+            passing = [one for one in offered if self.score(one) >= self.quality]
+        if not passing:
+            most = max(map(self.score, offered))
+            why = (
+                "text or lines would change colour"
+                if most >= self.quality
+                else f"the best score is {most:.2f}"
+            )
+            raise TargetError(f"quality {self.quality:g} is out of reach; {why}")
+        best = min(passing, key=lambda one: len(one.data)) if len(passing) > 1 else passing[0]
+        return best.scored(self.score(best))

@@ -10,7 +10,7 @@ from kmquant.formats.writing import Original
 from kmquant.model import OPAQUE
 from kmquant.palette.entries import Palette
 from kmquant.recipe import Recipe
-from kmquant.settings import Settings
+from kmquant.settings import DEFAULT_FLOOR, Settings
 
 #: Which pixels become opaque, while the rest become transparent: none (alpha is kept), those at
 #: least half opaque, those visible at all, or those over half as opaque as the most opaque.
@@ -21,10 +21,13 @@ class Plan(NamedTuple):
     """Every decision that can be made before the pixels are read."""
 
     settings: Settings
+    header: Header
     format: Format
     recipe: Recipe  # what the settings ask for; a search may try others around it
     srgb: bool  # whether the picture is converted to sRGB before it is quantized
     alpha_cut: AlphaCut
+    floor: float | None = None  # the least score that a lossy result may have
+    for_source: bool = False  # the result stands in for its source, where nobody will look at it
     shared: Palette | None = None  # designed for several pictures together
     original: Original | None = None  # the file that the result will replace
 
@@ -35,6 +38,11 @@ def require_still(frames: int, what: str) -> None:
         raise KmquantError(f"{what} cannot hold an animation; --first-frame takes a still")
 
 
+def _leeway(quality: float | None) -> float:
+    """How far drawn things may change colour at this quality: the full tolerance from 70 up."""
+    return 1 if quality is None else 1 + max(70 - quality, 0) / 40
+
+
 def make_plan(
     settings: Settings,
     header: Header,
@@ -42,22 +50,32 @@ def make_plan(
     *,
     shared: Palette | None = None,
     srgb: bool = False,
+    for_source: bool = False,
 ) -> Plan:
     """The plan for writing the picture with this `header` as `format`.
 
     With `shared`, the picture is mapped to that palette. `srgb` insists on sRGB colours, as they
     are anyway wherever a user names colours or pictures share them.
+    `for_source` sets a floor, unless the settings say what the user wants.
     """
     if not format.animation:
         require_still(header.frames, f".{format.name}")
     given_alphas = {alpha for *_, alpha in settings.palette}
     binary = format.alpha == "binary" or (given_alphas and given_alphas <= {0, OPAQUE})
+    floor, recipe = settings.min_quality, Recipe.of(settings, format.coder)
+    if floor is None and for_source and settings.k is None and not settings.has_target:
+        floor = DEFAULT_FLOOR
+    if settings.has_target or floor is not None:
+        recipe = recipe._replace(leeway=_leeway(settings.quality if floor is None else floor))
     return Plan(
         settings,
+        header,
         format,
-        Recipe.of(settings, format.coder),
+        recipe,
         srgb=srgb or bool(settings.palette or settings.keep) or shared is not None,
         alpha_cut="half" if binary else "none",
+        floor=floor,
+        for_source=for_source,
         shared=shared,
     )
 
@@ -65,7 +83,7 @@ def make_plan(
 def plan_rewrite(settings: Settings, header: Header, original: Original) -> Plan:
     """The plan for replacing a PNG or GIF, which keeps its format and whatever tags it has."""
     format = FORMATS[header.kind.lower()]._replace(color_tags=True)
-    return make_plan(settings, header, format)._replace(original=original)
+    return make_plan(settings, header, format, for_source=True)._replace(original=original)
 
 
 def plan_view(settings: Settings, header: Header, alpha_cut: AlphaCut = "none") -> Plan:

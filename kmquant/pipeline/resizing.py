@@ -1,12 +1,14 @@
 """`--resize`."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 from PIL import Image
 
+from kmquant.analysis.data import nine_patch_colors
 from kmquant.formats.header import check_size
-from kmquant.model import OPAQUE, F32Array, Picture, U8Array
+from kmquant.model import OPAQUE, F32Array, Picture, U8Array, pack
 from kmquant.settings import Settings
 
 
@@ -30,6 +32,22 @@ def _opaque(frame: U8Array, size: tuple[int, int]) -> U8Array:
     return np.asarray(Image.fromarray(frame).resize(size, Image.Resampling.LANCZOS))
 
 
+def _nine_patch(
+    frame: U8Array, size: tuple[int, int], scale: Callable[[U8Array, tuple[int, int]], U8Array]
+) -> U8Array:
+    """The inside scaled, within a frame that is still one pixel wide and has its marks."""
+    result = np.empty((*size[::-1], frame.shape[2]), np.uint8)
+    result[1:-1, 1:-1] = scale(frame[1:-1, 1:-1], (size[0] - 2, size[1] - 2))
+    for old, new in ((frame, result), (frame.swapaxes(0, 1), result.swapaxes(0, 1))):
+        for side in (0, -1):
+            line, length = old[side, 1:-1], new.shape[1] - 2
+            new[side] = old[0, 0]
+            new[side, 1:-1] = line[np.arange(length) * len(line) // length]
+            marked = np.flatnonzero(pack(line) != pack(old[0, :1]))  # a thin mark must not vanish
+            new[side, 1 + marked * length // len(line)] = line[marked]
+    return result
+
+
 def resized(picture: Picture, settings: Settings) -> Picture:
     """The picture at the size that `settings.resize` names."""
     assert settings.resize is not None
@@ -38,4 +56,6 @@ def resized(picture: Picture, settings: Settings) -> Picture:
     height = height or max(round(old_height * width / old_width), 1)
     check_size(width, height, count, settings.max_pixels)
     scale = _with_alpha if picture.has_alpha else _opaque
+    if count == 1 and min(width, height) > 2 and nine_patch_colors(picture.frames[0]) is not None:
+        return replace(picture, frames=_nine_patch(picture.frames[0], (width, height), scale)[None])
     return replace(picture, frames=np.stack([scale(f, (width, height)) for f in picture.frames]))

@@ -1,19 +1,25 @@
 """The one way through the pipeline, and the pure functions from bytes to bytes that take it."""
 
-from typing import NamedTuple
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
 
-from kmquant.analysis.histogram import distinct_colors
+from kmquant.errors import Skipped, TargetError
 from kmquant.formats import reading, writing
-from kmquant.formats.bundle.opening import open_bundle
 from kmquant.formats.header import Header
 from kmquant.formats.registry import Format
 from kmquant.metrics.report import Report
 from kmquant.model import Picture
 from kmquant.palette.entries import Palette
 from kmquant.pipeline.candidates import Candidate, Renderer
-from kmquant.pipeline.judge import Judge
-from kmquant.pipeline.plan import Plan, make_plan, plan_rewrite, with_settings
+from kmquant.pipeline.plan import Plan, make_plan, plan_rewrite
 from kmquant.settings import Settings
+
+if TYPE_CHECKING:
+    from kmquant.pipeline.lossless import Recompressed
+
+#: A lossy result must be this much smaller than the lossless one to stand in for its source.
+_LEAST_GAIN = 0.1
+_ESTIMATE_ERROR = 0.25  # the most by which a lossless file comes in under its estimate, in practice
 
 
 class Output(NamedTuple):
@@ -23,25 +29,58 @@ class Output(NamedTuple):
     report: Report
 
     @classmethod
-    def of(cls, winner: Candidate) -> "Output":
+    def of(cls, winner: "Candidate | Recompressed") -> "Output":
         note = "; ".join(winner.notes) or None
-        figures = winner.figures | {"lossless": winner.figures["psnr"] is None}
-        return cls(winner.data, figures | {"output_bytes": len(winner.data), "note": note})
+        rest = {"output_bytes": len(winner.data), "note": note, "lossless": winner.lossless}
+        return cls(winner.data, winner.figures | rest)
 
 
 def choose(picture: Picture, plan: Plan, input_bytes: int) -> Candidate:
-    """The best result under `plan` for a picture whose file has `input_bytes`."""
+    """The best indexed result under `plan`, for a picture whose file has `input_bytes`."""
     renderer, settings = Renderer(picture, plan, input_bytes), plan.settings
-    judge = Judge(renderer.picture, settings)
-    if settings.quality is not None:
-        from kmquant.pipeline.search import near_quality
+    if settings.lossless and not renderer.plain.lossless:
+        raise TargetError(f"an indexed .{plan.format.name} cannot hold this picture without loss")
+    if plan.floor is None and not settings.has_target:
+        return renderer.plain
+    from kmquant.pipeline import search
+    from kmquant.pipeline.judge import Judge
 
-        return judge.pick(near_quality(renderer, judge, settings.quality))
+    judge = Judge(renderer)
     if settings.max_bytes is not None:
-        from kmquant.pipeline.search import near_size
+        return judge.pick(search.near_size(renderer, settings.max_bytes))
+    assert judge.quality is not None
+    find = search.above_floor if settings.quality is None else search.near_quality
+    return judge.pick(find(renderer, judge, judge.quality))
 
-        return judge.pick(near_size(renderer, settings.max_bytes))
-    return judge.pick([renderer.render(plan.recipe)])
+
+def _best_file(data: bytes, readable: bytes, plan: Plan) -> "Candidate | Recompressed":
+    """The winner for the file `data`, whose picture is decoded from `readable`.
+
+    Recompressing it without loss is a candidate where that is asked for, and wherever the result
+    stands in for its source.
+    """
+    settings = plan.settings
+    if not (settings.lossless or plan.for_source):
+        return choose(reading.decode(readable, plan.header), plan, len(data))
+    from kmquant.pipeline.lossless import Recompressed, must_stay_exact
+
+    picture = cache(lambda: reading.decode(readable, plan.header))
+    if not Recompressed.is_possible(plan) or settings.max_bytes is not None:
+        return choose(picture(), plan, len(data))
+    lossless = Recompressed(data, plan)
+    if settings.lossless or must_stay_exact(data, plan, picture):
+        return lossless
+    if settings.k is not None or settings.has_target:
+        return choose(picture(), plan, len(data))
+    try:
+        lossy = choose(picture(), plan, len(data))
+    except TargetError as miss:
+        if plan.original is None and lossless.estimate * (1 - _ESTIMATE_ERROR) > len(data):
+            raise Skipped(str(miss)) from None
+        return lossless
+    needed = len(lossy.data) / (1 - _LEAST_GAIN)
+    surely_larger = needed < lossless.estimate * (1 - _ESTIMATE_ERROR)
+    return lossy if surely_larger or needed <= len(lossless.data) else lossless
 
 
 def compress(
@@ -53,30 +92,42 @@ def compress(
     *,
     for_source: bool = False,
 ) -> Output:
-    """The file `data`, with this `header`, as a new file; on the `shared` palette if given."""
-    plan = make_plan(settings, header, format, shared=shared)
-    return Output.of(choose(reading.decode(data, header), plan, len(data)))
+    """The file `data`, with this `header`, as a new file; on the `shared` palette if given.
+
+    `for_source` says that the result will stand in for the source, and must not damage it. Then
+    `Skipped` or `TargetError` means that the source is better handed on as it is.
+    """
+    plan = make_plan(settings, header, format, shared=shared, for_source=for_source)
+    return Output.of(_best_file(data, data, plan))
 
 
 def rewrite(data: bytes, header: Header, settings: Settings, *, strip: bool) -> Output:
     """A PNG or GIF in its own format, with its metadata unless `strip` is set.
 
-    Rewriting the result changes no byte.
+    Raises `Skipped` if the file is best left alone. Rewriting the result changes no byte.
     """
-    plan = plan_rewrite(settings, header, writing.Original(data, strip))
-    picture = reading.decode(data, header)
-    if header.indexed and distinct_colors(picture.frames, settings.most_colors) is not None:
-        # Perhaps our own result: quantizing it again would degrade it on every run.
-        plan = with_settings(plan, quality=None, keep=())._replace(srgb=False)
-        if settings.keep:  # nor may it lose an entry that was kept though unused
-            report = Output.of(choose(picture, plan, len(data))).report
-            return Output(data, report | {"output_bytes": len(data)})
-    return Output.of(choose(picture, plan, len(data)))
+    from kmquant.pipeline.lossless import Recompressed
+    from kmquant.pipeline.rewriting import readable_form, require_gain
+
+    original = writing.Original(data, strip)
+    readable = readable_form(original, header)
+    plan = plan_rewrite(settings, header, original)
+    winner = _best_file(data, readable, plan)
+    output = Output.of(winner)
+    if isinstance(winner, Candidate):  # do now what a second run would do: recompress it
+        again = plan._replace(original=writing.Original(winner.data, strip=False))
+        packed = min(winner.data, Recompressed(winner.data, again).data, key=len)
+        output = Output(packed, output.report | {"output_bytes": len(packed)})
+    require_gain(original, header, output.data)
+    return output
 
 
 def decompress(data: bytes, settings: Settings, format: Format) -> Output:
     """The bundle `data` as a file of another format."""
+    from kmquant.formats.bundle.opening import open_bundle
+
     bundle = open_bundle(data, settings.max_pixels)
     request = writing.Request(bundle.measures, settings.effort)
-    output = Output.of(Candidate.of(bundle.decode(), format, request))
+    lossless = bundle.measures.error == 0 and bool(bundle.colors[:, 3].all())
+    output = Output.of(Candidate.of(bundle.decode(), format, request, lossless=lossless))
     return output._replace(report=output.report | {"input_bytes": len(data)})

@@ -10,7 +10,7 @@ from functools import cache
 
 from kmquant.palette.design import fewest_colors
 from kmquant.pipeline.candidates import Candidate, Renderer
-from kmquant.pipeline.judge import Judge
+from kmquant.pipeline.judge import LEEWAY_FOR_SIZE, Judge
 from kmquant.recipe import Recipe
 from kmquant.settings import FEW_COLORS
 
@@ -21,12 +21,12 @@ _RATE_OCTAVES = 1.0  # a rate weight of 0 does about as much as this many doubli
 _LOSS_SLOPE = 0.27
 _SIZE_SLOPE = 0.22
 _QUALITY_MARGIN = 0.8
+_MISSED_SPOT = 3  # a candidate that fails its worst spot counts as scoring this much too little
 _SIZE_MARGIN = 0.97
 
 
-def _ladder(renderer: Renderer) -> tuple[list[Recipe], list[float], int]:
-    """The recipes, their heights in doublings of k, and which of them is the plan's own."""
-    top = renderer.plan.recipe
+def _ladder(renderer: Renderer, top: Recipe) -> tuple[list[Recipe], list[float], int]:
+    """The recipes, their heights in doublings of k, and which of them is `top`."""
     ladder = [top._replace(k=k) for k in range(fewest_colors(renderer.stats, top), top.k)] + [top]
     heights, plain = [math.log2(recipe.k) for recipe in ladder], len(ladder) - 1
     if top.method == "priced":
@@ -72,25 +72,61 @@ def _rising(score: float) -> float:
     return -math.log(101 - min(score, 100))
 
 
-def near_quality(renderer: Renderer, judge: Judge, quality: float) -> list[Candidate]:
-    """The candidates that may be the smallest to score `quality`, best-looking first."""
-    top, (ladder, heights, _) = renderer.plan.recipe, _ladder(renderer)
-    render, passing = cache(renderer.render), set[Recipe]()
+class _QualitySearch:
+    """Renders and judges each recipe once."""
 
-    def attempt(recipe: Recipe) -> float:
-        if (score := judge.score(render(recipe))) >= quality:
-            passing.add(recipe)
+    def __init__(self, renderer: Renderer, judge: Judge, quality: float) -> None:
+        self._judge, self._quality = judge, quality
+        self.render = cache(renderer.render)
+        self.tried: list[Recipe] = []
+
+    def _attempt(self, recipe: Recipe) -> float:
+        self.tried.append(recipe)
+        candidate = self.render(recipe)
+        score = self._judge.score(candidate)
+        if not self._judge.holds(candidate):
+            score = min(score, self._quality - _MISSED_SPOT)
         return _rising(score)
 
-    def lowest_passing(rungs: list[Recipe], heights: list[float], start: int) -> Recipe | None:
-        window = _rising(quality), _rising(quality + _QUALITY_MARGIN)
-        _bracket(heights, start, lambda rung: attempt(rungs[rung]), window, _LOSS_SLOPE)
-        return next((recipe for recipe in rungs if recipe in passing), None)
+    def lowest_passing(
+        self, rungs: list[Recipe], heights: list[float], start: int
+    ) -> Recipe | None:
+        window = _rising(self._quality), _rising(self._quality + _QUALITY_MARGIN)
+        _bracket(heights, start, lambda rung: self._attempt(rungs[rung]), window, _LOSS_SLOPE)
+        tried = (recipe for recipe in rungs if recipe in self.tried)
+        return next((recipe for recipe in tried if self._judge.passes(self.render(recipe))), None)
 
+    def offer(self, *recipes: Recipe | None) -> list[Candidate]:
+        """The candidates of these recipes or, if the last is None, also all that were tried."""
+        others = self.tried if recipes[-1] is None else []
+        return [self.render(recipe) for recipe in (*recipes, *others) if recipe]
+
+
+def above_floor(renderer: Renderer, judge: Judge, floor: float) -> list[Candidate]:
+    """The plan's own candidate if it passes, or else ones that spend more bytes to pass."""
+    if judge.passes(renderer.plain):
+        return [renderer.plain]
+    top, search = renderer.plan.recipe._replace(auto=False), _QualitySearch(renderer, judge, floor)
+    ladder, heights, plain = _ladder(renderer, top)
+    plain += not renderer.plan.recipe.auto or len(renderer.plain.image.colors) > 0.9 * top.k
+    if plain == len(ladder):
+        return [renderer.plain]
+    short = max(_rising(floor) - _rising(judge.score(renderer.plain)), 0) / _LOSS_SLOPE
+    start = min(int(short / _RATE_OCTAVES * _RATE_STEPS), len(ladder) - plain - 1)
+    return search.offer(search.lowest_passing(ladder[plain:], heights[plain:], start))
+
+
+def near_quality(renderer: Renderer, judge: Judge, quality: float) -> list[Candidate]:
+    """The candidates that may be the smallest to score `quality`, best-looking first."""
+    top, search = (
+        renderer.plan.recipe._replace(auto=False),
+        _QualitySearch(renderer, judge, quality),
+    )
+    (ladder, heights, _), lowest_passing = _ladder(renderer, top), search.lowest_passing
     first = 8 + (_rising(quality) - _rising(75)) / _LOSS_SLOPE  # a photo scores 75 at 256 colours
     start = min(range(len(ladder)), key=lambda rung: abs(heights[rung] - first))
     best = lowest_passing(ladder, heights, start)
-    surplus = judge.score(render(best)) - quality if best else 0
+    surplus = judge.score(search.render(best)) - quality if best else 0
     if best and top.method == "priced" and surplus > 2 * _QUALITY_MARGIN:
         # One more colour can lift the score by several points. Spend the surplus on bytes.
         weights = [best.rate_weight * (1 + step / 8) for step in range(4, -1, -1)]
@@ -98,13 +134,23 @@ def near_quality(renderer: Renderer, judge: Judge, quality: float) -> list[Candi
         best = lowest_passing(finer, [n / 8 for n in range(len(finer))], len(finer) - 1)
     # Dither can make a few colours cost more than all of them.
     every = renderer.stats.colors
-    exact = [top] if every is not None and len(every) <= top.k else []
-    return [render(recipe) for recipe in [*exact, *([best] if best else [])]]
+    return search.offer(top if every is not None and len(every) <= top.k else None, best)
 
 
 def near_size(renderer: Renderer, budget: int) -> list[Candidate]:
-    """Candidates on both sides of `budget` bytes, best-looking first."""
-    ladder, heights, plain = _ladder(renderer)
+    """Candidates on both sides of `budget` bytes, best-looking first.
+
+    Only if none fits are drawn things given more leeway.
+    """
+    top = renderer.plan.recipe._replace(auto=False)
+    tried = _around_size(renderer, top, budget)
+    if all(len(one.data) > budget for one in tried) and renderer.stats.visible.support.any():
+        tried += _around_size(renderer, top._replace(leeway=LEEWAY_FOR_SIZE), budget)
+    return tried
+
+
+def _around_size(renderer: Renderer, top: Recipe, budget: int) -> list[Candidate]:
+    ladder, heights, plain = _ladder(renderer, top)
     ladder = [rung if rung.k > FEW_COLORS else rung._replace(perceptual=False) for rung in ladder]
     tried: dict[int, Candidate] = {}
 

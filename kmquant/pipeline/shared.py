@@ -8,9 +8,9 @@ from kmquant.formats import reading
 from kmquant.formats.header import Header
 from kmquant.formats.registry import Format
 from kmquant.palette.entries import Palette
-from kmquant.pipeline.candidates import palette_for
 from kmquant.pipeline.plan import Plan, make_plan
 from kmquant.pipeline.prepare import prepare
+from kmquant.pipeline.still import palette_for
 from kmquant.recipe import Recipe
 from kmquant.settings import Settings
 

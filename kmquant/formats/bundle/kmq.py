@@ -12,7 +12,8 @@ from kmquant.clustering.points import principal_axes
 from kmquant.color.profiles import MAX_PROFILE_BYTES
 from kmquant.errors import KmquantError
 from kmquant.formats.header import check_size, damaged
-from kmquant.formats.png import write as png_write
+from kmquant.formats.png import raster
+from kmquant.formats.png.image_data import image_data
 from kmquant.formats.writing import Request
 from kmquant.kernels.kmq import kmq_decode, kmq_encode
 from kmquant.machine import in_threads
@@ -72,9 +73,9 @@ def _modelled(indices: U8Array, colors: U8Array) -> bytes:
 
 def _smallest_body(indices: U8Array, colors: U8Array, effort: Effort) -> tuple[int, bytes]:
     """The model nearly always wins, but deflate can on tiny images and on repeated tiles."""
-    body, depth = _modelled(indices, colors), png_write.bit_depth(len(colors))
-    if len(body) < 4096 or len(png_write.image_data(indices, depth, "fast")) < 1.3 * len(body):
-        deflated = png_write.image_data(indices, depth, effort)
+    body, depth = _modelled(indices, colors), raster.bit_depth(len(colors))
+    if len(body) < 4096 or len(image_data(indices, depth, "fast")) < 1.3 * len(body):
+        deflated = image_data(indices, depth, effort)
         if len(deflated) < len(body):
             return _DEFLATED, deflated
     return _MODELLED, body
@@ -83,7 +84,7 @@ def _smallest_body(indices: U8Array, colors: U8Array, effort: Effort) -> tuple[i
 def write(image: IndexedImage, request: Request) -> bytes:
     """A still image as a .kmq file."""
     indices, colors, measures = image.frames[0], image.colors, request.measures
-    (height, width), alphas = indices.shape, png_write.alphas(colors)
+    (height, width), alphas = indices.shape, raster.alphas(colors)
     method, body = _smallest_body(indices, colors, request.effort)
     tags = []
     for number, (name, size) in enumerate(_TAGS):
@@ -165,15 +166,14 @@ def _from_model(bundle: Bundle) -> U8Array:
 
 
 def _from_deflate(bundle: Bundle) -> U8Array:
-    (_, height, width), depth = bundle.shape, png_write.bit_depth(len(bundle.colors))
+    (_, height, width), depth = bundle.shape, raster.bit_depth(len(bundle.colors))
     size = height * (1 + -(-width * depth // 8))
     plain = _inflate(bundle.body, size)
     _require(len(plain) == size, "it ends too soon")
     lines = np.frombuffer(plain, np.uint8).reshape(height, -1)
-    shifts = np.arange(8 - depth, -1, -depth, dtype=np.uint8)
-    indices = (lines[:, 1:, None] >> shifts & (1 << depth) - 1).reshape(height, -1)[:, :width]
+    indices = raster.unpack_rows(np.ascontiguousarray(lines[:, 1:]), width, depth)[..., 0]
     _require(not lines[:, 0].any() and indices.max() < len(bundle.colors), "bad indices")
-    return np.ascontiguousarray(indices, np.uint8)
+    return indices
 
 
 def decode(bundle: Bundle) -> IndexedImage:

@@ -7,7 +7,7 @@ import re
 
 import numpy as np
 
-from kmquant.analysis.histogram import distinct_colors
+from kmquant.analysis.exact import distinct_colors
 from kmquant.color.names import as_color, tokens
 from kmquant.color.profiles import to_srgb
 from kmquant.errors import KmquantError, UsageError, cause

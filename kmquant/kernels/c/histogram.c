@@ -2,9 +2,12 @@
    of pixels. Colours that agree in the bits of a mask share a bin, which keeps their true sums. When
    the table fills, Python moves its bins into one with a coarser mask and carries on.
    Sums are integers, so the order of merging cannot matter. */
-#include "sizes.h"
+#include "rows.h"
 
-enum { COUNT, WEIGHT, RED, GREEN, BLUE, ALPHA, FIELDS };
+enum { COUNT, WEIGHT, RED, GREEN, BLUE, ALPHA, SUPPORT, FIELDS }; /* all sums, but the most SUPPORT */
+
+#define PIECE 1024
+#define LONG_RUN 8
 
 typedef struct {
     i32 *slots; /* 2^bits bin numbers from 1; 0 is free */
@@ -28,32 +31,45 @@ INLINE i64 *bin_of(Bins *bins, u32 key) {
     return memset(bins->sums + (bins->used - 1) * FIELDS, 0, FIELDS * sizeof(i64));
 }
 
-INLINE i64 bin_pixels_in(const int channels, Bins *bins, const u8 *pixels, i64 height, i64 width,
-                         const u8 *weights, i64 start) {
-    for (i64 y = start / width, x = start % width; y < height; y++, x = 0)
-        for (; x < width; x++) {
-            const u8 *p = pixels + (y * width + x) * channels;
-            i64 alpha = channels == 4 ? p[3] : 255;
-            i64 *sums = bin_of(bins, pixel_key(p, channels));
-            if (!sums) return y * width + x;
-            i64 weight = weights ? weights[y / TILE * ((width + TILE - 1) / TILE) + x / TILE] : 1;
-            sums[COUNT]++, sums[WEIGHT] += weight;
-            weight *= alpha;
-            sums[RED] += weight * p[0], sums[GREEN] += weight * p[1], sums[BLUE] += weight * p[2];
-            sums[ALPHA] += weight;
-        }
-    return height * width;
+INLINE void add_run(i64 *sums, u32 key, i64 count, i64 weight) {
+    sums[COUNT] += count, sums[WEIGHT] += weight;
+    weight *= key >> 24;
+    sums[RED] += weight * (key & 255), sums[GREEN] += weight * (key >> 8 & 255);
+    sums[BLUE] += weight * (key >> 16 & 255), sums[ALPHA] += weight;
 }
 
-/* Bins pixels from `start` on, with one weight for each 4 x 4 tile (or none).
-   Returns the pixel at which it stopped for want of bins, or the pixel count. */
-EXPORT i64 bin_pixels(Bins *bins, const u8 *pixels, i64 height, i64 width, i64 channels,
-                      const u8 *weights, i64 start) {
-    Bins local = *bins;
-    i64 stop = channels == 4 ? bin_pixels_in(4, &local, pixels, height, width, weights, start)
-                             : bin_pixels_in(3, &local, pixels, height, width, weights, start);
-    *bins = local;
-    return stop;
+/* Bins pixels from `start` on. Returns the pixel at which it stopped for want of bins, or else the
+   pixel count. Without `tiles`, every pixel weighs 1. With them, a pixel has its tile's weight or, if
+   it has some `support`, that entry of `by_support`; a long run of equal pixels has the most, 255. */
+EXPORT i64 bin_pixels(Bins *shared, const u8 *pixels, i64 height, i64 width, i64 channels,
+                      const u8 *tiles, const u8 *support, const u8 *by_support, i64 start) {
+    Bins bins = *shared;
+    u32 keys[PIECE];
+    i64 at = start;
+    while (at < height * width) {
+        i64 y = at / width, left = at % width / PIECE * PIECE, size = MIN(PIECE, width - left);
+        i64 first = y * width + left;
+        const u8 *weights = tiles ? tiles + y / TILE * ((width + TILE - 1) / TILE) + left / TILE : 0;
+        row_keys(pixels + first * channels, size, channels, 0, keys);
+        for (i64 x = at - first, end; x < size; x = end) {
+            i64 *sums = bin_of(&bins, keys[x]);
+            if (!sums) return *shared = bins, first + x;
+            end = run_end(keys, x, size);
+            i64 weight = tiles ? 255 * (end - x) : end - x;
+            if (tiles && end - x < LONG_RUN) {
+                weight = 0;
+                for (i64 i = x; i < end; i++)
+                    weight += support && support[first + i] ? by_support[support[first + i]] : weights[i / TILE];
+            }
+            add_run(sums, keys[x], end - x, weight);
+            if (!support) continue;
+            u8 most = sums[SUPPORT];
+            for (i64 i = x; i < end; i++) most = MAX(most, support[first + i]);
+            sums[SUPPORT] = most;
+        }
+        at = first + size;
+    }
+    return *shared = bins, at;
 }
 
 /* Adds finer bins. Returns how many found room. */
@@ -61,7 +77,8 @@ EXPORT i64 bin_bins(Bins *bins, const u32 *keys, const i64 *sums, i64 count) {
     for (i64 i = 0; i < count; i++) {
         i64 *into = bin_of(bins, keys[i]);
         if (!into) return i;
-        for (int f = 0; f < FIELDS; f++) into[f] += sums[i * FIELDS + f];
+        for (int f = 0; f < SUPPORT; f++) into[f] += sums[i * FIELDS + f];
+        into[SUPPORT] = MAX(into[SUPPORT], sums[i * FIELDS + SUPPORT]);
     }
     return count;
 }

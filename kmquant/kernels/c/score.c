@@ -55,16 +55,17 @@ INLINE vf blur(const float *const at[TAPS], i64 x, const float *taps) {
 
 /* Compares two planes. `sums` is six rows of width + 32 zeros, which gain by column the SSIM error,
    the added edges and the lost edges, and then their fourth powers. `rows` is 48 such rows.
-   The blur sees zeros beyond the sides, and a mirror beyond the top and bottom. */
+   The blur sees zeros beyond the edges, as the reference's does. */
 EXPORT void compare_planes(const float *first, const float *second, i64 height, i64 width,
                            const float *taps, float *rows, float *sums) {
     i64 stride = width + 32;
     float *ring = rows + 4 * stride, *line = rows + RADIUS;
     const float *at[4][TAPS];
     for (i64 y = -RADIUS; y < height + RADIUS; y++) {
-        i64 from = (y < 0 ? -y - 1 : y >= height ? 2 * height - y - 1 : y) * width;
-        for (i64 x = 0; x < width; x++) {
-            float a = first[from + x], b = second[from + x];
+        int inside = y >= 0 && y < height;
+        for (int q = 0; q < 4 && !inside; q++) memset(line + q * stride, 0, width * sizeof *line);
+        for (i64 x = 0; inside && x < width; x++) {
+            float a = first[y * width + x], b = second[y * width + x];
             line[x] = a, line[stride + x] = b;
             line[2 * stride + x] = a * a + b * b, line[3 * stride + x] = (a - b) * (a - b);
         }

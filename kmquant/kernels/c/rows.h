@@ -1,0 +1,34 @@
+/* A row of pixels as 32-bit keys, in which form runs and neighbours are quick to compare. */
+#pragma once
+#include "sizes.h"
+
+/* As `pixel_key`, or with `hidden` the samples as they are, colours under alpha 0 included. */
+INLINE void row_keys(const u8 *pixels, i64 width, i64 channels, int hidden, u32 *restrict keys) {
+    i64 x = 0;
+    if (channels == 4) {
+        memcpy(keys, pixels, 4 * width);
+        for (; !hidden && x < width; x++) keys[x] = keys[x] >> 24 ? keys[x] : 0;
+        return;
+    }
+#if LANES > 4
+    const __m128i spread = _mm_setr_epi8(0, 1, 2, -1, 3, 4, 5, -1, 6, 7, 8, -1, 9, 10, 11, -1);
+    for (; x + 6 <= width; x += 4) {
+        __m128i four = _mm_shuffle_epi8(_mm_loadu_si128((const __m128i *)(pixels + 3 * x)), spread);
+        _mm_storeu_si128((__m128i *)(keys + x), _mm_or_si128(four, _mm_set1_epi32(0xff000000)));
+    }
+#endif
+    for (; x < width; x++) keys[x] = pixel_key(pixels + 3 * x, 3);
+}
+
+/* Where the run of equal keys that starts at `x` ends. */
+INLINE i64 run_end(const u32 *keys, i64 x, i64 width) {
+    u32 key = keys[x++];
+    if (x == width || keys[x] != key) return x;
+    for (; x + 8 <= width; x += 8) {
+        u32 other = 0;
+        for (int i = 0; i < 8; i++) other |= keys[x + i] ^ key;
+        if (other) break;
+    }
+    while (x < width && keys[x] == key) x++;
+    return x;
+}
