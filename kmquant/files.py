@@ -2,13 +2,21 @@
 
 import contextlib
 import os
-import shutil
-from pathlib import Path
+import time
+from collections.abc import Callable
 
 from kmquant.errors import KmquantError
 
+AnyPath = str | os.PathLike[str]
+#: Called just before a file takes its name, and raises to stop that.
+Guard = Callable[[], None]
+Version = tuple[int, int, int]
 
-def identity(path: str | Path | int) -> tuple[int, int] | None:
+_TICK_NS = 100  # the finest time that NTFS stores
+_MARKS = 100_000
+
+
+def identity(path: AnyPath | int) -> tuple[int, int] | None:
     """What makes two names one file, or None if nothing is there."""
     try:
         status = os.stat(path)
@@ -17,47 +25,89 @@ def identity(path: str | Path | int) -> tuple[int, int] | None:
     return status.st_dev, status.st_ino
 
 
-def holds(path: Path, data: bytes) -> bool:
-    return path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data
+def version(path: AnyPath) -> Version:
+    """What changes when a file is saved."""
+    status = os.stat(path)
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
-def write_new(path: Path, data: bytes, *, force: bool) -> bool:
+def read(path: AnyPath) -> bytes:
+    with open(path, "rb") as file:
+        return file.read()
+
+
+def holds(path: AnyPath, data: bytes) -> bool:
+    return os.path.isfile(path) and os.path.getsize(path) == len(data) and read(path) == data
+
+
+def _mark_for(path: AnyPath, source: AnyPath) -> int:
+    """Never 0, which every time on a coarser clock ends in."""
+    import zlib
+
+    checksum = zlib.crc32(read(path), zlib.crc32(os.fsencode(os.path.realpath(source))))
+    return checksum % (_MARKS - 1) + 1
+
+
+def mark(path: AnyPath, source: AnyPath) -> None:
+    """Record that the file at `path` was made from `source`, without adding a byte anywhere.
+
+    A checksum of its contents and the source's path becomes the last digits of its modification
+    time, which moves back by under 10 ms. An edit, or a copy to a new time, removes the mark.
+    """
+    with contextlib.suppress(OSError):
+        ticks = os.stat(path).st_mtime_ns // _TICK_NS
+        ticks -= (ticks - _mark_for(path, source)) % _MARKS
+        os.utime(path, ns=(time.time_ns(), ticks * _TICK_NS))
+
+
+def is_marked(path: AnyPath, source: AnyPath) -> bool:
+    """Whether `mark` was called with these two, and the file is as it was then."""
+    ticks, rest = divmod(os.stat(path).st_mtime_ns, _TICK_NS)
+    return not rest and ticks % _MARKS == _mark_for(path, source)
+
+
+def write_new(path: AnyPath, data: bytes, *, force: bool, guard: Guard = lambda: None) -> bool:
     """Write an output and its folders. Returns False if it already held these bytes."""
-    if path.exists():
-        if path.is_dir():
+    if os.path.exists(path):
+        if os.path.isdir(path):
             raise KmquantError("is a directory")
-        if not path.is_file():  # a device or a pipe, which a rename would destroy
-            path.write_bytes(data)
+        if not os.path.isfile(path):  # a device or a pipe, which a rename would destroy
+            with open(path, "wb") as file:
+                file.write(data)
             return True
         if holds(path, data):
             return False
         if not force:
             raise KmquantError("already exists; use --force to replace it")
-        replace(path, data)
+        replace(path, data, guard)
         return True
-    target = Path(os.path.realpath(path))
-    if not target.parent.exists():  # if it is a file, let `open` say "not a directory"
-        target.parent.mkdir(parents=True, exist_ok=True)
-    temporary = _beside(target)
+    target = os.path.realpath(path)
+    if not os.path.exists(folder := os.path.dirname(target)):  # if a file, let `open` say so
+        os.makedirs(folder, exist_ok=True)
+    temporary = beside(target)
     try:
         with open(temporary, "xb") as file:
             file.write(data)
+        guard()
         try:
             os.link(temporary, target)  # unlike a rename, this fails if another run got there first
         except FileExistsError:
-            return write_new(path, data, force=force)
+            os.stat(target)  # raises for a loop of links, which would never seem to exist
+            return write_new(path, data, force=force, guard=guard)
         except OSError:  # a file system without links
             os.replace(temporary, target)
     finally:
         with contextlib.suppress(OSError):
-            temporary.unlink()
+            os.unlink(temporary)
     return True
 
 
-def replace(path: Path, data: bytes) -> None:
+def replace(path: AnyPath, data: bytes, guard: Guard = lambda: None) -> None:
     """Replace a file durably, through any symbolic link, keeping mode, owner and attributes."""
-    target = Path(os.path.realpath(path))
-    old, temporary = target.stat(), _beside(target)
+    import shutil
+
+    target = os.path.realpath(path)
+    old, temporary = os.stat(target), beside(target)
     try:
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(data)
@@ -71,17 +121,19 @@ def replace(path: Path, data: bytes) -> None:
             shutil.copystat(target, temporary)
             os.utime(temporary)
             os.fsync(file.fileno())
+        guard()
         os.replace(temporary, target)
     finally:
-        temporary.unlink(missing_ok=True)
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(temporary)
     with contextlib.suppress(OSError):  # not every system can sync a folder
-        folder = os.open(target.parent, os.O_RDONLY)
+        folder = os.open(os.path.dirname(target), os.O_RDONLY)
         try:
             os.fsync(folder)
         finally:
             os.close(folder)
 
 
-def _beside(target: Path) -> Path:
-    """A hidden name, so that no walk picks it up, and a short one, so that it always fits."""
-    return target.with_name(f".kmquant-{os.urandom(8).hex()}.tmp")
+def beside(target: str) -> str:
+    """A temporary name: hidden, so that no walk picks it up, and short, so that it always fits."""
+    return os.path.join(os.path.dirname(target), f".kmquant-{os.urandom(8).hex()}.tmp")

@@ -8,3 +8,19 @@ settings.load_profile("quick")
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def away_from_the_users_cache(tmp_path_factory):
+    """For fixtures that outlive a test."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("KMQUANT_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def cache_folder(tmp_path_factory, monkeypatch):
+    """An empty cache for each test, outside its scratch folder."""
+    folder = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("KMQUANT_CACHE_DIR", str(folder))
+    return folder

@@ -113,6 +113,17 @@ def refusal(*arguments, code=1, **options):
     return line
 
 
+def imports(*arguments, code=0):
+    """The modules that the command loads, in any of its processes."""
+    lines = run(*arguments, code=code, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr.splitlines()
+    return {line.decode().rpartition("|")[2].strip() for line in lines}
+
+
+def statuses(*arguments, **options):
+    found = records("compress", *arguments, **options)
+    return {Path(record["input"]).as_posix(): record["status"] for record in found}
+
+
 def tree(folder):
     files = sorted(path for path in Path(folder).rglob("*") if path.is_file())
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}

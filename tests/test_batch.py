@@ -1,9 +1,10 @@
 """Many files: layout, isolation of failures, and rewriting in place."""
 
+import json
 import os
 import signal
 import subprocess
-import time
+import sys
 from functools import partial
 from pathlib import Path
 
@@ -21,23 +22,20 @@ from helpers import (
     run,
     shown,
     soft_disc,
+    statuses,
     tree,
     with_chunks,
 )
 from PIL import Image
 
+from kmquant import files
 from kmquant.batch import runner
-from kmquant.batch.delivery import InPlace
+from kmquant.batch.delivery import NewFiles
 from kmquant.batch.local import Processes
 from kmquant.batch.outputs import Entry
+from kmquant.batch.rewriting import InPlace, Request
 from kmquant.batch.walk import Source
 from kmquant.settings import Settings
-
-
-def statuses(*arguments, **options):
-    return {
-        record["input"]: record["status"] for record in records("compress", *arguments, **options)
-    }
 
 
 @pytest.fixture
@@ -102,17 +100,6 @@ def test_skip_existing_resumes():
         "in/a.png": "skipped",
         "in/b.png": "written",
     }
-
-
-def test_keep_original_hands_on_the_source():
-    small = put("in/a.jpg", photo(), quality=10).read_bytes()
-    put("in/b.png", photo())
-    assert statuses("in", "-o", "out", "--keep-original") == {
-        "in/a.jpg": "skipped",
-        "in/b.png": "written",
-    }
-    assert list(tree("out")) == ["a.jpg", "b.png"] and tree("out")["a.jpg"] == small
-    assert run("compress", "-", "--keep-original", input=small).stdout == small
 
 
 def test_unreachable_quality_fails_unless_the_source_can_stand():
@@ -203,10 +190,10 @@ def test_stopping_leaves_only_whole_files(stop, code):
     (os.killpg if stop == signal.SIGINT else os.kill)(process.pid, stop)
     _, errors = process.communicate(timeout=30)  # the pipes close only when the workers are gone
     assert (process.returncode, errors.strip()) == (code, b"")
-    files = {
+    left = {
         name: data for name, data in tree("in").items() if stop == signal.SIGINT or name[0] != "."
     }
-    assert len(files) == 60 and len(set(files.values())) == 2
+    assert len(left) == 60 and len(set(left.values())) == 2
 
 
 @pytest.mark.parametrize(
@@ -285,11 +272,77 @@ def test_in_place_keeps_mode_owner_link_and_metadata():
     assert list(chunks_of(path.read_bytes())) == ["IHDR", "PLTE", "IDAT", "IEND"]
 
 
-def test_a_file_edited_meanwhile_is_not_overwritten():
-    entry = Entry(Source(str(put("a.png", photo())), "a.png"), "a.png")
-    rules = InPlace(Settings(), strip=False, check=False)
-    job = rules.prepare(entry)
-    time.sleep(0.01)
-    put("a.png", b"newer work")
-    assert rules.finish(entry, job.run())["status"] == "failed"
-    assert tree(".") == {"a.png": b"newer work"}
+@pytest.fixture
+def saved_at_the_last_moment(monkeypatch):
+    """An entry whose source is saved anew as soon as a temporary file is named."""
+    beside = files.beside
+
+    def save_and_name(target):
+        old = os.stat("a.png")
+        put("a.png", b"n" * old.st_size)
+        os.utime("a.png", ns=(old.st_atime_ns, old.st_mtime_ns + later))
+        return beside(target)
+
+    def entry(output, by):
+        nonlocal later
+        later = by
+        return Entry(Source(str(put("a.png", photo(), compress_level=0)), "a.png"), output)
+
+    later = 0
+    monkeypatch.setattr(files, "beside", save_and_name)
+    return entry
+
+
+@pytest.mark.parametrize("later", [0, 10**9])
+def test_a_save_during_the_write_is_not_overwritten(saved_at_the_last_moment, later):
+    entry = saved_at_the_last_moment("a.png", later)
+    rules = InPlace(lambda _: Request(Settings()), check=False)
+    assert "changed" in rules.finish(entry, rules.prepare(entry).run()).record["reason"]
+    assert {name: set(data) for name, data in tree(".").items()} == {"a.png": {ord("n")}}
+
+
+@pytest.mark.parametrize("exists", [False, True])
+def test_a_source_that_changed_leaves_no_output_to_pass_for_current(
+    saved_at_the_last_moment, exists
+):
+    if exists:
+        os.utime(put("b.png", b"old"), (0, 0))
+    entry = saved_at_the_last_moment("b.png", 1000)
+    rules = NewFiles(lambda _: runner.Job(len, b"", 0), ["a.png"], force=True, skip_existing=True)
+    rules.prepare(entry)
+    assert "changed" in rules.finish(entry, runner.Made(b"stale", {})).record["reason"]
+    assert tree(".").get("b.png") == (b"old" if exists else None)
+    assert isinstance(rules.prepare(entry), runner.Job)
+
+
+def test_where_the_shell_leaves_globs_only_inputs_are_expanded():
+    for name in ("a.png", "b-master.png", "c-master.png", "d[1].png", "d1.png"):
+        put(name, photo())
+    as_on_windows = (
+        "import click.core, os, types, kmquant.cli.options as options;"
+        "click.core.os = types.SimpleNamespace(**vars(os) | {'name': 'nt'});"
+        "options.SHELL_LEAVES_GLOBS = True; from kmquant.cli import main; main()"
+    )
+    arguments = ["compress", "--check", "--json", "--exclude", "*-master.png", "[abc]*", "d[1].png"]
+    done = subprocess.run([sys.executable, "-c", as_on_windows, *arguments], capture_output=True)
+    assert [json.loads(line)["input"] for line in done.stdout.splitlines()] == ["a.png", "d[1].png"]
+
+
+def test_segment_removes_only_the_masks_that_it_listed():
+    source = put("a.png", photo())
+    run("segment", source, "-k", 4, "-o", "parts")
+    put("parts/mask-2024.png", b"mine"), put("parts/mask-4.png", b"mine")
+    run("segment", source, "-k", 2, "-o", "parts", "--force")
+    masks = [name for name in tree("parts") if name.startswith("mask")]
+    assert masks == ["mask-0.png", "mask-1.png", "mask-2024.png", "mask-4.png"]
+    put("parts/segments.json", '{"clusters": [{"mask": "../a.png"}]}')
+    run("segment", source, "-k", 2, "-o", "parts", "--force")
+    assert source.exists()
+
+
+def test_the_log_lists_what_changed_and_counts_the_rest():
+    put("in/a.png", photo()), put("in/b.jpg", photo())
+    first, totals = run("compress", "in", "--in-place").stdout.decode().splitlines()
+    assert "a.png" in first and totals.startswith("2 files: 1 written, 1 left alone; ")
+    assert run("compress", "in", "--check").stdout.splitlines() == [b"2 files: 2 left alone"]
+    assert b"b.jpg: skipped: only PNG" in run("compress", "in", "--check", "-v").stdout

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import resource
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import numpy as np
 import pytest
 from helpers import (
     encoded,
+    imports,
     noise,
     photo,
     put,
@@ -192,3 +194,33 @@ def test_a_terminal_gets_swatches_and_progress_but_no_image():
 def test_sizes():
     sizes = [parse_size(text) for text in ("60000", "60,000", "60kB", "60 KB", "1MiB", "1.5m")]
     assert sizes == [60_000] * 4 + [1 << 20, 1_500_000]
+
+
+@pytest.mark.parametrize(
+    ("theirs", "ours"),
+    [
+        ("compress a.png --ext .png", "--in-place"),
+        ("compress a.png --speed=1", "--effort"),
+        ("compress a.png -s1", "--effort"),
+        ("compress --skip-if-larger a.png", "--keep-original"),
+        ("compress --nofs a.png", "--dither none"),
+        ("compress --quality 65-80 a.png", "--min-quality"),
+        ("compress --quality=65-80 a.png", "--quality 70"),
+        ("--quality=65-80 a.png", "kmquant compress"),
+        ("a.png", "compress"),
+    ],
+)
+def test_pngquants_flags_get_an_error_that_names_ours(theirs, ours):
+    assert ours in refusal(*theirs.split(), code=2)
+
+
+def test_help_is_short_and_still_names_every_option():
+    short, whole = (run("compress", flag).stdout.decode() for flag in ("--help", "--help-all"))
+    assert len(short.splitlines()) <= 42 < len(whole.splitlines())
+    assert set(re.findall(r"--[a-z-]+", whole)) <= set(re.findall(r"--[a-z-]+", short))
+
+
+def test_a_plain_run_loads_only_what_it_uses():
+    put("pyproject.toml", "[tool.other]")
+    unused = {"json", "tomllib", "hashlib", "platformdirs", "multiprocessing", "queue", "shutil"}
+    assert not unused & imports("compress", put("a.png", photo()))

@@ -4,15 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 
-from kmquant import machine
 from kmquant.batch import runner
-from kmquant.batch.local import OneThread, Processes
-from kmquant.batch.runner import Failure, Job, Result, Workers
+from kmquant.batch.runner import Failure, Job, Result, Work, Workers
 from kmquant.batch.streams import opened
 from kmquant.batch.walk import Source
 from kmquant.errors import KmquantError
-from kmquant.formats import reading
-from kmquant.formats.bundle.opening import open_bundle
 from kmquant.formats.header import Header
 from kmquant.settings import Settings
 
@@ -22,21 +18,58 @@ _TARGET_BYTES_PER_PIXEL = 64
 _COPIES_OF_FILE = 4
 
 
-def start_workers(count: int, jobs: int | None, scheduler: str | None = None) -> closing[Workers]:
-    """Workers for `count` inputs."""
+class _OnDemand:
+    """Workers that start with the first job, so a run with nothing to do has none."""
+
+    def __init__(self, start: Callable[[], Workers]) -> None:
+        self._start = start
+        self._workers: Workers | None = None
+
+    @property
+    def slots(self) -> int:
+        return self._workers.slots if self._workers else 1
+
+    @property
+    def memory(self) -> int:
+        return self._workers.memory if self._workers else 0
+
+    def submit(self, ticket: int, work: Work) -> None:
+        self._workers = self._workers or self._start()
+        self._workers.submit(ticket, work)
+
+    def collect(self) -> tuple[int, object]:
+        assert self._workers is not None
+        return self._workers.collect()
+
+    def close(self) -> None:
+        if self._workers:
+            self._workers.close()
+
+
+def _workers(count: int, jobs: int | None, scheduler: str | None) -> Workers:
     if scheduler is not None:
         try:
             from kmquant.batch.cluster import Cluster
         except ImportError:
             raise KmquantError("--scheduler needs the extra kmquant[dask]") from None
-        return closing(Cluster(scheduler, jobs))
-    jobs = jobs or machine.cores()
+        return Cluster(scheduler, jobs)
+    from kmquant import machine
+    from kmquant.batch.local import OneThread, Processes
+
     if count <= 1:
-        return closing(OneThread(jobs))
-    return closing(Processes(min(jobs, count), max(jobs // count, 1)))
+        return OneThread(jobs)
+    jobs = jobs or machine.cores()
+    return Processes(min(jobs, count), max(jobs // count, 1))
+
+
+def start_workers(count: int, jobs: int | None, scheduler: str | None = None) -> closing[Workers]:
+    """Workers for `count` inputs."""
+    return closing(_OnDemand(partial(_workers, count, jobs, scheduler)))
 
 
 def read_image(source: Source, settings: Settings) -> tuple[bytes, Header]:
+    from kmquant.formats import reading
+
     if source.problem:
         raise KmquantError(source.problem)
     with opened(source.path) as file:
@@ -56,6 +89,8 @@ def image_job(work: Callable[..., object], data: bytes, header: Header, settings
 
 
 def bundle_job(work: Callable[[bytes], object], source: Source, settings: Settings) -> Job:
+    from kmquant.formats.bundle.opening import open_bundle
+
     if source.problem:
         raise KmquantError(source.problem)
     with opened(source.path) as file:

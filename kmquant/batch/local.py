@@ -1,6 +1,5 @@
 """Workers on this machine."""
 
-import queue
 import signal
 import sys
 import threading
@@ -22,17 +21,20 @@ class OneThread:
     slots = 1
     memory = 0
 
-    def __init__(self, threads: int) -> None:
+    def __init__(self, threads: int | None) -> None:
         machine.limit_threads(threads)
-        self._results: queue.SimpleQueue[tuple[int, object]] = queue.SimpleQueue()
+        self._results: list[tuple[int, object]] = []
 
     def submit(self, ticket: int, work: Work) -> None:
-        threading.Thread(
-            target=lambda: self._results.put((ticket, attempt(work))), daemon=True
-        ).start()
+        self._thread = threading.Thread(
+            target=lambda: self._results.append((ticket, attempt(work))), daemon=True
+        )
+        self._thread.start()
 
     def collect(self) -> tuple[int, object]:
-        return self._results.get()
+        while self._thread.is_alive():
+            self._thread.join(0.1)  # on Windows, Ctrl-C cannot break into a wait
+        return self._results.pop()
 
     def close(self) -> None:
         machine.limit_threads(None)

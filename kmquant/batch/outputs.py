@@ -3,30 +3,42 @@
 import os
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from kmquant.batch.walk import IMAGE_SUFFIXES, STREAM, Selection, Source, gather
-from kmquant.errors import UsageError
+from kmquant.errors import KmquantError, UsageError
 from kmquant.files import identity
+from kmquant.formats.header import HEAD_BYTES, identify
 from kmquant.formats.registry import FORMATS
 
 
 class Entry(NamedTuple):
     source: Source
     output: str
-    original: str | None = None  # where the source goes if it is handed on unchanged
+    format: str = "png"
+    original: str | None = None  # where the source goes if it is handed on
+    must_match: bool = False  # that name promises `format`
 
 
-class Outputs(NamedTuple):
-    entries: list[Entry]
-    format: str
+class Naming(NamedTuple):
+    """What decides one source's output, apart from `-o`."""
+
+    format: str | None
+    tag: str = ""  # follows the stem of a result beside its source
+    keep_original: bool = False
+
+
+def format_of(path: str) -> str | None:
+    """The format that the extension of `path` names, if kmquant writes it."""
+    suffix = os.path.splitext(path)[1].lower()
+    named = "png" if suffix == ".apng" else suffix[1:]
+    return named if named in FORMATS else None
 
 
 def _file_format(output: str, format: str | None) -> str:
     suffix = os.path.splitext(output)[1].lower()
-    named = "png" if suffix == ".apng" else suffix[1:]
-    if named in FORMATS:
+    if named := format_of(output):
         if format not in (None, named):
             raise UsageError(f"--format {format} contradicts the extension of {output}")
         return named
@@ -41,16 +53,36 @@ def _key(path: str) -> str:
     return path.casefold() if sys.platform == "darwin" else path
 
 
-def _named(paths: list[str], ending: str) -> list[str]:
-    """Each path with `ending` for its extension. Where stems clash, other formats keep theirs."""
-    plain = [os.path.splitext(path)[0] + ending for path in paths]
+def _named(paths: list[str], endings: list[str]) -> list[str]:
+    """Each path with its ending for its extension. Where stems clash, other formats keep theirs."""
+    plain = [os.path.splitext(path)[0] + end for path, end in zip(paths, endings, strict=True)]
     uses = Counter(map(_key, plain))
     return [
-        short
-        if uses[_key(short)] == 1 or path.endswith(ending[ending.rindex(".") :])
-        else path + ending
-        for path, short in zip(paths, plain, strict=True)
+        short if uses[_key(short)] == 1 or path.endswith(end[end.rindex(".") :]) else path + end
+        for path, short, end in zip(paths, plain, endings, strict=True)
     ]
+
+
+def require_same_format(kind: str, entry: Entry) -> None:
+    """Refuse to hand on a source of this `kind` under a file name that was given for another."""
+    if kind.lower() != entry.format:
+        raise UsageError(
+            f"--keep-original cannot hand on a {kind} file as {entry.output}; give -o a directory"
+        )
+
+
+def _one_file(source: Source, output: str, naming: Naming) -> Entry:
+    entry = Entry(source, output, _file_format(output, naming.format))
+    if not naming.keep_original:
+        return entry
+    if source.path != STREAM and os.path.isfile(source.path):
+        try:
+            with open(source.path, "rb") as file:
+                kind = identify(file.read(HEAD_BYTES))
+        except (KmquantError, OSError):  # the job will report it
+            kind = entry.format
+        require_same_format(kind, entry)
+    return entry._replace(original=output, must_match=True)
 
 
 def _refuse_clashes(entries: list[Entry]) -> None:
@@ -65,27 +97,29 @@ def _refuse_clashes(entries: list[Entry]) -> None:
                 raise UsageError(f"{owners[path]} would be written where {owner} needs a folder")
 
 
-def in_place(paths: Sequence[str], selection: Selection) -> Outputs:
+def in_place(paths: Sequence[str], selection: Selection) -> list[Entry]:
     if STREAM in paths:
         raise UsageError("standard input cannot be rewritten in place")
     by_target: dict[str, Source] = {}
     for source in gather(paths, selection):
         by_target.setdefault(os.path.realpath(source.path), source)
-    return Outputs([Entry(source, source.path) for source in by_target.values()], "png")
+    return [Entry(source, source.path) for source in by_target.values()]
+
+
+def is_directory(output: str, paths: Sequence[str]) -> bool:
+    """Whether `-o output` names a directory, given the inputs `paths`."""
+    many = len(paths) > 1 or any(path != STREAM and os.path.isdir(path) for path in paths)
+    return many or os.path.isdir(output) or output.endswith(("/", os.sep))
 
 
 def new_files(
     paths: Sequence[str],
     selection: Selection,
     output: str | None,
-    format: str | None,
-    *,
-    tag: str = "",
-    keep_original: bool = False,
-) -> Outputs:
-    """Without `output`, results go beside their sources, with `tag` after the stem."""
+    naming_for: Callable[[str], Naming],
+) -> list[Entry]:
+    """Without `output`, results go beside their sources. `naming_for` takes a source's path."""
     directories = [path for path in paths if path != STREAM and os.path.isdir(path)]
-    many = len(paths) > 1 or bool(directories)
     if output in ("/dev/stdout", "/dev/fd/1"):
         output = STREAM
     if output == "":
@@ -94,35 +128,35 @@ def new_files(
         ways = "-o DIR" + ", --in-place or --check" * (".png" in selection.suffixes)
         raise UsageError(f"{directories[0]} is a directory, so it needs {ways}")
     sources = gather(paths, selection, output)
+    namings = [naming_for(source.path) for source in sources]
+    formats = [naming.format or "png" for naming in namings]
     if output == STREAM or (output is None and STREAM in paths):
-        if many:
+        if len(paths) > 1 or directories:
             raise UsageError("standard output takes one image, and there are several inputs")
-        original = STREAM if keep_original else None
-        return Outputs([Entry(source, STREAM, original) for source in sources], format or "png")
+        return [
+            Entry(source, STREAM, format, STREAM if naming.keep_original else None)
+            for source, format, naming in zip(sources, formats, namings, strict=True)
+        ]
 
-    if output and (many or os.path.isdir(output) or output.endswith(("/", os.sep))):
-        format = format or "png"
+    if output and is_directory(output, paths):
         if os.path.exists(output) and not os.path.isdir(output):
             raise UsageError(f"{output} is a file, and the results need a directory")
-        if f".{format}" in selection.suffixes and identity(output) in map(identity, directories):
+        walked = any(f".{format}" in selection.suffixes for format in formats)
+        if walked and identity(output) in map(identity, directories):
             raise UsageError(
                 f"{output} is both input and output; use another folder, or --in-place"
             )
         mirrored = [os.path.join(output, source.name) for source in sources]
-        rows = zip(sources, _named(mirrored, f".{format}"), mirrored, strict=True)
-        entries = [
-            Entry(source, path, same if keep_original else None) for source, path, same in rows
-        ]
-    elif keep_original:
-        raise UsageError("--keep-original needs an output directory, or standard output")
+        named = _named(mirrored, [f".{format}" for format in formats])
+        originals = [p if n.keep_original else None for p, n in zip(mirrored, namings, strict=True)]
+        entries = list(map(Entry, sources, named, formats, originals))
     elif output:
-        format, entries = (
-            _file_format(output, format),
-            [Entry(source, output) for source in sources],
-        )
+        entries = [_one_file(s, output, naming) for s, naming in zip(sources, namings, strict=True)]
+    elif any(naming.keep_original for naming in namings):
+        raise UsageError("--keep-original needs -o")
     else:
-        format = format or "png"
-        beside = _named([source.path for source in sources], f"{tag}.{format}")
-        entries = [Entry(source, path) for source, path in zip(sources, beside, strict=True)]
+        endings = [f"{n.tag}.{format}" for n, format in zip(namings, formats, strict=True)]
+        beside = _named([source.path for source in sources], endings)
+        entries = list(map(Entry, sources, beside, formats))
     _refuse_clashes(entries)
-    return Outputs(entries, format)
+    return entries

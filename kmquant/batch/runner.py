@@ -7,6 +7,7 @@ worker that dies can leave nothing behind, and needs no shared disk.
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol, TypeVar
 
+from kmquant.batch.records import Look, Record
 from kmquant.errors import Skipped, TargetError, cause
 
 Item = TypeVar("Item")
@@ -25,6 +26,15 @@ class Job(NamedTuple):
         return self.function(self.source)
 
 
+class Made(NamedTuple):
+    """A whole file, and the report on it."""
+
+    data: bytes
+    report: Record
+    kept: str | None = None  # why this is the source, handed on, and not a result
+    look: Look | None = None
+
+
 class Failure(NamedTuple):
     reason: str
     off_target: bool = False  # the input is sound, and may stand in for a result
@@ -39,8 +49,13 @@ def attempt(work: Work) -> Any:
 
 
 class Workers(Protocol):
-    slots: int  # jobs in flight
-    memory: int  # bytes that they may need together
+    @property
+    def slots(self) -> int:
+        """How many jobs may be in flight."""
+
+    @property
+    def memory(self) -> int:
+        """The bytes that they may need together."""
 
     def submit(self, ticket: int, work: Work) -> None: ...
 

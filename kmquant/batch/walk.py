@@ -1,8 +1,7 @@
 """From the paths on a command line to the files that they stand for."""
 
 import os
-from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from kmquant.errors import UsageError, cause
@@ -40,26 +39,51 @@ class Selection(NamedTuple):
     suffixes: tuple[str, ...]
     include: Sequence[str] = ()
     exclude: Sequence[str] = ()
+    #: Whether a settings file lets a path through, and whether that path is a folder.
+    allows: Callable[[str, bool], bool] = lambda path, folder: True
 
     def takes(self, root: str, name: str) -> bool:
         included = not self.include or _matches(root, name, self.include)
-        return included and not _matches(root, name, self.exclude)
+        excluded = _matches(root, name, self.exclude)
+        return included and not excluded and self.allows(os.path.join(root, name), False)
+
+    def enters(self, root: str, name: str) -> bool:
+        excluded = _matches(root, name, self.exclude)
+        return not excluded and self.allows(os.path.join(root, name), True)
+
+
+def _plain(path: str) -> str:
+    return os.path.normpath(path).replace(os.sep, "/").lower().strip("/")
+
+
+def glob_matches(glob: str, path: str, *, anchored: bool) -> bool:
+    """Whether `glob` matches whole parts of `path`: its first ones, if `anchored`."""
+    from fnmatch import fnmatchcase
+
+    glob = _plain(glob)
+    start = "/" if anchored and not glob.startswith("**/") else "*/"
+    glob = glob.removeprefix("**/")
+    forms = (glob, glob.replace("/**/", "/"))
+    return any(fnmatchcase(f"/{_plain(path)}/", f"{start}{form}/*") for form in forms)
 
 
 def _matches(root: str, name: str, globs: Sequence[str]) -> bool:
     """A glob may match any part of the path below `root`, or spell out `root` as it was typed."""
+    prefix = _plain(root) + "/"
+    return any(
+        glob_matches(glob.removeprefix(prefix), name, anchored=glob.startswith(prefix))
+        for glob in map(_plain, globs)
+    )
 
-    def plain(path: str) -> str:
-        return os.path.normpath(path).replace(os.sep, "/").lower().strip("/")
 
-    for glob in map(plain, globs):
-        start = "/" if glob.startswith(plain(root) + "/") else "*/"
-        glob = glob.removeprefix(plain(root) + "/")
-        start, glob = "*/" if glob.startswith("**/") else start, glob.removeprefix("**/")
-        forms = (glob, glob.replace("/**/", "/"))
-        if any(fnmatchcase(f"/{plain(name)}/", f"{start}{form}/*") for form in forms):
-            return True
-    return False
+def expanded(pattern: str) -> list[str]:
+    """The paths that a POSIX shell would make of an input. A name that exists stands for itself."""
+    import glob
+
+    if os.path.lexists(pattern):
+        return [pattern]
+    pattern = os.path.expanduser(pattern)
+    return sorted(glob.glob(pattern, recursive=True)) or [pattern]
 
 
 def _walk(root: str, selection: Selection, avoid: tuple[int, int] | None) -> Iterator[Source]:
@@ -78,7 +102,7 @@ def _walk(root: str, selection: Selection, avoid: tuple[int, int] | None) -> Ite
             if entry.name.startswith(".") or entry.is_symlink():
                 continue
             if entry.is_dir():
-                if identity(entry.path) != avoid and not _matches(root, name, selection.exclude):
+                if identity(entry.path) != avoid and selection.enters(root, name):
                     folders.append(name)
             elif (
                 entry.is_file()

@@ -5,19 +5,37 @@ import gc
 import os
 import signal
 import sys
+from importlib import import_module
 from typing import NoReturn
 
 import click
 
 import kmquant
-from kmquant.cli.compress import compress
-from kmquant.cli.decompress import decompress
-from kmquant.cli.info import info
-from kmquant.cli.palette import palette
+from kmquant.cli.mistakes import explained
 from kmquant.cli.printing import print_error
-from kmquant.cli.segment import segment
-from kmquant.cli.sweep import sweep
 from kmquant.errors import KmquantError, UsageError, cause
+
+_COMMANDS = ["compress", "decompress", "info", "palette", "segment", "sweep"]
+
+
+class _Commands(click.Group):
+    """Each command is in the module of its name, which is loaded only when it is wanted."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return _COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"kmquant.cli.{cmd_name}"), cmd_name)
+        return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in _COMMANDS and not ctx.resilient_parsing:
+            raise UsageError(f"{args[0]!r} is not a command; use one of {', '.join(_COMMANDS)}")
+        return super().resolve_command(ctx, args)
 
 
 def _print_version(context: click.Context, _: click.Parameter, wanted: bool) -> None:
@@ -29,7 +47,7 @@ def _print_version(context: click.Context, _: click.Parameter, wanted: bool) -> 
 
 
 @click.group(
-    commands=[compress, decompress, info, palette, segment, sweep],
+    cls=_Commands,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="""\b
 Examples:
@@ -51,14 +69,17 @@ def cli() -> None:
 
 def _run() -> int:
     try:
-        code: int | None = cli.main(prog_name="kmquant", standalone_mode=False)
+        # On Windows, Click would expand the globs of --exclude too. `options.inputs` does inputs.
+        code: int | None = cli.main(
+            prog_name="kmquant", standalone_mode=False, windows_expand_args=False
+        )
         if sys.stdout is not None:
             sys.stdout.flush()
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return 2
     except click.ClickException as error:
-        print_error(" ".join(error.format_message().split()))
+        print_error(explained(error, sys.argv[1:]))
         return error.exit_code
     except (KmquantError, OSError, MemoryError) as error:
         print_error(cause(error))

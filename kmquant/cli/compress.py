@@ -1,16 +1,37 @@
 """`kmquant compress`."""
 
+from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from kmquant.batch import outputs, runner, streams, walk
+from kmquant.batch.jobs import image_job, read_image, results_of, start_workers
+from kmquant.batch.records import Delivered
 from kmquant.cli import options, picture_options
-from kmquant.cli.options import flag
+from kmquant.cli.choices import Choices
+from kmquant.cli.options import flag, option
 from kmquant.cli.printing import report_all
 from kmquant.errors import UsageError
 from kmquant.formats.registry import FORMATS
+from kmquant.settings import Settings
 
+if TYPE_CHECKING:
+    from kmquant.palette.entries import Palette
+
+#: What `--help` describes. It only names the other options.
+_COMMON = (
+    *("--colors", "--quality", "--lossless", "--max-bytes", "--palette", "--effort", "--output"),
+    *("--format", "--force", "--in-place", "--check", "--resize", "--exclude", "--report"),
+    *("--json", "--verbose"),
+)
+#: The parameters that this module deals with. Every other one goes into `Settings`.
+_OWN = {
+    *("inputs", "shared_palette", "output", "format", "force", "skip_existing", "keep_original"),
+    *("in_place", "check", "strip", "include", "exclude", "jobs", "scheduler", "as_json", "quiet"),
+    *("verbose", "report", "config", "no_config", "no_cache"),
+}
 # Each option on the left cannot be combined with those on the right.
 _REWRITING = (
     *("output", "format", "resize", "palette", "shared_palette", "max_bytes", "first_frame"),
@@ -19,26 +40,90 @@ _REWRITING = (
 _CONFLICTS = {
     "in_place": _REWRITING,
     "check": _REWRITING,
-    "shared_palette": ("palette", "quality", "max_bytes", "skip_existing"),
+    "shared_palette": ("palette", "lossless", "quality", "max_bytes", "skip_existing"),
     "keep_original": ("resize", "palette", "shared_palette", "first_frame"),
 }
 
 
-def _refuse_conflicts(given: dict[str, Any]) -> None:
-    names = {name for name, value in given.items() if value is not None and value is not False}
+def _settle(values: dict[str, Any]) -> Settings:
+    """The settings for these values of every parameter. Raises if they cannot be combined."""
+    names = {
+        name for name, value in values.items() if value is not False and value not in (None, ())
+    }
     for name in sorted(names & _CONFLICTS.keys()):
         for other in sorted(names.intersection(_CONFLICTS[name])):
             raise UsageError(f"--{name} cannot be combined with --{other}".replace("_", "-"))
+    return picture_options.settings_from(**{n: v for n, v in values.items() if n not in _OWN})
+
+
+def _in_place(
+    choices: Choices, entries: list[outputs.Entry], workers: runner.Workers
+) -> Iterator[Delivered]:
+    from kmquant.batch.cache import Cache
+    from kmquant.batch.rewriting import InPlace, Request
+
+    def request_for(path: str) -> Request:
+        chosen = choices.of(path)
+        return Request(chosen.settings, chosen.values["strip"])
+
+    run = choices.run.values
+    detailed = bool(run["as_json"] or run["verbose"]) or len(entries) == 1
+    cache = None if run["no_cache"] else Cache.of_user(detailed=detailed)
+    rules = InPlace(request_for, check=run["check"], cache=cache)
+    return runner.run(workers, entries, rules.prepare, rules.finish)
+
+
+def _shared_palette(
+    settings: Settings, entries: list[outputs.Entry], workers: runner.Workers
+) -> "Palette | None":
+    from kmquant.pipeline import shared
+
+    format, sources = FORMATS[entries[0].format], [entry.source for entry in entries]
+    measure = partial(shared.measure_part, settings=settings, format=format)
+    # A source that fails here is reported when it fails again.
+    parts = results_of(workers, sources, measure, settings, failures=[])
+    return shared.shared_palette(parts, settings, format)
+
+
+def _new_files(
+    choices: Choices, entries: list[outputs.Entry], workers: runner.Workers
+) -> Iterator[Delivered]:
+    from kmquant.batch.delivery import NewFiles
+
+    run, chosen = choices.run.values, {entry: choices.of(entry.source.path) for entry in entries}
+    sharing = [entry for entry in entries if chosen[entry].values["shared_palette"]]
+    palette = _shared_palette(choices.run.settings, sharing, workers) if len(sharing) > 1 else None
+
+    def job_for(entry: outputs.Entry) -> runner.Job:
+        from kmquant.batch.work import new_file
+
+        values, settings = chosen[entry]
+        data, header = read_image(entry.source, settings)
+        if entry.must_match:
+            outputs.require_same_format(header.kind, entry)
+        work = partial(
+            new_file,
+            settings=settings,
+            format=FORMATS[entry.format],
+            shared=palette if values["shared_palette"] else None,
+            keep_original=entry.original is not None,
+        )
+        return image_job(work, data, header, settings)
+
+    palettes = {each.values["palette"] or "" for each in chosen.values()}
+    inputs = [*(entry.source.path for entry in entries), *palettes]
+    rules = NewFiles(job_for, inputs, force=run["force"], skip_existing=run["skip_existing"])
+    return runner.run(workers, entries, rules.prepare, rules.finish)
 
 
 @click.command(
     cls=options.Command,
+    common=_COMMON,
     epilog="""\b
 Examples:
-  kmquant compress photo.jpg -k 4              writes photo-k4.png
-  kmquant compress photo.jpg -k 16 -o a.kmq    a compact bundle
+  kmquant compress site --in-place             safe to run twice
   kmquant compress site -o out --quality 70    mirrors a directory
-  kmquant compress site --in-place             safe to run twice""",
+  kmquant compress photo.jpg -k 4              writes photo-k4.png""",
 )
 @options.inputs
 @picture_options.colors
@@ -50,75 +135,41 @@ Examples:
 @picture_options.reading
 @options.selecting
 @options.running
-def compress(
-    *,
-    inputs: tuple[str, ...],
-    shared_palette: bool,
-    output: str | None,
-    format: str | None,
-    force: bool,
-    skip_existing: bool,
-    keep_original: bool,
-    in_place: bool,
-    check: bool,
-    strip: bool,
-    include: tuple[str, ...],
-    exclude: tuple[str, ...],
-    jobs: int | None,
-    scheduler: str | None,
-    as_json: bool,
-    quiet: bool,
-    **chosen: Any,
-) -> int:
+@option(
+    "Running",
+    "--config",
+    help="Read settings from this file, not the nearest.",
+    type=click.Path(readable=False),
+    metavar="PATH",
+)
+@option("Running", "--no-config", help="Read no settings file.", is_flag=True)
+@option("Running", "--no-cache", help="Neither use nor keep what earlier runs found.", is_flag=True)
+@options.help_all
+def compress(**_: Any) -> int:
     """Quantize images, directories of them, or - for standard input."""
-    _refuse_conflicts(click.get_current_context().params)
-    from kmquant.batch import delivery, outputs, runner, streams, walk
-    from kmquant.batch.jobs import image_job, read_image, results_of, start_workers
-    from kmquant.pipeline import run
+    choices = Choices(click.get_current_context(), _settle)
+    run = choices.run.values
 
-    settings, selection = (
-        picture_options.settings_from(**chosen),
-        walk.Selection(walk.IMAGE_SUFFIXES, include, exclude),
-    )
-    if in_place or check:
-        planned = outputs.in_place(inputs, selection)
-    else:
-        tag = f"-k{settings.most_colors}"
-        planned = outputs.new_files(
-            inputs, selection, output, format, tag=tag, keep_original=keep_original
+    def naming_for(path: str) -> outputs.Naming:
+        values, settings = choices.of(path)
+        return outputs.Naming(
+            values["format"], f"-k{settings.most_colors}", values["keep_original"]
         )
-    sources = [entry.source for entry in planned.entries]
-    if to_stdout := any(entry.output == walk.STREAM for entry in planned.entries):
+
+    if rewriting := run["in_place"] or run["check"]:
+        entries = outputs.in_place(run["inputs"], choices.selection())
+    else:
+        entries = outputs.new_files(run["inputs"], choices.selection(), run["output"], naming_for)
+    if to_stdout := any(entry.output == walk.STREAM for entry in entries):
         streams.refuse_terminal()
 
-    with start_workers(len(sources), jobs, scheduler) as workers:
-        rules: delivery.InPlace | delivery.NewFiles
-        if in_place or check:
-            rules = delivery.InPlace(settings, strip=strip, check=check)
-        else:
-            written, palette = FORMATS[planned.format], None
-            if shared_palette and len(sources) > 1:
-                from kmquant.pipeline import shared
-
-                # A source that fails here is reported when it fails again.
-                measure = partial(shared.measure_part, settings=settings, format=written)
-                parts = results_of(workers, sources, measure, settings, failures=[])
-                palette = shared.shared_palette(parts, settings, written)
-            work = partial(
-                run.compress,
-                settings=settings,
-                format=written,
-                shared=palette,
-                for_source=keep_original,
-            )
-            rules = delivery.NewFiles(
-                lambda source: image_job(work, *read_image(source, settings), settings),
-                [*(source.path for source in sources), chosen["palette"] or ""],
-                force=force,
-                skip_existing=skip_existing,
-                skip_off_target=settings.quality is not None,
-            )
-        records = runner.run(workers, planned.entries, rules.prepare, rules.finish)
+    with start_workers(len(entries), run["jobs"], run["scheduler"]) as workers:
+        results = (_in_place if rewriting else _new_files)(choices, entries, workers)
         return report_all(
-            records, len(sources), as_json=as_json, quiet=quiet, image_on_stdout=to_stdout
+            results,
+            len(entries),
+            as_json=run["as_json"],
+            quiet=run["quiet"],
+            verbose=run["verbose"],
+            image_on_stdout=to_stdout,
         )

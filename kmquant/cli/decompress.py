@@ -37,23 +37,25 @@ def decompress(
     scheduler: str | None,
     as_json: bool,
     quiet: bool,
+    verbose: bool,
     **chosen: Any,
 ) -> int:
     """Turn .kmq and .npz bundles back into images."""
     from kmquant.batch import delivery, outputs, runner, streams, walk
     from kmquant.batch.jobs import bundle_job, start_workers
-    from kmquant.pipeline import run
+    from kmquant.batch.work import restored
 
     settings, selection = Settings(**chosen), walk.Selection(walk.BUNDLE_SUFFIXES, include, exclude)
-    planned = outputs.new_files(inputs, selection, output, format)
-    entries, work = (
-        planned.entries,
-        partial(run.decompress, settings=settings, format=FORMATS[planned.format]),
-    )
+    entries = outputs.new_files(inputs, selection, output, lambda _: outputs.Naming(format))
+
+    def job_for(entry: outputs.Entry) -> runner.Job:
+        work = partial(restored, settings=settings, format=FORMATS[entry.format])
+        return bundle_job(work, entry.source, settings)
+
     if to_stdout := any(entry.output == walk.STREAM for entry in entries):
         streams.refuse_terminal()
     rules = delivery.NewFiles(
-        lambda source: bundle_job(work, source, settings),
+        job_for,
         [entry.source.path for entry in entries],
         force=force,
         skip_existing=skip_existing,
@@ -61,5 +63,10 @@ def decompress(
     with start_workers(len(entries), jobs, scheduler) as workers:
         records = runner.run(workers, entries, rules.prepare, rules.finish)
         return report_all(
-            records, len(entries), as_json=as_json, quiet=quiet, image_on_stdout=to_stdout
+            records,
+            len(entries),
+            as_json=as_json,
+            quiet=quiet,
+            verbose=verbose,
+            image_on_stdout=to_stdout,
         )

@@ -2,8 +2,9 @@
 
 import click
 
+from kmquant.batch.records import Delivered, Record, record
 from kmquant.cli import options
-from kmquant.cli.printing import Record, report_all
+from kmquant.cli.printing import report_all
 from kmquant.errors import KmquantError, cause
 
 
@@ -13,7 +14,6 @@ from kmquant.errors import KmquantError, cause
 @options.as_json
 def info(inputs: tuple[str, ...], max_pixels: int | None, as_json: bool) -> int:
     """Print the report stored in a bundle."""
-    from kmquant.batch.delivery import record
     from kmquant.batch.streams import opened
     from kmquant.formats.bundle.opening import open_bundle
     from kmquant.metrics.report import figures
@@ -28,4 +28,5 @@ def info(inputs: tuple[str, ...], max_pixels: int | None, as_json: bool) -> int:
         report = figures(bundle.shape, bundle.colors, bundle.measures)
         return record(path, "unchanged", report, output_bytes=len(data))
 
-    return report_all(map(describe, inputs), len(inputs), as_json=as_json, quiet=False, brief=False)
+    results = (Delivered(describe(path)) for path in inputs)
+    return report_all(results, len(inputs), as_json=as_json, quiet=False, brief=False)

@@ -1,8 +1,8 @@
 """Options that commands share, and help that lists options in groups."""
 
+import os
 import re
-from collections.abc import Callable
-from decimal import Decimal
+from collections.abc import Callable, Collection
 from typing import Any, TypeVar, get_args
 
 import click
@@ -13,6 +13,7 @@ from kmquant.settings import MAX_COLORS, Dither, Effort, Init, Settings, Tune
 Function = TypeVar("Function", bound=Callable[..., Any])
 Decorator = Callable[[Function], Function]
 
+SHELL_LEAVES_GLOBS = os.name == "nt"
 _UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 2**10, "mi": 2**20, "gi": 2**30}
 
 
@@ -23,14 +24,47 @@ class GroupedOption(click.Option):
 
 
 class Command(click.Command):
+    """Its help describes the `common` options, if it names any, and only lists the others."""
+
+    def __init__(self, *arguments: Any, common: Collection[str] = (), **keywords: Any) -> None:
+        super().__init__(*arguments, **keywords)
+        self.common = common
+
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         groups: dict[str, list[tuple[str, str]]] = {}
+        others = []
         for parameter in self.params:
-            if isinstance(parameter, GroupedOption) and (row := parameter.get_help_record(ctx)):
-                groups.setdefault(parameter.group, []).append((row[0], parameter.help or ""))
+            if not isinstance(parameter, GroupedOption) or parameter.hidden:
+                continue
+            if self.common and parameter.opts[-1] not in self.common and "help_all" not in ctx.meta:
+                others.append(parameter.opts[-1])
+                continue
+            value = "" if parameter.is_flag else f" {parameter.make_metavar(ctx)}"
+            row = ", ".join(parameter.opts) + value, parameter.help or ""
+            groups.setdefault(parameter.group, []).append(row)
         for name, rows in groups.items():
             with formatter.section(name):
                 formatter.write_dl(rows)
+        if others:
+            import textwrap
+
+            with formatter.section("More, which --help-all describes"):
+                for line in textwrap.wrap(
+                    " ".join(others), formatter.width - 2, break_on_hyphens=False
+                ):
+                    formatter.write(f"  {line}\n")
+
+
+def _print_whole_help(context: click.Context, _: click.Parameter, wanted: bool) -> None:
+    if wanted and not context.resilient_parsing:
+        context.meta["help_all"] = True
+        click.echo(context.get_help())
+        context.exit()
+
+
+help_all = click.option(
+    "--help-all", is_flag=True, is_eager=True, expose_value=False, callback=_print_whole_help
+)
 
 
 def option(group: str, *names: str, help: str, **keywords: Any) -> Decorator[Any]:
@@ -38,7 +72,9 @@ def option(group: str, *names: str, help: str, **keywords: Any) -> Decorator[Any
 
 
 def flag(group: str, *names: str, help: str) -> Decorator[Any]:
-    return option(group, *names, help=help, is_flag=True)
+    """An option without a value. Its `--no-` form undoes a settings file, and is not listed."""
+    forms = [f"{name}/--no-{name[2:]}" if name.startswith("--") else name for name in names]
+    return option(group, *forms, help=help, default=False)
 
 
 def together(*decorators: Decorator[Any]) -> Decorator[Any]:
@@ -51,6 +87,8 @@ def together(*decorators: Decorator[Any]) -> Decorator[Any]:
 
 
 def parse_size(text: str) -> int:
+    from decimal import Decimal
+
     match = re.fullmatch(r"(\d{1,3}(?:,\d{3})+|\d+(?:\.\d+)?) ?([kmg]i?)?b?", text.strip().lower())
     if not match or ("," in text and match[2]):
         raise ValueError(f"{text!r} is not a size such as 60000, 60kB or 1MiB")
@@ -83,9 +121,30 @@ def colors(default: int | None) -> Decorator[Any]:
     )
 
 
+def _expand_inputs(
+    _: click.Context, __: click.Parameter, paths: tuple[str, ...]
+) -> tuple[str, ...]:
+    if not SHELL_LEAVES_GLOBS:
+        return paths
+    from kmquant.batch.walk import expanded
+
+    return tuple(path for pattern in paths for path in expanded(pattern))
+
+
+def _expand_input(context: click.Context, parameter: click.Parameter, pattern: str | None) -> Any:
+    if pattern is None:
+        return None
+    path, *others = _expand_inputs(context, parameter, (pattern,))
+    if others:
+        raise click.BadParameter(f"{pattern} matches several files")
+    return path
+
+
 _path = click.Path(allow_dash=True, readable=False)
-inputs = click.argument("inputs", nargs=-1, required=True, metavar="INPUT...", type=_path)
-one_input = click.argument("input", type=_path)
+inputs = click.argument(
+    "inputs", nargs=-1, required=True, metavar="INPUT...", type=_path, callback=_expand_inputs
+)
+one_input = click.argument("input", type=_path, callback=_expand_input)
 
 
 def output(help: str, **keywords: Any) -> Decorator[Any]:
@@ -174,9 +233,11 @@ jobs = option(
 )
 as_json = flag("Running", "--json", "as_json", help="Print one JSON object a file.")
 quiet = flag("Running", "-q", "--quiet", help="Print only errors.")
+verbose = flag("Running", "-v", "--verbose", help="Also list the files that needed nothing.")
 running = together(
     jobs,
     option("Running", "--scheduler", help="Run on a Dask cluster.", metavar="ADDRESS"),
     as_json,
     quiet,
+    verbose,
 )

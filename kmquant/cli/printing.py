@@ -1,18 +1,17 @@
 """Reports for people: on a terminal, or as plain lines in a log."""
 
-import json
 import os
 import sys
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any, TextIO
+from typing import TextIO
 
+from kmquant.batch.records import Delivered, Record
 from kmquant.errors import KmquantError
-
-Record = dict[str, Any]
 
 _SWATCHES = 32
 _BAR = 30
+_TALLY = ("written", "handed on", "to rewrite", "failed", "left alone")
 
 
 def printable(text: str) -> str:
@@ -57,7 +56,9 @@ def _sizes(before: int, after: int) -> str:
 
 
 def _psnr(record: Record) -> str:
-    return "lossless" if record["psnr"] is None else f"{record['psnr']:.2f} dB"
+    if record["psnr"] is not None:
+        return f"{record['psnr']:.2f} dB"
+    return "lossless" if record["lossless"] else "no visible change"
 
 
 def _heading(record: Record) -> str:
@@ -72,22 +73,25 @@ def _heading(record: Record) -> str:
 
 def summary(record: Record, stream: TextIO | None) -> str:
     """A few lines on one result."""
-    palette = record["palette"]
+    palette, k = record["palette"] or [], record["k"]
     if len(palette) <= 8:
         colors = " ".join(f"{swatch(color, stream)} {color}".lstrip() for color in palette)
     else:
         shown = palette[:: -(-len(palette) // _SWATCHES)]
         colors = "".join(swatch(color, stream) for color in shown)
     frames = f", {record['frames']} frames" if record["frames"] > 1 else ""
-    packed = f"{record['packed_ratio']:.2f} with {(record['k'] - 1).bit_length()}-bit indices"
+    ratio = None
+    if k is not None:
+        packed = f"{record['packed_ratio']:.2f} with {(k - 1).bit_length()}-bit indices"
+        ratio = f"{record['ratio']:.2f} = 3n/(n+3k); {packed}"
     rows = {
         "size": f"{record['width']} x {record['height']}{frames}",
-        "colours": f"{record['k']}  {colors}".rstrip(),
-        "ratio": f"{record['ratio']:.2f} = 3n/(n+3k); {packed}",
+        "colours": "all, without a palette" if k is None else f"{k}  {colors}".rstrip(),
+        "ratio": ratio,
         "file": _sizes(record["input_bytes"], record["output_bytes"]),
         "PSNR": _psnr(record),
         "quality": None if record["quality"] is None else f"{record['quality']:.2f} (SSIMULACRA2)",
-        "note": record["note"],
+        "note": printable(record["note"] or ""),
     }
     return "\n".join(
         [_heading(record), *(f"  {name:8} {text}" for name, text in rows.items() if text)]
@@ -95,25 +99,41 @@ def summary(record: Record, stream: TextIO | None) -> str:
 
 
 def _line(record: Record) -> str:
+    note = f"; {printable(record['note'])}" if record["note"] else ""
     if record["status"] == "skipped":
-        return f"{printable(record['input'])}: skipped: {printable(record['reason'])}"
-    sizes = _sizes(record["input_bytes"], record["output_bytes"])
-    note = f"; {record['note']}" if record["note"] else ""
-    return f"{_heading(record)}: k = {record['k']}, {_psnr(record)}, {sizes}{note}"
+        return f"{printable(record['input'])}: skipped: {printable(record['reason'])}{note}"
+    scored = record["quality"] is not None and not record["lossless"]
+    facts = [
+        f"k = {record['k']}" if record["k"] else None,
+        _psnr(record),
+        f"score {record['quality']:.1f}" if scored else None,
+        _sizes(record["input_bytes"], record["output_bytes"]),
+    ]
+    return f"{_heading(record)}: {', '.join(filter(None, facts))}{note}"
+
+
+def _tally_word(result: Delivered) -> str:
+    status: str = result.record["status"]
+    if status in ("skipped", "unchanged"):
+        if not result.changed:
+            return "left alone"
+        return "handed on" if status == "skipped" else "written"
+    return status.replace("would-write", "to rewrite")
 
 
 def report_all(
-    records: Iterable[Record],
+    results: Iterable[Delivered],
     total: int,
     *,
     as_json: bool,
     quiet: bool,
+    verbose: bool = False,
     image_on_stdout: bool = False,
     brief: bool = True,
 ) -> int:
-    """Print each record as it comes, and then the totals. Returns the exit code.
+    """Print each result as it comes, and then the totals. Returns the exit code.
 
-    With `brief`, each of several records gets one line or, on a terminal, a step of the bar.
+    With `brief`, each of several results gets one line: if it changed a file, or if `verbose`.
     """
     out = sys.stderr if image_on_stdout else sys.stdout
     several, talk = brief and total != 1, not (as_json or quiet)
@@ -130,31 +150,27 @@ def report_all(
 
     try:
         draw_progress()
-        for record in records:
-            status = record["status"]
-            counts[status] += 1
-            if record["output_bytes"] is not None:
+        for result in results:
+            record, status = result.record, result.record["status"]
+            counts[_tally_word(result)] += 1
+            if result.changed:
                 before, after = before + record["input_bytes"], after + record["output_bytes"]
             draw("")
             if as_json:
+                import json
+
                 say(json.dumps(record), out)
             if status == "failed":
                 print_error(f"{record['input']}: {record['reason']}")
             elif talk and not several and status != "skipped":
                 say(summary(record, out), out)
-            elif talk and (not bar or record["note"] or status in ("skipped", "would-write")):
+            elif talk and (result.changed or verbose or not several):
                 say(_line(record), out)
             draw_progress()
     finally:
         draw("")
     if several and talk:
-        tally = ", ".join(
-            f"{count} {status.replace('would-write', 'to rewrite')}"
-            for status, count in counts.items()
-        )
-        say(
-            f"{total} files: {tally or 'nothing to do'}"
-            + (f"; {_sizes(before, after)}" if before else ""),
-            out,
-        )
-    return 1 if counts["failed"] else 3 if counts["would-write"] else 0
+        tally = ", ".join(f"{counts[word]} {word}" for word in _TALLY if counts[word])
+        sizes = f"; {_sizes(before, after)}" if before else ""
+        say(f"{total} files: {tally or 'nothing to do'}{sizes}", out)
+    return 1 if counts["failed"] else 3 if counts["to rewrite"] else 0

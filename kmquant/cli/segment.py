@@ -1,7 +1,6 @@
 """`kmquant segment`."""
 
 import json
-import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,15 @@ from kmquant.errors import KmquantError, UsageError
 from kmquant.settings import Settings
 
 _MAX_WEIGHT = 1000
+
+
+def _earlier_masks(description: Path) -> list[str]:
+    """The masks that an earlier run lists. Any other file in the folder is the user's."""
+    try:
+        names = [part["mask"] for part in json.loads(description.read_bytes())["clusters"]]
+    except (OSError, ValueError, LookupError, TypeError):
+        return []
+    return [name for label, name in enumerate(names) if name == f"mask-{label}.png"]
 
 
 @click.command(
@@ -53,11 +61,12 @@ def segment(
         labels = segments.segment(picture, header, settings, spatial)
         made = segments.segment_files(labels, settings)
         # Masks left by a run with more clusters would overlap the new ones.
-        masks = [p for p in sorted(folder.glob("mask-*.png")) if re.fullmatch(r"mask-\d+", p.stem)]
-        stale, inputs = (
-            [path for path in masks if path.name not in made],
-            delivery.identities([input]),
-        )
+        stale = [
+            folder / name
+            for name in _earlier_masks(folder / segments.DESCRIPTION)
+            if name not in made
+        ]
+        inputs = delivery.identities([input])
         for path in [*(folder / name for name in made), *stale]:
             if path.exists() and files.identity(path) in inputs:
                 raise KmquantError(f"output {path}: is also an input")
@@ -66,7 +75,7 @@ def segment(
         for name, data in made.items():
             delivery.write(str(folder / name), data, inputs, force=force)
         for path in stale:
-            path.unlink()
+            path.unlink(missing_ok=True)
     if not quiet:
         say(f"{printable(input)} -> {printable(output)}", sys.stdout)
         for part in json.loads(made[segments.DESCRIPTION])["clusters"]:

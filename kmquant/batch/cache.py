@@ -1,0 +1,119 @@
+"""Remembers the files that a rewrite would leave alone.
+
+An entry is a small file, named by a hash of everything that decides the outcome, and it opens with
+a checksum of that name and its own contents. So runs may share the folder, and an entry that is
+missing, damaged or half written only means that the work is done again.
+"""
+
+import contextlib
+import hashlib
+import json
+import os
+import re
+import sys
+import time
+
+import kmquant
+from kmquant import files
+from kmquant.batch.records import Record
+
+_DAY = 24 * 3600
+_KEPT_DAYS = 60
+_SWEPT = "last-sweep"
+_CODE = (".py", ".so", ".dll", ".dylib", ".pyd")
+
+
+def _program() -> bytes:
+    """A hash of kmquant's own code, as commits share a version, and of the versions around it."""
+    digest = hashlib.sha256(f"{kmquant.__version__} {sys.version}".encode())
+    for folder, folders, names in os.walk(kmquant.__path__[0]):
+        folders[:] = sorted(set(folders) - {"__pycache__"})
+        for name in sorted(name for name in names if name.endswith(_CODE)):
+            digest.update(os.fsencode(name) + files.read(os.path.join(folder, name)))
+    for folder in sys.path:  # an installed package has a folder named for its version
+        with contextlib.suppress(OSError):
+            names = [
+                name for name in os.listdir(folder) if name.endswith((".dist-info", ".egg-info"))
+            ]
+            digest.update(os.fsencode(" ".join(sorted(names))))
+    return digest.digest()
+
+
+def _sealed(key: str, body: bytes) -> bytes:
+    return hashlib.sha256(key.encode() + body).hexdigest().encode() + b"\n" + body
+
+
+class Cache:
+    """The entries in `folder`. `detailed` says that the caller needs whole records."""
+
+    def __init__(self, folder: str, *, detailed: bool) -> None:
+        self._folder, self._detailed, self._program = folder, detailed, _program()
+        self._swept = False
+
+    @classmethod
+    def of_user(cls, *, detailed: bool) -> "Cache | None":
+        """The cache in the user's cache directory, or None if there can be none."""
+        try:
+            if not (root := os.environ.get("KMQUANT_CACHE_DIR")):
+                import platformdirs
+
+                root = platformdirs.user_cache_dir("kmquant", appauthor=False)
+            if root.startswith("~"):  # no home, or one that no shell expanded
+                return None
+            return cls(os.path.join(root, "needs-nothing"), detailed=detailed)
+        except (OSError, RuntimeError):
+            return None
+
+    def _key(self, data: bytes, request: object) -> str:
+        digest = hashlib.sha256(self._program + ascii(request).encode() + b"\0")
+        digest.update(data)
+        return digest.hexdigest()
+
+    def recall(self, data: bytes, request: object) -> Record | None:
+        """The record of a file of these bytes, if it needs nothing under `request`.
+
+        The `repr` of `request` must spell out its whole value.
+        """
+        key = self._key(data, request)
+        path = os.path.join(self._folder, key)
+        try:
+            entry = files.read(path) if os.path.isfile(path) else b""
+        except OSError:
+            return None
+        body = entry.partition(b"\n")[2]
+        if entry != _sealed(key, body):
+            return None
+        known: Record | None = json.loads(body)
+        return known or (None if self._detailed else {"status": "skipped"})
+
+    def remember(self, data: bytes, request: object, record: Record | None) -> None:
+        """Note that a file of these bytes needs nothing, with its `record` if that is known."""
+        key = self._key(data, request)
+        path = os.path.join(self._folder, key)
+        body = json.dumps(record and record | {"input": None, "output": None}).encode()
+        temporary = files.beside(path)
+        with contextlib.suppress(OSError):
+            os.makedirs(self._folder, 0o700, exist_ok=True)
+            try:
+                with open(temporary, "xb") as file:
+                    file.write(_sealed(key, body))
+                os.replace(temporary, path)
+            finally:
+                with contextlib.suppress(FileNotFoundError):
+                    os.unlink(temporary)
+            if not self._swept:
+                self._swept = True
+                self._sweep()
+
+    def _sweep(self) -> None:
+        """At most once a day, remove old entries."""
+        stamp, now = os.path.join(self._folder, _SWEPT), time.time()
+        os.makedirs(stamp, exist_ok=True)
+        if now - os.path.getmtime(stamp) < _DAY:
+            return
+        os.utime(stamp)
+        with os.scandir(self._folder) as entries:
+            for entry in entries:
+                ours = re.fullmatch(r"[0-9a-f]{64}|\.kmquant-.*\.tmp", entry.name)
+                if ours and now - entry.stat().st_mtime > _KEPT_DAYS * _DAY:
+                    os.unlink(entry.path)

@@ -1,0 +1,89 @@
+"""Reruns: what needs nothing is remembered, and remembering never changes a result."""
+
+import os
+import shutil
+import time
+
+import numpy as np
+import pytest
+from helpers import imports, noise, photo, put, run, tree
+
+from kmquant.batch.cache import Cache
+
+CHECK = ("compress", "in", "--check")
+
+
+@pytest.fixture
+def done():
+    put("in/a.png", photo()), put("in/b.gif", photo()), put("in/c.jpg", photo())
+    put("in/d.png", noise(8, 8).astype(np.uint16) * 257)
+    run("compress", "in", "--in-place")
+
+
+def test_a_rerun_loads_no_numpy_and_starts_no_worker(done):
+    shutil.move("in", "moved")
+    put("kmquant.toml", 'exclude = ["raw"]')
+    loaded = imports("compress", "moved", "--check")
+    assert "hashlib" in loaded and not {"numpy", "multiprocessing", "PIL"} & loaded
+
+
+@pytest.mark.parametrize("options", [[], ["--json"], ["--verbose"]])
+def test_the_output_is_the_same_with_and_without(done, options):
+    fresh = run(*CHECK, *options, "--no-cache").stdout
+    assert run(*CHECK, *options).stdout == run(*CHECK, *options).stdout == fresh
+    assert "numpy" not in imports(*CHECK, *options)
+
+
+def test_other_contents_or_settings_are_worked_out_anew(done):
+    run(*CHECK, "-k", 2, code=3)
+    assert "numpy" in imports(*CHECK, "--no-cache")
+    put("kmquant.toml", '[[overrides]]\nfiles = ["a.png"]\ncolors = 2')
+    run(*CHECK, code=3)
+    put("in/a.png", photo())
+    run(*CHECK, "--no-config", code=3)
+    run(*CHECK, "--no-config", code=3)
+
+
+def test_other_code_or_libraries_are_another_version(monkeypatch, cache_folder):
+    def known():
+        return Cache(str(cache_folder), detailed=False).recall(b"data", "request") is not None
+
+    source = put("package/a.py", "x = 1")
+    monkeypatch.setattr("kmquant.__path__", ["package"])
+    monkeypatch.syspath_prepend(put("site/numpy-2.0.dist-info/RECORD", "").parent.parent)
+    Cache(str(cache_folder), detailed=False).remember(b"data", "request", None)
+    put(source, "x = 2")
+    assert not known()
+    put(source, "x = 1")
+    assert known()
+    os.rename("site/numpy-2.0.dist-info", "site/numpy-2.1.dist-info")
+    assert not known()
+
+
+def test_a_damaged_or_unusable_cache_changes_nothing(done, cache_folder):
+    expected = run(*CHECK, "--json").stdout
+    entries = [path for path in cache_folder.rglob("*") if path.is_file()]
+    contents = [path.read_bytes() for path in entries]
+    assert len(entries) >= 3
+    for spoiled in (contents[1:] + contents[:1], [data[:-9] for data in contents]):
+        for path, data in zip(entries, spoiled, strict=True):
+            path.write_bytes(data)
+        assert run(*CHECK, "--json").stdout == expected
+    blocked = run(*CHECK, "--json", env={"KMQUANT_CACHE_DIR": str(put("file", "") / "cache")})
+    assert (blocked.stdout, blocked.stderr) == (expected, b"")
+
+
+def test_no_cache_writes_nothing(cache_folder):
+    run("compress", put("a.png", photo()), "--in-place", "--no-cache")
+    assert not tree(cache_folder)
+
+
+def test_old_entries_are_swept(cache_folder):
+    Cache(str(cache_folder), detailed=False).remember(b"old", "", None)
+    put(cache_folder / "notes.txt", "mine")
+    for path in cache_folder.iterdir():
+        os.utime(path, (0, time.time() - 100 * 24 * 3600))
+    cache = Cache(str(cache_folder), detailed=False)
+    cache.remember(b"new", "", None)
+    assert cache.recall(b"new", "") and not cache.recall(b"old", "")
+    assert "notes.txt" in tree(cache_folder)

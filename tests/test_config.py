@@ -1,0 +1,122 @@
+"""Settings in a file."""
+
+from pathlib import Path
+
+import pytest
+from helpers import photo, put, records, refusal, run, shown, statuses, tree
+
+
+def colors(*arguments, **options):
+    found = records("compress", *arguments, "-o", "out/", "--force", **options)
+    return {Path(record["input"]).name: record["k"] for record in found}
+
+
+def test_the_nearest_file_counts_and_the_command_line_wins():
+    source = put("a/b/c.png", photo()).resolve()
+    put("pyproject.toml", "[tool.kmquant]\ncolors = 5")
+    put("a/pyproject.toml", '[project]\ndependencies = ["kmquant"]')
+    assert colors(source, cwd="a/b") == {"c.png": 5}
+    put("kmquant.toml", "\ufeffcolors = 6\r\n")
+    assert colors(source, cwd="a/b") == {"c.png": 6}
+    assert colors(source, "-k", 7) == {"c.png": 7}
+    assert colors(source, "--config", "pyproject.toml") == {"c.png": 5}
+    assert colors(source, "--config", put("x.toml", "[tool.kmquant]\ncolors = 3")) == {"c.png": 3}
+    assert colors(source, "--no-config")["c.png"] > 16
+    for missing in ("gone.toml", "a/pyproject.toml"):
+        assert missing in refusal("compress", source, "--config", missing, code=2)
+
+
+def test_overrides_go_by_glob_from_the_files_folder_and_the_last_wins():
+    for name in ("art/icons/a.png", "art/icons/b.png", "art/c.png", "old/art/icons/d.png"):
+        put(name, photo())
+    put(
+        "kmquant.toml",
+        """colors = 5
+        [[overrides]]
+        files = ["art/icons/*"]
+        colors = 3
+        format = "gif"
+        [[overrides]]
+        files = "b.png"
+        colors = 2
+        keep = ["red"]""",
+    )
+    assert colors("art", "old") == {"a.png": 3, "b.png": 2, "c.png": 5, "d.png": 5}
+    assert (shown("out/icons/b.gif").shape, "c.png" in tree("out")) == (photo().shape, True)
+    (record,) = records("compress", "b.png", cwd="art/icons")
+    assert record["output"] == "b-k2.gif" and "#ff0000" in record["palette"]
+    assert colors("art", "-k", 4, "--include", "*.png") == {"a.png": 4, "b.png": 4, "c.png": 4}
+
+
+def test_the_hook_check_and_in_place_agree():
+    names = ["docs/a.png", "docs/raw/b.png", "docs/keep/c.png", "src/d.png"]
+    for name in names:
+        put(name, photo())
+    put(
+        "kmquant.toml",
+        """colors = 32
+        include = ["docs"]
+        exclude = ["raw", "docs/keep"]
+        format = "webp"
+        keep-original = true
+        [[overrides]]
+        files = ["*.png"]
+        resize = "9x"
+        """,
+    )
+    before = tree(".")
+    for inputs, folder in ((names, "."), (["."], "."), (["."], "docs"), (["raw", "a.png"], "docs")):
+        found = statuses(*inputs, "--check", "--exclude", "other", cwd=folder, code=3)
+        assert [Path(name).name for name in found] == ["a.png"]
+    run("compress", *names, "--in-place")
+    assert [name for name, data in tree(".").items() if data != before[name]] == ["docs/a.png"]
+    assert shown("docs/a.png").shape == photo().shape
+    run("compress", ".", "--check")
+
+
+def test_a_setting_gives_way_to_an_option_that_it_conflicts_with():
+    source = put("a.png", photo())
+    put("kmquant.toml", 'quality = 60\nformat = "gif"\njson = true\ndither = "none"')
+    (record,) = records("compress", source, "--max-bytes", "2kB", "-o", "b.png")
+    assert record["output_bytes"] <= 2000 and Path("b.png").read_bytes()[1:4] == b"PNG"
+    assert not run("compress", source, "--no-json").stdout.startswith(b"{")
+
+
+def test_paths_start_at_the_file_and_a_palette_may_be_a_list():
+    put("sub/a.png", photo()), put("brand.hex", "#000000\n#ffffff\n")
+    put("kmquant.toml", 'palette = "brand.hex"')
+    assert colors("a.png", cwd="sub") == {"a.png": 2}
+    put("kmquant.toml", 'palette = ["#000", "#fff", "rgb(1, 2, 3)"]')
+    assert colors("sub/a.png") == {"a.png": 3}
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("in-place = true", "in-place"),
+        ("force = true", "force"),
+        ('output = "x"', "output"),
+        ('scheduler = "x"', "scheduler"),
+        ("colours = 4", "colours: no such setting; did you mean colors?"),
+        ("colors = 0", "colors"),
+        ("colors = 4.5", "colors"),
+        ("colors = true", "colors"),
+        ('strip = "no"', "strip"),
+        ("quality = 101", "quality"),
+        ('quality = "65-80"', "quality: the range"),
+        ('keep = ["nope"]', "keep"),
+        ('palette = "gone.gpl"', "palette"),
+        ("exclude = [[1]]", "exclude"),
+        ("quality = 70\nmax-bytes = 9", "max-bytes"),
+        ("[[overrides]]\ncolors = 4", "override 1: files"),
+        ('[[overrides]]\nfiles = ["none"]\nseed = -1', "override 1: seed"),
+        ('[[overrides]]\nfiles = ["*"]\nforce = true', "override 1: force"),
+        ('[[overrides]]\nfiles = ["*"]\njobs = 1', "override 1: jobs"),
+        ("[overrides]", "overrides"),
+        ("colors = ", "not valid TOML"),
+    ],
+)
+def test_a_wrong_file_is_named_with_its_key(text, named):
+    put("a.png", photo()), put("kmquant.toml", text)
+    assert f"kmquant.toml: {named}" in refusal("compress", "a.png", "-k", 4, code=2)
+    assert len(tree(".")) == 2
