@@ -3,6 +3,7 @@
 import io
 import struct
 import sys
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,7 @@ from helpers import (
     visible,
     with_chunks,
 )
-from PIL import Image, ImageCms, ImageOps
+from PIL import Image, ImageCms, ImageFile, ImageOps
 
 from kmquant import KmquantError, quantize
 from kmquant.color import icc
@@ -81,7 +82,7 @@ def test_heic_is_read_and_its_missing_extra_is_named(monkeypatch):
     assert (
         abs(corners - [[(200, 30, 30), (30, 200, 30)], [(30, 30, 200), (240, 240, 240)]]).max() <= 6
     )
-    monkeypatch.setitem(sys.modules, "pi_heif", None)
+    monkeypatch.setitem(sys.modules, "pillow_heif", None)
     with pytest.raises(KmquantError, match=r"kmquant\[heic\]"):
         read(data)
 
@@ -138,6 +139,11 @@ def test_deep_samples_are_scaled(data):
 
 def test_tiff_layouts_that_pillow_lacks():
     assert read(tiff(flat(0, 255, 255, 0, 90), 5, [2])).frames[0, 0, 0].tolist() == [255, 0, 0, 90]
+    lab = flat(128, 40, 226, 90)  # a and b are signed
+    plain = read(tiff(lab[..., :3], 8)).frames[0, 0, 0].tolist()
+    assert abs(np.array(plain) - (165, 93, 171)).max() <= 8
+    for stored in (lab, lab.astype("<u2") * np.uint16([257, 256, 256, 257])):
+        assert read(tiff(stored, 8, [2])).frames[0, 0, 0].tolist() == [*plain, 90]
     deep_grey = flat(50, 90).astype("<u2") * 257
     assert read(tiff(deep_grey, 1, [2])).frames[0, 0, 0].tolist() == [50, 50, 50, 90]
 
@@ -241,6 +247,14 @@ def test_large_text_chunks_are_no_obstacle():
 JPEG, PNG = encoded(photo(192, 128), "JPEG"), encoded(photo())
 SCAN = JPEG.index(b"\xff\xda")
 BAD = {
+    "not supported: compression by WebP": tiff(flat(1, 2, 3), 2, more={259: [50001]}),
+    "32768, as stored": tiff(flat(1), 1, more={322: [32768], 323: [32768], 324: [8], 325: [64]}),
+    # The strip holds more rows than the picture, so libtiff never comes to its checksum.
+    "incorrect data check": tiff(
+        np.frombuffer(zlib.compress(bytes(9000))[:-1] + b"?", np.uint8).reshape(1, -1, 1),
+        1,
+        more={259: [8]},
+    ),
     "empty": b"",
     "not an image": b"hello, world\n" * 9,
     "Git LFS": b"version https://git-lfs.github.com/spec/v1\noid sha256:0\n",
@@ -267,7 +281,8 @@ def test_bad_files_are_refused_by_name_and_in_silence(cause, capfd):
 @pytest.mark.parametrize(
     "format", ["PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF", "PPM", "TGA", "AVIF", "ICO"]
 )
-def test_cut_files_are_refused_and_mangled_ones_raise_nothing_else(format, capfd):
+def test_cut_files_are_refused_and_mangled_ones_raise_nothing_else(format, capfd, monkeypatch):
+    monkeypatch.setattr(ImageFile, "LOAD_TRUNCATED_IMAGES", True)  # as many hosts do
     data = encoded(photo(), format)
     for share in (0.01, 0.3, 0.7, 0.97):
         with pytest.raises(KmquantError):
@@ -280,3 +295,98 @@ def test_cut_files_are_refused_and_mangled_ones_raise_nothing_else(format, capfd
         except KmquantError as error:
             assert str(error)
     assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("tags", [{}, {262: 0}, {266: 2}, {278: 7}])
+def test_a_garbled_fax_is_refused(tags):
+    page = Image.fromarray(photo()).convert("1")
+    data = encoded(page, "TIFF", compression="group4", tiffinfo=tags)
+    assert np.array_equal(read(data).frames[0], shown(data))
+    with pytest.raises(KmquantError, match="damaged TIFF"):
+        read(data[:300] + bytes([1, 2, 3, 4]) + data[304:])
+
+
+def test_a_jpeg_in_a_tiff_is_checked():
+    data = encoded(photo(), "TIFF", compression="jpeg")
+    assert np.array_equal(read(data).frames[0], shown(data))
+    with pytest.raises(KmquantError, match="missing"):
+        read(data[:900] + b"\xff\xd9" + data[902:])
+
+
+@pytest.mark.parametrize(
+    ("bits", "masks", "pixel", "color"),
+    [
+        (16, (0xF00, 0xF0, 0xF, 0), 0x0F81, [255, 136, 17]),
+        (16, (0xF00, 0xF0, 0xF, 0xF000), 0x3F81, [255, 136, 17, 51]),
+        (32, (0x3FF << 20, 0x3FF << 10, 0x3FF, 0), 0x3FF << 20 | 512, [255, 0, 128]),
+        (32, (0xFF0000, 0xFF00, 0xFF, 0xFF000000), 0x010203, [1, 2, 3]),
+    ],
+)
+def test_bmp_masks(bits, masks, pixel, color):
+    header = struct.pack("<IiiHHI20x4I", 56, 1, 1, 1, bits, 3, *masks)
+    data = b"BM" + struct.pack("<I4xI", 0, 70) + header + struct.pack("<I", pixel)
+    assert read(data).frames[0, 0, 0].tolist() == color
+
+
+def test_a_webp_is_refused_only_if_the_cut_reaches_its_picture():
+    still = encoded(photo(), "WEBP", xmp=b"x" * 99)
+    picture = read(still[:-50])
+    assert np.array_equal(picture.frames, read(still).frames) and "cut short" in picture.notes[0]
+    frames = [Image.fromarray(noise(8, 8, 3, seed=seed)) for seed in range(3)]
+    clip = encoded(frames[0], "WEBP", save_all=True, append_images=frames[1:])
+    with pytest.raises(KmquantError, match="missing"):
+        read(clip[: clip.rindex(b"ANMF")])
+
+
+def with_properties(data, own, unused=b""):
+    """A one-item AVIF or HEIC with one more property, after a box that belongs to nothing."""
+    data, growth = bytearray(data), len(unused) + len(own)
+    ipco, ipma, iloc = (data.index(name) - 4 for name in (b"ipco", b"ipma", b"iloc"))
+
+    def add(at, amount):
+        data[at : at + 4] = (int.from_bytes(data[at : at + 4]) + amount).to_bytes(4)
+
+    count, at = 0, ipco + 8
+    while at < ipma:
+        count, at = count + 1, at + int.from_bytes(data[at : at + 4])
+    add(iloc + 20 if data[iloc + 13] >> 4 else iloc + 22, growth + 1)  # where the pixels are
+    for name in (b"meta", b"iprp"):
+        add(data.index(name) - 4, growth + 1)
+    add(ipco, growth), add(ipma, 1)
+    indices = slice(ipma + 19, ipma + 19 + data[ipma + 18])
+    data[ipma + 18] += 1
+    data[indices] = bytes(n + bool(unused) for n in [*data[indices], 0x80 | count + 1])
+    return bytes(data[: ipco + 8] + unused + data[ipco + 8 : ipma] + own + data[ipma:])
+
+
+@pytest.mark.parametrize("format", ["AVIF", "HEIC"])
+def test_the_main_pictures_own_crop_and_colour_count(format):
+    heic = Path(__file__).parent / "data" / "quadrants.heic"
+    data = heic.read_bytes() if format == "HEIC" else encoded(photo(64, 64), "AVIF")
+    crop = struct.pack(">I4s4IiIiI", 40, b"clap", 40, 1, 20, 1, -4, 1, 12, 2)
+    hdr = struct.pack(">I8s3HB", 19, b"colrnclx", 9, 16, 9, 0)
+    cropped = with_properties(data, crop, hdr)
+    picture = read(cropped)
+    assert abs(picture.frames.astype(int) - read(data).frames[:, 28:48, 8:48]).mean() < 1
+    assert picture.tags.cicp is None
+    with pytest.raises(KmquantError, match="as stored"):
+        read(cropped, max_pixels=1000)
+
+
+def test_an_avif_plays_as_often_as_it_says():
+    frames = [Image.fromarray(noise(16, 16, 3, seed=seed)) for seed in range(2)]
+    data = encoded(frames[0], "AVIF", save_all=True, append_images=frames[1:], duration=100)
+    thrice = data.replace(b"\xff" * 8, (600).to_bytes(8))
+    once = data.replace(b"elst\1\0\0\1", b"elst\1\0\0\0")
+    assert [read(file).timing.plays for file in (data, thrice, once)] == [0, 3, 1]
+
+
+@pytest.mark.parametrize(
+    "profile", [SRGB, SWAPPED, icc._build(np.eye(3) * 0.9, lambda c: c / 255)], ids=range(3)
+)
+def test_a_matrix_profile_is_read_as_little_cms_reads_it(profile):
+    colors = noise(1, 500, 3)
+    managed = ImageCms.profileToProfile(
+        Image.fromarray(colors), io.BytesIO(profile), io.BytesIO(SRGB)
+    )
+    assert abs(icc.through_matrix(profile, colors[0]) - np.array(managed)[0]).max() < 1.5

@@ -12,7 +12,7 @@ from kmquant.cli.printing import print_error, say, swatch
 from kmquant.errors import KmquantError, UsageError
 from kmquant.settings import Settings
 
-_FORMATS = ("hex", "css", "gpl", "json", "png")
+_FORMATS = ("hex", "css", "gpl", "pal", "json", "png")
 
 
 def _format(output: str, format: str | None) -> str:

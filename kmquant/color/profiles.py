@@ -5,10 +5,9 @@ Pillow's Little CMS converts colours. It is imported only then, and not to recog
 
 import io
 import struct
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -110,16 +109,6 @@ def density(x: float, y: float, per_metre: float) -> bytes | None:
     if not all(1 <= value < 2**31 for value in values):
         return None
     return struct.pack(">IIB", *map(round, values), 1)
-
-
-def exif_density(tags: Mapping[int, Any]) -> bytes | None:
-    """pHYs data from TIFF's and EXIF's resolution tags."""
-    try:
-        return density(
-            float(tags[282]), float(tags[283]), {2: 1 / 0.0254, 3: 100}[tags.get(296, 2)]
-        )
-    except (KeyError, TypeError, ValueError):
-        return None
 
 
 def transposed(density: bytes | None) -> bytes | None:

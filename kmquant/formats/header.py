@@ -76,6 +76,18 @@ def check_size(width: int, height: int, frames: int, max_pixels: int | None) -> 
         raise KmquantError("damaged: the image has no pixels")
 
 
+def check_decoded_size(width: int, height: int, count: int, max_pixels: int | None) -> None:
+    """Refuse a frame that is stored as `count` pieces of this size, if they are over the limit.
+
+    Tiles may overhang the picture, and a crop may hide most of it, yet all is decoded.
+    """
+    if width * height * count > (limit := max_pixels or MAX_FRAME_PIXELS):
+        size = f"{width} x {height}" + (f" x {count} tiles" if count > 1 else "")
+        raise KmquantError(
+            f"{size}, as stored, is over the limit of {limit:,} pixels; see --max-pixels"
+        )
+
+
 def damaged(kind: str, detail: object = "") -> KmquantError:
     return KmquantError(f"truncated or damaged {kind}" + (f": {detail}" if str(detail) else ""))
 

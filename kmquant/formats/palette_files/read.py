@@ -1,4 +1,4 @@
-"""Palettes as users give them: a list, a hex, GIMP or JSON file, or an image."""
+"""Palettes as users give them: a list, a hex, GIMP, JASC or JSON file, or an image."""
 
 import io
 import json
@@ -13,6 +13,8 @@ from kmquant.color.profiles import to_srgb
 from kmquant.errors import KmquantError, UsageError, cause
 from kmquant.formats import reading
 from kmquant.formats.header import HEAD_BYTES, is_image
+from kmquant.formats.readers import bmp
+from kmquant.formats.readers.common import refusing
 from kmquant.model import U8Array, pack, unpack
 from kmquant.settings import MAX_COLORS, Color, Settings
 
@@ -20,7 +22,9 @@ MAX_TEXT_BYTES = 1 << 20
 
 _GIMP_HEADER = re.compile(r"(name|columns|channels)\s*:", re.IGNORECASE)
 _NUMBERS = re.compile(r"(\d{1,3})[\s,;]+(\d{1,3})[\s,;]+(\d{1,3})(?:[\s,;]+(.*))?")
-_SURE_HEX = re.compile(r"#[0-9a-f]+|#\w*\d\w*|(0x)?[0-9a-f]{6}|\d\w*", re.IGNORECASE)
+_SURE_HEX = re.compile(
+    r"#[0-9a-f]+|#\w*\d\w*|(0x)?[0-9a-f]{6}|\d\w*|(rgb|hsl)a?\(.*", re.IGNORECASE
+)
 
 
 def _is_comment(line: str) -> bool:
@@ -29,13 +33,11 @@ def _is_comment(line: str) -> bool:
         return line.startswith((";", "//"))
     word, rest = re.fullmatch(r"#(\w*)(.*)", line).groups()  # type: ignore[union-attr]
     if _SURE_HEX.fullmatch("#" + word):
-        if (
-            rest[:1] == " "
-            and rest.strip()[:1].isalpha()
-            and word.lower() in ("add", "bad", "face", "fade")
-        ):
+        # Three or four letters may spell a word, unless they are alike, as in "#ccc grey".
+        if len(word) < 5 and word.isalpha() and len(set(word)) > 1 and re.match(r" +[^\W\d]", rest):
             raise UsageError(
-                f"#{word} could be a colour or a comment; put a space after a comment's #"
+                f"#{word} could be a colour or a comment; "
+                "write all six digits, or put a space after a comment's #"
             )
         return False
     return bool(rest.strip()) or len(word) not in (3, 4, 6, 8)
@@ -85,6 +87,25 @@ def _from_lines(text: str) -> list[Color]:
     return colors
 
 
+def _from_jasc(text: str) -> list[Color]:
+    """A title, a version and a count, and then a line for each colour; Aseprite adds alpha."""
+    lines = [
+        (n, line.split()) for n, line in enumerate(text.splitlines(), 1) if line.strip(" \t\x1a")
+    ]
+    if len(lines) < 3 or not re.fullmatch("[0-9]{1,9}", stated := " ".join(lines[2][1])):
+        raise UsageError("a JASC palette needs its version, 0100, and then its number of colours")
+    colors = []
+    for number, words in lines[3:]:
+        has_alpha = len(words) > 3 and words[3].isdigit()
+        try:
+            colors += _gimp_line(" ".join(words), 3 + has_alpha)
+        except UsageError as error:
+            raise UsageError(f"line {number}: {error}") from None
+    if len(colors) != int(stated):
+        raise UsageError(f"line {lines[2][0]} says {stated} colours, but there are {len(colors)}")
+    return colors
+
+
 def _from_json(text: str) -> list[Color]:
     try:
         items = json.loads(text)
@@ -112,21 +133,26 @@ def _from_json(text: str) -> list[Color]:
 
 
 def _stored_table(data: bytes, kind: str) -> U8Array | None:
-    """An indexed image's own table, less the padding that writers add to fill it."""
-    from PIL import Image
+    """The N x 3 or 4 entries of an indexed PNG, GIF or BMP."""
+    if kind == "BMP":
+        return bmp.color_table(data)
+    from PIL import GifImagePlugin, PngImagePlugin
 
-    from kmquant.formats.readers.guard import decoding
-
-    with decoding(kind):
-        image = Image.open(io.BytesIO(data))
+    with refusing(kind):
+        opener = GifImagePlugin.GifImageFile if kind == "GIF" else PngImagePlugin.PngImageFile
+        image = opener(io.BytesIO(data))
         if image.mode != "P":
             return None
-        used = int(np.asarray(image).max()) + 1
         image.apply_transparency()
-        table = np.array(image.getpalette("RGBA"), np.uint8).reshape(-1, 4)
-    end = len(table)
-    while end > used and not table[end - 1, :3].any():
-        end -= 1
+        return np.array(image.getpalette("RGBA"), np.uint8).reshape(-1, 4)
+
+
+def _without_padding(table: U8Array, shown: U8Array, kind: str) -> U8Array:
+    """The table less the black entries with which writers fill it, given the pixels `shown`."""
+    keys = pack(table)
+    first_places = np.unique(keys, return_index=True)[1]
+    end = 1 + int(first_places[np.isin(keys[first_places], pack(shown))].max(initial=0))
+    end = max(end, 1 + int(np.flatnonzero(table[:, :3].any(axis=1)).max(initial=0)))
     return table[:end] if len(table) - end > 1 or kind == "GIF" else table
 
 
@@ -136,7 +162,11 @@ def _from_image(data: bytes) -> list[Color]:
     if distinct_colors(picture.frames, MAX_COLORS) is None:
         raise UsageError("the image has over 256 colours; `kmquant palette` can choose some")
     colors = _stored_table(data, header.kind) if header.indexed or header.kind == "BMP" else None
-    if colors is None:
+    if colors is not None and (count := header.kind == "BMP" and bmp.important_colors(data)):
+        colors = colors[:count]
+    elif colors is not None:
+        colors = _without_padding(colors, picture.frames, header.kind)
+    else:
         keys, first_seen = np.unique(pack(picture.frames), return_index=True)
         colors = unpack(keys[first_seen.argsort()])
     return [as_color(color) for color in to_srgb(colors, picture.tags).tolist()]
@@ -150,14 +180,22 @@ def _from_file(path: str) -> list[Color]:
     if len(data) > MAX_TEXT_BYTES:
         raise UsageError("a palette file may be at most 1 MiB")
     text = data.decode("utf-8-sig", errors="replace")
+    if data.startswith(b"RIFF") or (
+        path.lower().endswith((".pal", ".act")) and len(data) in (768, 772) and "\0" in text
+    ):
+        raise UsageError("binary palettes are not supported; save it as JASC .pal, .gpl or hex")
     if "\0" in text:
         raise UsageError("not UTF-8 text or an image; save it as UTF-8")
+    if text.lstrip().upper().startswith("JASC-PAL"):
+        return _from_jasc(text)
     return _from_json(text) if text.lstrip().startswith(("[", "{")) else _from_lines(text)
 
 
 def read_palette(spec: str) -> tuple[Color, ...]:
     """The colours of the file at `spec`, or else of the list that it is, in order."""
-    is_file = (os.path.exists(spec) and not os.path.isdir(spec)) or re.search(r"/|\.[A-Za-z]", spec)
+    is_file = (os.path.exists(spec) and not os.path.isdir(spec)) or re.search(
+        r"/|\.[A-Za-z]", re.sub(r"\([^()]*\)", "", spec)
+    )
     try:
         colors = _from_file(spec) if is_file else [as_color(token) for token in tokens(spec)]
         if not 1 <= len(colors) <= MAX_COLORS:

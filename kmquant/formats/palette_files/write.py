@@ -11,11 +11,14 @@ _SWATCH = 32  # pixels
 
 
 def encode(colors: U8Array, shares: list[float], format: str) -> bytes:
-    """As "text" (colour and share), "hex", "css", "gpl", "json" or "png"."""
+    """As "text" (colour and share), "hex", "css", "gpl", "pal" (JASC), "json" or "png"."""
     if format == "png":
         strip = np.arange(len(colors), dtype=np.uint8).repeat(_SWATCH)
         return png_write.encode(IndexedImage(np.tile(strip, (1, _SWATCH, 1)), colors), "default")
     rows = list(zip(to_hex(colors), colors[:, :3].tolist(), shares, strict=True))
+    if format == "pal":  # with the line ends that its first readers insist on
+        lines = ["JASC-PAL", "0100", str(len(rows)), *(f"{r} {g} {b}" for _, (r, g, b), _ in rows)]
+        return "".join(f"{line}\r\n" for line in lines).encode()
     if format == "json":
         entries = (
             json.dumps({"hex": h, "rgb": rgb, "share": round(share, 6)}) for h, rgb, share in rows

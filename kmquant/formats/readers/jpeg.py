@@ -1,47 +1,76 @@
-"""What JPEG needs beyond decoding: its coding process, and telling damage from harmless quirks."""
+"""Reads JPEG, once `jpeg_stream` has found every pixel there."""
 
-import io
-import re
+import struct
 from typing import BinaryIO
 
-from kmquant.errors import KmquantError
-from kmquant.formats.header import damaged
+import numpy as np
 
-_FRAME_MARKERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
-_SCAN = 0xDA
-_EXTRA_BYTES = re.compile(r"(\d+) extraneous bytes before marker 0x(..)")
-
-
-def check_precision(stream: BinaryIO) -> None:
-    """Refuse by name what the decoders would call unidentified."""
-    stream.seek(2)
-    while len(head := stream.read(5)) == 5 and head[0] == 0xFF and head[1] not in (_SCAN, 0xFF):
-        if head[1] in _FRAME_MARKERS and head[4] != 8:
-            raise KmquantError(f"{head[4]}-bit JPEG is not supported")
-        stream.seek(max(int.from_bytes(head[2:4]), 2) - 3, io.SEEK_CUR)
+from kmquant.color.profiles import cmyk_to_rgb, density
+from kmquant.formats.decoded import Decoded, Frame
+from kmquant.formats.header import Header, damaged
+from kmquant.formats.orientation import orientation
+from kmquant.formats.readers import jpeg_stream
+from kmquant.formats.readers.common import opencv_decode, refusing
+from kmquant.formats.readers.tiff_tags import exif_density
+from kmquant.model import Tags, U8Array
+from kmquant.settings import Settings
 
 
-def without_junk(data: bytes) -> bytes:
-    """The file without stray bytes between its header segments.
-
-    They are harmless, but libjpeg reports only its first complaint, so they would hide real damage.
-    """
-    parts, at, clean = [data[:2]], 2, True
-    while found := re.compile(rb"\xff[\xc0-\xfe]").search(data, at):
-        clean &= found.start() == at
-        if found[0][1] == _SCAN:
-            return data if clean else b"".join([*parts, data[found.start() :]])
-        at = found.end() + int.from_bytes(data[found.end() : found.end() + 2])
-        parts.append(data[found.start() : at])
-    return data
+def probe(stream: BinaryIO, kind: str, settings: Settings) -> Header:
+    """The size of the JPEG in `stream`, of which little more than the metadata is read."""
+    head = b""
+    while more := stream.read(max(len(head), 1 << 16)):
+        with refusing(kind):
+            if frame := jpeg_stream.frame_header(head := head + more):
+                return Header(kind, frame.width, frame.height)
+    raise damaged(kind, "it has no frame header")
 
 
-def check_warnings(noise: str, data: bytes) -> None:
-    """libjpeg carries on through damage, with garbage for pixels, and only prints a warning."""
-    if extra := _EXTRA_BYTES.search(noise):
-        # Left-over bytes mean that decoding lost its place, unless they are a camera's padding.
-        if bytes(int(extra[1])) + bytes.fromhex("ff" + extra[2]) in data:
-            return
-    elif not re.search("Corrupt JPEG|Premature end|Inconsistent progression", noise):
-        return
-    raise damaged("JPEG", noise.strip().splitlines()[0].removeprefix("Corrupt JPEG data: "))
+def _contents(jpeg: jpeg_stream.Checked, marker: int, name: bytes) -> list[bytes]:
+    """What follows `name` in each of the segments that start with it."""
+    return [
+        body[len(name) :] for at, body in jpeg.metadata if at == marker and body.startswith(name)
+    ]
+
+
+def _profile(jpeg: jpeg_stream.Checked) -> tuple[bytes | None, tuple[str, ...]]:
+    """The ICC profile, which is stored in numbered pieces, or a note if they do not add up."""
+    pieces = sorted(set(_contents(jpeg, jpeg_stream.ICC, b"ICC_PROFILE\0")))
+    if any(piece[1:2] != bytes([len(pieces) % 256]) for piece in pieces):
+        return None, ("the colour profile is incomplete, and was ignored",)
+    return b"".join(piece[2:] for piece in pieces) or None, ()
+
+
+def _density(jpeg: jpeg_stream.Checked, exif: bytes) -> bytes | None:
+    for jfif in _contents(jpeg, jpeg_stream.JFIF, b"JFIF\0"):
+        unit, x, y = struct.unpack_from(">BHH", jfif.ljust(7, b"\0"), 2)
+        if unit in (1, 2):
+            return density(x, y, 1 / 0.0254 if unit == 1 else 100)
+    return exif_density(exif)
+
+
+def _samples(jpeg: jpeg_stream.Checked, icc: bytes | None) -> U8Array:
+    frame, channels = jpeg.frame, len(jpeg.frame.names)
+    if channels < 4 and not frame.arithmetic:
+        samples = opencv_decode(jpeg.stream, channels)
+        if samples is None:
+            raise damaged("JPEG", "the decoder refuses its tables or its sampling")
+        return samples
+    # OpenCV knows nothing of a CMYK profile, and would print about a stream that was not walked.
+    from PIL import Image
+
+    mode, layout = {1: ("L", "L"), 3: ("RGB", "RGB"), 4: ("CMYK", "CMYK;I")}[channels]
+    image = Image.frombytes(mode, (frame.width, frame.height), jpeg.stream, "jpeg", layout, "")
+    return np.atleast_3d(np.asarray(cmyk_to_rgb(image, icc) if channels == 4 else image))
+
+
+def decode(data: bytes, header: Header) -> Decoded:
+    """The first picture in the JPEG file `data`."""
+    with refusing("JPEG"):
+        jpeg = jpeg_stream.check(data)
+        icc, notes = _profile(jpeg)
+        exif = next(iter(_contents(jpeg, jpeg_stream.EXIF, b"Exif\0\0")), b"")
+        tags = Tags(icc=icc, density=_density(jpeg, exif))
+        return Decoded(
+            [Frame(_samples(jpeg, icc))], tags, orientation(exif), notes=jpeg.notes + notes
+        )
