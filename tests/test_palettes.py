@@ -39,8 +39,12 @@ def indexed(format):
         encoded(np.uint8([COLORS, COLORS[::-1]])),
         indexed("PNG"),
         indexed("GIF"),
+        indexed("BMP"),
+        "JASC-PAL\r\n0100\r\n3\r\n255 0 0\r\n0 0 0\r\n0 87 184\r\n\x1a",
+        "\ufeffJASC-PAL\n0100\n3\n255 0 0 255\n\n0  0  0 255\n0 87 184 255",
+        "rgb(255 0 0), hsl(0 0% 0%)\nrgb(0 87 184 / 100%) flag blue\n",
     ],
-    ids=range(14),
+    ids=range(18),
 )
 def test_palette_files_as_people_save_them(content):
     assert read_palette(str(put("colours", content))) == COLORS
@@ -48,6 +52,23 @@ def test_palette_files_as_people_save_them(content):
 
 def test_a_list():
     assert read_palette("RED, #000,rgb(0, 87, 184)") == COLORS
+
+
+@pytest.mark.parametrize(
+    ("text", "color"),
+    [
+        ("rgb(255 0 0)", (255, 0, 0, 255)),
+        ("rgb(0 0 0 / 50%)", (0, 0, 0, 128)),
+        ("RGBA(100%, 50%, 0%, .2)", (255, 128, 0, 51)),
+        ("rgb(1.4 none 2e2/0.5)", (1, 0, 200, 128)),
+        ("hsl(-240deg 100% 25%)", (0, 128, 0, 255)),
+        ("hsla(0.5turn, 100%, 50%, 0)", (0, 255, 255, 0)),
+        ("#1238", (17, 34, 51, 136)),
+        ("transparent", (0, 0, 0, 0)),
+    ],
+)
+def test_css_colours_in_a_list(text, color):
+    assert read_palette(f"{text},red {text}") == (color, COLORS[0], color)
 
 
 @pytest.mark.parametrize(
@@ -66,8 +87,13 @@ def test_a_list():
         ("#123456\n" * 257, "has 257"),
         ("#ff0000".encode("utf-16"), "UTF-8"),
         (encoded(photo()), "over 256"),
+        ("JASC-PAL\n0100\n3\n1 2 3\n", "says 3 colours"),
+        ("JASC-PAL\n0100\n1\n1 2\n", "line 4"),
+        (b"RIFF\0\0\0\0PAL data", "binary palettes"),
+        ("oklch(70% 0.1 200)", "not supported"),
+        ("rgba(0, 0, 0, 128)", "not a colour"),
     ],
-    ids=range(13),
+    ids=range(18),
 )
 def test_bad_palettes_name_the_cause(content, message):
     with pytest.raises(UsageError, match=message):
@@ -90,7 +116,7 @@ def test_colours_of_many_images_come_most_used_first_without_transparency(flags)
     assert b"--color-3: #0057b8;" in run("palette", "in", "--format", "css").stdout
 
 
-@pytest.mark.parametrize("format", ["hex", "gpl", "json", "png"])
+@pytest.mark.parametrize("format", ["hex", "gpl", "pal", "json", "png"])
 def test_what_palette_writes_compress_reads(flags, format):
     run("palette", "in", "-o", f"p.{format}")
     (record,) = records("compress", put("a.jpg", photo()), "--palette", f"p.{format}")

@@ -15,6 +15,7 @@ class Format(NamedTuple):
     animation: bool
     marks_unchanged: bool  # an animation needs a transparent entry for pixels that do not change
     coder: str  # what compresses the indices, and so prices the dither
+    stores_alpha: bool = True  # if not, a transparent entry is written as its colour alone
 
 
 FORMATS = {
@@ -23,6 +24,7 @@ FORMATS = {
         Format("png", "png.write", "full", True, True, True, "deflate"),
         Format("gif", "gif.write", "binary", False, True, True, "lzw"),
         Format("webp", "webp.write", "full", True, True, True, "deflate"),
+        Format("bmp", "bmp.write", "binary", False, False, False, "deflate", stores_alpha=False),
         Format("kmq", "bundle.kmq", "full", True, False, False, "kmq"),
         Format("npz", "bundle.npz", "full", False, False, False, "deflate"),
     )

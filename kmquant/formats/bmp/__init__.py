@@ -1,0 +1,1 @@
+"""Indexed BMP, for panels and pixel art. `formats.readers.bmp` reads it."""
