@@ -1,0 +1,81 @@
+"""The things that a caller may hand over as an image."""
+
+import io
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, Any, BinaryIO, NamedTuple, cast
+
+import numpy as np
+
+from kmquant.errors import UsageError
+from kmquant.formats import reading
+from kmquant.formats.decoded import Decoded, Frame
+from kmquant.formats.header import Header, check_size
+from kmquant.model import Picture, Tags
+from kmquant.settings import Settings
+
+File = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
+
+
+class Source(NamedTuple):
+    """A picture, ready for the pipeline."""
+
+    picture: Picture
+    header: Header
+    size: int  # in bytes: of its file, or else of its pixels
+
+
+@contextmanager
+def opened(file: File) -> Iterator[BinaryIO]:
+    """A path, a file's content or an open file, as a binary stream. An open file stays open."""
+    if isinstance(file, str | os.PathLike):
+        with open(file, "rb") as stream:
+            yield stream
+    elif isinstance(file, bytes | bytearray | memoryview):
+        yield io.BytesIO(file)
+    elif not hasattr(file, "read") or not isinstance(file.read(0), bytes):
+        raise UsageError("a file must be a path, bytes, or a file opened in binary mode")
+    else:  # an upload or a response may have nothing but `read`
+        yield (
+            cast(BinaryIO, file) if isinstance(file, io.BufferedIOBase) else io.BytesIO(file.read())
+        )
+
+
+def _from_array(image: Any, settings: Settings) -> Source:
+    array = np.asarray(image)
+    if (
+        array.dtype != np.uint8
+        or array.ndim not in (2, 3)
+        or not 1 <= np.atleast_3d(array).shape[2] <= 4
+    ):
+        raise UsageError(
+            "an image must be a file, a Pillow image, or a uint8 array: "
+            "H x W (grey), H x W x 3 (RGB) or H x W x 4 (RGBA)"
+        )
+    if not array.size:
+        raise UsageError("the image has no pixels")
+    header = Header("array", array.shape[1], array.shape[0])
+    check_size(header.width, header.height, 1, settings.max_pixels)
+    picture = reading.assemble(Decoded([Frame(np.atleast_3d(array))], Tags()), 1)
+    return Source(picture, header, array.nbytes)
+
+
+def read(image: Any, settings: Settings) -> Source:
+    """The picture in a `File`, a Pillow image or an array, within the limits of `settings`."""
+    pillow = sys.modules.get("PIL.Image")  # whoever holds such an image has imported it
+    if pillow and isinstance(image, pillow.Image):
+        from kmquant.api import pillow_images
+
+        if (data := pillow_images.untouched_file(image)) is None:
+            picture, header = pillow_images.read(image, settings)
+            return Source(picture, header, picture.frames.nbytes)
+        image = data
+    if isinstance(image, str | os.PathLike | bytes | bytearray | memoryview) or hasattr(
+        image, "read"
+    ):
+        with opened(image) as stream:
+            data, header = reading.load(stream, settings)
+        return Source(reading.decode(data, header), header, len(data))
+    return _from_array(image, settings)
