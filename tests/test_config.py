@@ -1,5 +1,6 @@
 """Settings in a file."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -84,8 +85,8 @@ def test_a_setting_gives_way_to_an_option_that_it_conflicts_with():
 
 def test_paths_start_at_the_file_and_a_palette_may_be_a_list():
     put("sub/a.png", photo()), put("brand.hex", "#000000\n#ffffff\n")
-    put("kmquant.toml", 'palette = "brand.hex"')
-    assert colors("a.png", cwd="sub") == {"a.png": 2}
+    put("kmquant.toml", 'palette = "brand.hex"\nreport = "r.md"')
+    assert colors("a.png", cwd="sub") == {"a.png": 2} and os.path.exists("r.md")
     put("kmquant.toml", 'palette = ["#000", "#fff", "rgb(1, 2, 3)"]')
     assert colors("sub/a.png") == {"a.png": 3}
 

@@ -130,6 +130,15 @@ def test_our_result_is_written_where_metadata_cannot_go(extra):
     assert bare(encoded(photo(), "AVIF") + SECRET) is None
 
 
+@pytest.mark.parametrize("options", ["", "--lossless", "-k 2 --quality 95", "--max-bytes 30kB"])
+def test_nothing_private_lands_whatever_wins(options):
+    for name in ("jpeg", "png", "apng", "gif", "webp", "tiff"):
+        put(f"in/{name}.png", SOURCES[name]() + SECRET)
+    put("in/a.avif", photo(), exif=exif())
+    run("compress", "in", "-o", "out", "--keep-original", *options.split())
+    assert [SECRET in data for data in tree("out").values()] == [False] * 7
+
+
 def test_one_named_file_needs_formats_that_agree():
     source = put("a.webp", photo(), quality=10, exif=exif(1))
     assert statuses(source, "-o", "b.webp", "--keep-original") == {"a.webp": "skipped"}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from kmquant import files
 from kmquant.batch.outputs import Entry
-from kmquant.batch.records import Delivered, record
+from kmquant.batch.records import Delivered, record, with_note
 from kmquant.batch.runner import Failure, Job, Made
 from kmquant.batch.streams import write_stdout
 from kmquant.batch.walk import STREAM
@@ -122,7 +122,7 @@ class NewFiles:
             if path != twin and self._is_output(twin):
                 removed = self._remove_twin(twin, source)
                 note = f"removed {twin}" if removed else f"left {twin}, which may not be kmquant's"
-                report = report | {"note": "; ".join(filter(None, (report.get("note"), note)))}
+                report = with_note(report, note)
                 changed |= removed
         except KmquantError as error:
             return Delivered(record(source, "failed", reason=str(error)))

@@ -44,3 +44,7 @@ class Delivered(NamedTuple):
 def record(input: str, status: str, report: Record | None = None, **fields: object) -> Record:
     """A report with every field, null where it does not apply."""
     return dict.fromkeys(FIELDS) | (report or {}) | {"input": input, "status": status} | fields
+
+
+def with_note(report: Record, note: str) -> Record:
+    return report | {"note": "; ".join(filter(None, (report.get("note"), note)))}

@@ -67,9 +67,9 @@ def _in_place(
         return Request(chosen.settings, chosen.values["strip"])
 
     run = choices.run.values
-    detailed = bool(run["as_json"] or run["verbose"]) or len(entries) == 1
+    detailed = bool(run["as_json"] or run["verbose"] or run["report"]) or len(entries) == 1
     cache = None if run["no_cache"] else Cache.of_user(detailed=detailed)
-    rules = InPlace(request_for, check=run["check"], cache=cache)
+    rules = InPlace(request_for, check=run["check"], cache=cache, review=bool(run["report"]))
     return runner.run(workers, entries, rules.prepare, rules.finish)
 
 
@@ -107,6 +107,7 @@ def _new_files(
             format=FORMATS[entry.format],
             shared=palette if values["shared_palette"] else None,
             keep_original=entry.original is not None,
+            review=bool(run["report"]),
         )
         return image_job(work, data, header, settings)
 
@@ -134,6 +135,13 @@ Examples:
 @flag("Output", "--strip", help="Drop the metadata that --in-place keeps.")
 @picture_options.reading
 @options.selecting
+@option(
+    "Running",
+    "--report",
+    help="Write a page to review (.html), or a summary (.md).",
+    type=click.Path(readable=False),
+    metavar="FILE",
+)
 @options.running
 @option(
     "Running",
@@ -162,14 +170,22 @@ def compress(**_: Any) -> int:
         entries = outputs.new_files(run["inputs"], choices.selection(), run["output"], naming_for)
     if to_stdout := any(entry.output == walk.STREAM for entry in entries):
         streams.refuse_terminal()
+    review = None
+    if run["report"] is not None:
+        from kmquant.batch.review.collecting import Review
+
+        review = Review(run["report"], entries, force=run["force"])
 
     with start_workers(len(entries), run["jobs"], run["scheduler"]) as workers:
         results = (_in_place if rewriting else _new_files)(choices, entries, workers)
-        return report_all(
-            results,
+        code = report_all(
+            map(review.add, results) if review else results,
             len(entries),
             as_json=run["as_json"],
             quiet=run["quiet"],
             verbose=run["verbose"],
             image_on_stdout=to_stdout,
         )
+    if review:
+        review.write()
+    return code

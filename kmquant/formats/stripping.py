@@ -266,10 +266,15 @@ def _shows_the_same(bare: bytes, data: bytes, header: Header) -> bool:
     return same_colour and new.timing == old.timing and np.array_equal(new.frames, old.frames)
 
 
-def stripped(data: bytes, header: Header) -> bytes | None:
-    """The file `data`, which has this `header`, without metadata; None if that cannot be had."""
+def stripped(data: bytes, header: Header, most_bytes: int | None = None) -> bytes | None:
+    """The file `data`, which has this `header`, without metadata.
+
+    None if that cannot be had, or would take more than `most_bytes`.
+    """
     try:
         bare = _STRIPPERS[header.kind](data)
-        return bare if bare in (None, data) or _shows_the_same(bare or b"", data, header) else None
+        if bare is None or len(bare) > (most_bytes or len(bare)):
+            return None
+        return bare if bare == data or _shows_the_same(bare, data, header) else None
     except (KmquantError, LookupError, ValueError, RecursionError, struct.error):
         return None

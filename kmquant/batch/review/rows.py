@@ -1,0 +1,108 @@
+"""What a review says of each file and of the run, in words that both of its forms use."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from kmquant.batch.records import Delivered
+
+#: By this, a later run knows a review that it may replace.
+SIGNATURE = "<!-- kmquant review -->"
+_STATUSES = {
+    "failed": "failed",
+    "would-write": "to rewrite",
+    "written": "written",
+    "skipped": "skipped",
+    "unchanged": "unchanged",
+}
+_MOST_LETTERS = 300
+
+
+def _readable(text: str) -> str:
+    """With escapes for what would not show or would reorder the text, and without a long middle."""
+    text = "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    half = _MOST_LETTERS // 2
+    return text if len(text) <= _MOST_LETTERS else f"{text[:half]}\u2026{text[-half:]}"
+
+
+def change(before: int | None, after: int | None) -> str:
+    """A change in size, such as -25.0%; empty if a size is unknown."""
+    if not before or after is None:
+        return ""
+    return f"{after / before - 1:+.1%}".replace("-", "\u2212") if after != before else "0%"
+
+
+def count(number: int | None) -> str:
+    return "" if number is None else f"{number:,}"
+
+
+class Row(NamedTuple):
+    name: str
+    status: str
+    before: int | None
+    after: int | None
+    score: float | None  # None where nothing was lost, or nothing was made
+    lossless: bool
+    remark: str
+
+    @classmethod
+    def of(cls, result: Delivered) -> "Row":
+        record = result.record
+        score = record["quality"] if record["psnr"] is not None else None
+        if score is None and result.look:
+            score = result.look.score
+        remarks = [record["reason"], record["note"]]
+        return cls(
+            _readable(record["input"]),
+            _STATUSES[record["status"]],
+            record["input_bytes"],
+            record["output_bytes"],
+            score,
+            bool(record["lossless"]),
+            _readable("; ".join(filter(None, remarks))),
+        )
+
+    @property
+    def rank(self) -> tuple[bool, float, int, int]:
+        """Least for the worst: failures, then low scores, and then the largest savings."""
+        score = float("inf") if self.score is None else self.score
+        saving = (self.before or 0) - self.after if self.after is not None else 0
+        return self.status != "failed", score, [*_STATUSES.values()].index(self.status), -saving
+
+    @property
+    def shown_score(self) -> str:
+        return f"{self.score:.1f}" if self.score is not None else "lossless" * self.lossless
+
+
+class Totals(NamedTuple):
+    headline: str
+    tally: str
+    before: int  # the bytes of the files that have a result
+    after: int
+    lowest: float | None
+
+    @classmethod
+    def of(cls, rows: Sequence[Row]) -> "Totals":
+        counts = Counter(row.status for row in rows)
+        phrases = {"failed": "failed", "to rewrite": "could be smaller", "written": "written"}
+        headline = ", ".join(
+            f"{counts[status]:,} file{'s' * (counts[status] != 1)} {phrase}"
+            for status, phrase in phrases.items()
+            if counts[status]
+        )
+        made = [row for row in rows if row.after is not None]
+        return cls(
+            headline or "Nothing to do",
+            ", ".join(f"{counts[s]:,} {s}" for s in _STATUSES.values() if counts[s]),
+            sum(row.before or 0 for row in made),
+            sum(row.after or 0 for row in made),
+            min((row.score for row in rows if row.score is not None), default=None),
+        )
+
+
+def fitting(lines: Sequence[str], room: int) -> Sequence[str]:
+    """The first lines, as many as take at most `room` bytes."""
+    for number, line in enumerate(lines):
+        if (room := room - len(line.encode()) - 1) < 0:
+            return lines[:number]
+    return lines
