@@ -135,6 +135,7 @@ RAMP = np.arange(256, dtype="<u2").reshape(1, 256, 1) * 257
 )
 def test_deep_samples_are_scaled(data):
     assert np.array_equal(read(data).frames[0], (RAMP // 257).repeat(3, 2))
+    assert not quantize(data).report["lossless"]
 
 
 def test_tiff_layouts_that_pillow_lacks():

@@ -10,7 +10,6 @@ from kmquant.api import sources
 from kmquant.api.result import QuantizedImage
 from kmquant.color.names import as_color, tokens
 from kmquant.errors import UsageError
-from kmquant.formats.bundle.opening import open_bundle
 from kmquant.formats.registry import FORMATS, format_named
 from kmquant.formats.writing import Request
 from kmquant.model import U8Array
@@ -68,6 +67,7 @@ def quantize(
     lossless: bool = False,
     max_pixels: int | None = None,
     first_frame: bool = False,
+    fps: float | None = None,
 ) -> QuantizedImage:
     """Reduce an image to at most `k` colours, or to as many as it needs.
 
@@ -96,6 +96,7 @@ def quantize(
         lossless=lossless,
         max_pixels=max_pixels,
         first_frame=first_frame,
+        fps=fps,
     )
     written = format_named(format)
     picture, header, size = sources.read(image, settings)
@@ -104,7 +105,10 @@ def quantize(
 
 def load(path: sources.File, *, max_pixels: int | None = None) -> QuantizedImage:
     """Open a .kmq or .npz bundle of at most `max_pixels`, from a path, bytes or a binary file."""
+    from kmquant.formats.bundle.opening import open_bundle
+
     with sources.opened(path) as stream:
         bundle = open_bundle(stream.read(), max_pixels)
     request = Request(bundle.measures, Settings.effort)
-    return QuantizedImage(Candidate(bundle.decode(), FORMATS["png"], request))
+    lossless = bundle.measures.error == 0 and bool(bundle.colors[:, 3].all())
+    return QuantizedImage(Candidate(bundle.decode(), FORMATS["png"], request, lossless=lossless))

@@ -113,7 +113,8 @@ def read(image: Image.Image, settings: Settings) -> tuple[Picture, Header]:
             plays += kind == "GIF" and image.info.get("loop", 0) > 0  # GIF counts repeats
             frames = _animation(image, numbers) if len(numbers) > 1 else [Frame(_samples(image))]
             decoded = Decoded(frames, _tags(image), orientation(image.info.get("exif")), plays)
-            return reading.assemble(decoded, len(numbers)), Header(kind, *image.size, len(numbers))
+            header = Header(kind, *image.size, len(numbers), deep=image.mode[0] in "IF")
+            return reading.assemble(decoded, len(numbers)), header
         finally:
             if count > 1:
                 image.seek(place)

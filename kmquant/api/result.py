@@ -46,8 +46,12 @@ class QuantizedImage:
 
     @property
     def report(self) -> Report:
-        """The figures that `kmquant compress --json` prints, and its `note`."""
-        return self._result.figures | {"note": "; ".join(self._result.notes) or None}
+        """The figures that `kmquant compress --json` prints, with `note` and `lossless`."""
+        result = self._result
+        return result.figures | {
+            "note": "; ".join(result.notes) or None,
+            "lossless": result.lossless,
+        }
 
     def to_array(self) -> U8Array:
         """The pixels: `palette[indices]`."""

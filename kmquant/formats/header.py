@@ -37,7 +37,7 @@ _OTHERS = {
 
 
 class Header(NamedTuple):
-    """`deep` and `indexed` are known for PNG and GIF only."""
+    """`indexed` is known for PNG and GIF only."""
 
     kind: str
     width: int

@@ -36,7 +36,8 @@ def probe(stream: BinaryIO, kind: str, settings: Settings) -> Header:
         for width, height, count in container.coded_sizes():
             check_decoded_size(width, height, count, settings.max_pixels)
         if kind == "HEIC":
-            return Header(kind, *_open_heic(data).size)
+            width, height = _open_heic(data).size
+            return Header(kind, width, height, deep=container.is_deep())
         image = AvifImageFile(io.BytesIO(data))
         frames = 1 if settings.first_frame else image.n_frames
         check_size(*image.size, frames, settings.max_pixels)
@@ -44,7 +45,9 @@ def probe(stream: BinaryIO, kind: str, settings: Settings) -> Header:
             slice(0, image.height),
             slice(0, image.width),
         )
-        return Header(kind, columns.stop - columns.start, rows.stop - rows.start, frames)
+        return Header(
+            kind, columns.stop - columns.start, rows.stop - rows.start, frames, container.is_deep()
+        )
 
 
 def _tags(info: dict[Any, Any], container: Container) -> Tags:

@@ -70,6 +70,10 @@ class Container:
                     width, height = struct.unpack_from(">II", body, 4)
                     yield width, height, count
 
+    def is_deep(self) -> bool:
+        """Whether samples have over 8 bits."""
+        return max(dict(self._items[self._primary]).get(b"pixi", b"")[5:], default=8) > 8
+
     def cicp(self) -> bytes | None:
         """The colour code points, as the data of PNG's cICP chunk."""
         for name, body in self._properties:

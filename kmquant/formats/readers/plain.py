@@ -22,7 +22,11 @@ _CLASSES = {"PNM": PpmImageFile, "TGA": TgaImageFile}
 def probe(stream: BinaryIO, kind: str, settings: Settings) -> Header:
     """The size of the file in `stream`."""
     with refusing(kind):
-        return Header(kind, *_CLASSES[kind](stream).size)
+        image = _CLASSES[kind](stream)
+        _, _, _, arguments = image.tile[0]  # for a PNM they end in any unusual maximum
+        maximum = arguments[-1] if kind == "PNM" and isinstance(arguments, tuple) else None
+        deep = image.mode == "I" or (isinstance(maximum, int) and maximum > 255)
+        return Header(kind, *image.size, deep=deep)
 
 
 def _deep_pnm(image: ImageFile, data: bytes) -> U8Array:

@@ -72,7 +72,8 @@ def probe(stream: BinaryIO, kind: str, settings: Settings) -> Header:
     with refusing(kind):
         head, pages = stream.read(10), directories(stream)
         _check_kind(head, tags := next(pages))
-        header = Header(kind, tags.number(Tag.WIDTH), tags.number(Tag.HEIGHT))
+        deep = tags.number(Tag.BITS) > 8
+        header = Header(kind, tags.number(Tag.WIDTH), tags.number(Tag.HEIGHT), deep=deep)
         if header.pixels and Tag.TILE_WIDTH in tags:
             check_decoded_size(*_piece_size(tags), _piece_count(tags), settings.max_pixels)
         # Other directories may hold a thumbnail or a mask.
