@@ -10,6 +10,7 @@ import zlib
 from pathlib import Path
 
 import numpy as np
+import pytest
 from PIL import Image
 
 from kmquant.formats import reading
@@ -18,6 +19,9 @@ from kmquant.settings import Settings
 ROOT = Path(__file__).resolve().parent.parent
 SAMPLES = ROOT / "sample_images"
 COMMAND = [sys.executable, "-m", "kmquant"]
+posix_only = pytest.mark.skipif(
+    os.name == "nt", reason="needs links, signals, limits or a terminal"
+)
 
 
 def photo(width=96, height=64):

@@ -2,9 +2,7 @@
 
 import json
 import os
-import pty
 import re
-import resource
 import subprocess
 import sys
 from pathlib import Path
@@ -16,6 +14,7 @@ from helpers import (
     imports,
     noise,
     photo,
+    posix_only,
     put,
     raw_png,
     records,
@@ -28,6 +27,10 @@ from helpers import (
 
 from kmquant.cli.options import parse_size
 from kmquant.kernels import library
+
+if os.name != "nt":
+    import pty
+    import resource
 
 
 def on_terminal(*arguments, code=0, env=None):
@@ -76,7 +79,7 @@ def test_version_names_the_kernels_and_help_loads_no_numpy():
 
 def test_an_existing_file_needs_force_and_an_input_is_never_replaced():
     source, other = put("a.png", photo()), put("b.png", b"precious")
-    os.symlink("a.png", "soft.png")
+    (os.link if os.name == "nt" else os.symlink)("a.png", "soft.png")
     os.link("a.png", "hard.png")
     before = tree(".")
     assert "--force" in refusal("compress", source, "-o", other)
@@ -89,6 +92,7 @@ def test_an_existing_file_needs_force_and_an_input_is_never_replaced():
     assert shown(other).shape == photo().shape
 
 
+@posix_only
 def test_a_failed_write_leaves_nothing():
     before = {"a.png": put("a.png", noise(64, 64, 3)).read_bytes()}
 
@@ -141,6 +145,7 @@ def test_a_failure_names_file_and_cause_in_text_and_json():
     assert "truncated" in record["reason"]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces RLIMIT_AS")
 def test_a_huge_image_is_refused_under_a_memory_cap():
     def cap():
         resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
@@ -152,10 +157,17 @@ def test_a_huge_image_is_refused_under_a_memory_cap():
 
 
 @pytest.mark.parametrize(
-    "name", ["caf\u00e9 \u732b", "a\nb\x1b[31m", os.fsdecode(b"\xff"), "::error::x"]
+    "name",
+    [
+        "caf\u00e9 \u732b",
+        *(pytest.param(name, marks=posix_only) for name in ("a\nb\x1b[31m", "::error::x")),
+        pytest.param(
+            "\udcff", marks=pytest.mark.skipif(sys.platform != "linux", reason="no UTF-8")
+        ),
+    ],
 )
 def test_any_file_name_works_and_stays_text(name):
-    text = run("compress", put(name, encoded(photo())), "-k", 2).stdout.decode()
+    text = run("compress", put(name, encoded(photo())), "-k", 2).stdout.decode(errors="replace")
     assert Path(f"{name}-k2.png").exists()
     assert "\x1b" not in text and len(text.splitlines()) == 6 and not text.startswith("::")
     assert records("compress", name, "-k", 2)[0]["input"] == name
@@ -172,6 +184,7 @@ def test_pipes_carry_only_the_image():
     assert run("decompress", "-", input=bundle).stdout == piped.stdout
 
 
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
 def test_a_closed_or_full_output_is_a_failure():
     source, (reader, writer) = put("a.png", photo()), os.pipe()
     os.close(reader)
@@ -182,6 +195,7 @@ def test_a_closed_or_full_output_is_a_failure():
         assert "space" in refusal("compress", source, "--json", stdout=full)
 
 
+@posix_only
 def test_a_terminal_gets_swatches_and_progress_but_no_image():
     put("in/a.png", photo()), put("in/b.png", photo())
     assert "\x1b[48;2;" in on_terminal("compress", "in/a.png", "-k", "4", "-o", "a.png")

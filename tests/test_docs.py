@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 
 import click
 import pytest
@@ -15,7 +16,7 @@ EXAMPLES = re.findall(
 
 @pytest.mark.parametrize("code", EXAMPLES, ids=range(len(EXAMPLES)))
 def test_python_examples_run_and_write_what_they_say(code):
-    os.symlink(SAMPLES, "sample_images")
+    shutil.copytree(SAMPLES, "sample_images")
     exec(code, {})
     written = re.findall(r'save(?:fig)?\("(.*?)"', code)
     assert written and all(os.path.getsize(name) for name in written)

@@ -76,15 +76,23 @@ def read_image(source: Source, settings: Settings) -> tuple[bytes, Header]:
         return reading.load(file, settings)
 
 
-def image_job(work: Callable[..., object], data: bytes, header: Header, settings: Settings) -> Job:
-    """A job for `work(data, header=header)`."""
+def image_job(
+    work: Callable[..., object],
+    data: bytes,
+    header: Header,
+    settings: Settings,
+    *,
+    scored: bool = False,
+) -> Job:
+    """A job for `work(data, header=header)`, which is `scored` if it may use the scorer anyway."""
     pixels = header.pixels
     if settings.resize:
         width, height = settings.resize
         stretch = max(header.width, header.height) / min(header.width, header.height)
         area = width * height if width and height else (width or height or 0) ** 2 * stretch
         pixels += int(area) * header.frames
-    per_pixel = _TARGET_BYTES_PER_PIXEL if settings.has_target else _BYTES_PER_PIXEL
+    scored = scored or settings.has_target or settings.min_quality is not None
+    per_pixel = _TARGET_BYTES_PER_PIXEL if scored else _BYTES_PER_PIXEL
     return Job(partial(work, header=header), data, _COPIES_OF_FILE * len(data) + per_pixel * pixels)
 
 

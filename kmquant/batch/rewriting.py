@@ -61,12 +61,10 @@ class InPlace:
             return Delivered(record(path, known["status"], known, output=output))
         data, header = read_image(entry.source, request.settings)
         self._read[path] = version, data
-        if header.deep:
-            return Skip("a 16-bit file may be a master or data")
         from kmquant.batch.work import rewritten
 
         work = partial(rewritten, **request._asdict(), review=self._review)
-        return image_job(work, data, header, request.settings)
+        return image_job(work, data, header, request.settings, scored=True)
 
     def _replace(self, path: str, version: files.Version, source: bytes, result: bytes) -> None:
         def guard() -> None:

@@ -109,7 +109,7 @@ def _new_files(
             keep_original=entry.original is not None,
             review=bool(run["report"]),
         )
-        return image_job(work, data, header, settings)
+        return image_job(work, data, header, settings, scored=bool(entry.original or run["report"]))
 
     palettes = {each.values["palette"] or "" for each in chosen.values()}
     inputs = [*(entry.source.path for entry in entries), *palettes]
