@@ -10,6 +10,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+import yaml
 from packaging.tags import sys_tags
 from packaging.utils import parse_wheel_filename
 
@@ -146,3 +147,46 @@ def test_a_mac_wheel_is_tagged_for_one_cpu_even_by_a_universal_python(monkeypatc
 def test_wheels_and_installs_use_the_same_zig():
     requirements = (ROOT / "tools/requirements.txt").read_text().splitlines()
     assert hatch_build.ZIG_REQUIREMENT in requirements
+
+
+@pytest.fixture
+def action(tmp_path):
+    """Runs the action's last step as GitHub's runner would, and returns its code and summary."""
+    if os.name == "nt":
+        pytest.skip("the bash on PATH need not be the one that GitHub's runner uses")
+    step = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"][-1]
+    assert "${{" not in step["run"]
+    summary = tmp_path / "posted.md"
+
+    def run(path, config=""):
+        values = {
+            "${{ steps.install.outputs.python }}": sys.executable,
+            "${{ inputs.path }}": path,
+            "${{ inputs.config }}": config,
+        }
+        env = {name: values[expression] for name, expression in step["env"].items()}
+        env |= {"RUNNER_TEMP": str(tmp_path), "GITHUB_STEP_SUMMARY": str(summary)}
+        summary.write_text("")
+        bash = ["bash", "-eo", "pipefail", "-c", step["run"]]
+        code = subprocess.run(bash, cwd=tmp_path, env=os.environ | env).returncode
+        return code, summary.read_text(encoding="utf-8")
+
+    return run
+
+
+def test_the_action_posts_its_summary_and_takes_inputs_as_text(action, tmp_path):
+    folder = tmp_path / '--my "art"; $(touch ran) *'
+    folder.mkdir()
+    image = Path(shutil.copy(ROOT / "sample_images/logo.png", folder))
+    before = image.read_bytes()
+    (tmp_path / "few colours.toml").write_text("colors = 4")
+    code, summary = action(folder.name, config="few colours.toml")
+    assert code == 3 and "logo" in summary
+    assert image.read_bytes() == before and not (tmp_path / "ran").exists()
+
+    assert action(folder.name, config="missing.toml") == (2, "")
+
+    shrink = [sys.executable, "-m", "kmquant", "compress", "--in-place", folder]
+    subprocess.run(shrink, check=True)
+    code, summary = action(folder.name)
+    assert code == 0 and summary
