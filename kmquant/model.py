@@ -14,6 +14,8 @@ ColorKeys = NDArray[np.uint32]  # colours as `pack` makes them
 I64Array = NDArray[np.int64]
 F64Array = NDArray[np.float64]
 F32Array = NDArray[np.float32]
+Mask = NDArray[np.bool_]
+Box = tuple[slice, slice]  # rows and columns
 
 OPAQUE = 255
 
@@ -46,6 +48,28 @@ def reindexed(frames: U8Array, table: U8Array) -> U8Array:
     return out.reshape(frames.shape + table.shape[1:])
 
 
+def bounding_box(mask: Mask, align: int = 1) -> Box:
+    """The box around what is set, from a multiple of `align`. Of nothing, the first pixel."""
+    rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
+    if len(rows) == 0:
+        return slice(0, 1), slice(0, 1)
+    top, left = (int(first) // align * align for first in (rows[0], columns[0]))
+    return slice(top, int(rows[-1]) + 1), slice(left, int(columns[-1]) + 1)
+
+
+def with_clear_entry(colors: U8Array) -> tuple[U8Array, int | None]:
+    """k x 4 entries and their transparent one, which is added if it is missing and there is room.
+
+    An animation marks unchanged pixels with it.
+    """
+    clear = np.flatnonzero(colors[:, 3] == 0)
+    if len(clear):
+        return colors, int(clear[0])
+    if len(colors) == 256:
+        return colors, None
+    return np.vstack([colors, np.zeros((1, 4), np.uint8)]), len(colors)
+
+
 def to_hex(colors: U8Array) -> list[str]:
     """`#rrggbb` for each RGBA colour, or `#rrggbbaa` where it is not opaque."""
     return ["#" + bytes(c[:3] if c[3] == OPAQUE else c).hex() for c in colors.tolist()]
@@ -73,24 +97,24 @@ class Tags:
 
 @dataclass(frozen=True)
 class Timing:
-    """Seconds that each frame shows, and how often the whole plays (0 is for ever)."""
+    """The seconds that a frame shows, and how often its animation plays (0 is for ever)."""
 
-    delays: tuple[Fraction, ...] = ()
+    delay: Fraction = Fraction(0)
     plays: int = 1
 
-    def ticks(self, per_second: int) -> list[int]:
-        """Delays in whole ticks, rounded so that their running total holds."""
-        ticks, elapsed, counted = [], Fraction(0), 0
-        for delay in self.delays:
-            elapsed += delay
-            ticks.append(round(elapsed * per_second) - counted)
-            counted += ticks[-1]
-        return ticks
+
+def frame_time(fps: float) -> Fraction:
+    """The seconds that each frame shows at a rate such as 10 or 29.97 a second."""
+    return 1 / Fraction(str(fps))
 
 
 @dataclass(frozen=True, eq=False)
 class Picture:
-    """Upright 8-bit frames: F x H x W x 3, or x 4 if not all opaque. A still has F = 1."""
+    """Upright 8-bit frames: F x H x W x 3, or x 4 if not all opaque.
+
+    An animation goes through the pipeline as a row of pictures, so F is 1 except where small
+    frames are scored together.
+    """
 
     frames: U8Array
     tags: Tags = field(default_factory=Tags)
@@ -114,12 +138,14 @@ class Picture:
 
 @dataclass(frozen=True, eq=False)
 class IndexedImage:
-    """F x H x W indices into k x 4 RGBA colours."""
+    """A still, or one frame of an animation: 1 x H x W indices into k x 4 RGBA colours."""
 
     frames: U8Array
     colors: U8Array
     tags: Tags = field(default_factory=Tags)
     timing: Timing = field(default_factory=Timing)
+    #: A box and the pixels to draw in it, if the dither counted on the frame's being stored so.
+    planned: tuple[Box, Mask] | None = None
 
     @property
     def has_alpha(self) -> bool:
@@ -130,6 +156,7 @@ class IndexedImage:
         """The colours as k x 3 RGB, or k x 4 RGBA if any is not opaque."""
         return self.colors if self.has_alpha else self.colors[:, :3]
 
-    @property
-    def animated(self) -> bool:
-        return len(self.frames) > 1
+    def shown(self) -> Picture:
+        """The pixels."""
+        palette = np.ascontiguousarray(self.palette)
+        return Picture(reindexed(self.frames, palette), self.tags, self.timing)

@@ -1,15 +1,15 @@
 """What must be drawn to get from each frame to the next, for players that draw over a canvas."""
 
 from collections.abc import Iterable, Iterator
+from collections import deque
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from kmquant.formats.animation import Box, Mask, bounding_box
-from kmquant.model import ColorKeys
+from kmquant.model import Box, ColorKeys, IndexedImage, Mask, bounding_box, pack, reindexed, unpack
 
-_SOLID = 0xFF000000  # the least key of an opaque colour
+SOLID = 0xFF000000  # the least key of an opaque colour
 
 
 class Change(NamedTuple):
@@ -32,8 +32,8 @@ def changes(frames: Iterable[ColorKeys], align: int = 1) -> Iterator[Change]:
     for after in chain(rest, [first]):  # some players do not clear the canvas to loop
         changed = np.ones(frame.shape, bool) if canvas is None else frame != canvas
         stuck = None
-        if after.min() < _SOLID and (fading := (after != frame) & (after < _SOLID)).any():
-            stuck = (frame != 0) & (fading | (frame < _SOLID))
+        if after.min() < SOLID and (fading := (after != frame) & (after < SOLID)).any():
+            stuck = (frame != 0) & (fading | (frame < SOLID))
         wipe = stuck is not None and bool(stuck.any())
         box = bounding_box(changed if stuck is None else changed | stuck, align)
         yield Change(frame, changed, box, wipe)
@@ -41,3 +41,16 @@ def changes(frames: Iterable[ColorKeys], align: int = 1) -> Iterator[Change]:
         if wipe:
             canvas[box] = 0
         frame = after
+
+
+def changes_of(
+    images: Iterable[IndexedImage], align: int = 1
+) -> Iterator[tuple[IndexedImage, Change]]:
+    """Each of some indexed frames, whose palettes may differ, with its change."""
+    waiting: deque[IndexedImage] = deque()
+
+    def keys(image: IndexedImage) -> ColorKeys:
+        waiting.append(image)
+        return reindexed(image.frames[0], unpack(pack(image.colors))).view("<u4")[..., 0]
+
+    return ((waiting.popleft(), change) for change in changes(map(keys, images), align))

@@ -1,8 +1,10 @@
 """Any supported file to a `Picture`. The reader is chosen by format, never by trial."""
 
 import io
+from collections.abc import Iterator
 from dataclasses import replace
 from importlib import import_module
+from itertools import islice
 from typing import BinaryIO, Protocol, cast
 
 import numpy as np
@@ -12,6 +14,7 @@ from kmquant.formats.decoded import Decoded
 from kmquant.formats.header import HEAD_BYTES, Header, check_size, identify
 from kmquant.formats.orientation import upright
 from kmquant.model import Picture, Timing
+from kmquant.replay import Replay
 from kmquant.settings import Settings
 
 
@@ -50,24 +53,21 @@ def load(file: BinaryIO, settings: Settings) -> tuple[bytes, Header]:
     return stream.read(), header
 
 
-def assemble(decoded: Decoded, count: int) -> Picture:
-    """The upright colour picture of a reader's first `count` frames."""
-    source, timing = iter(decoded.frames), Timing()
-    first = next(source)
-    samples = first.samples[None]
-    if count > 1:
-        samples, delays = np.empty((count, *first.samples.shape), np.uint8), [first.delay]
-        samples[0] = first.samples
-        for place, frame in zip(samples[1:], source, strict=False):
-            place[...] = frame.samples
-            delays.append(frame.delay)
-        timing = Timing(tuple(delays), decoded.plays)
-    frames, tags = in_color(samples, decoded.tags)
-    if decoded.orientation >= 5:
-        tags = replace(tags, density=transposed(tags.density))
-    return Picture(upright(frames, decoded.orientation), tags, timing, decoded.notes)
+def assemble(decoded: Decoded, count: int) -> Iterator[Picture]:
+    """The upright colour picture of each of a reader's first `count` frames."""
+    for frame in islice(decoded.frames, count):
+        frames, tags = in_color(frame.samples[None], decoded.tags)
+        if decoded.orientation >= 5:
+            tags = replace(tags, density=transposed(tags.density))
+        timing = Timing(frame.delay, decoded.plays) if count > 1 else Timing()
+        yield Picture(upright(frames, decoded.orientation), tags, timing, decoded.notes)
+
+
+def pictures(data: bytes, header: Header) -> Replay[Picture]:
+    """The frames in a file, whose `header` came from `probe`. Each pass decodes them again."""
+    return Replay(lambda: assemble(_reader(header.kind).decode(data, header), header.frames))
 
 
 def decode(data: bytes, header: Header) -> Picture:
-    """The picture in a file, whose `header` came from `probe`."""
-    return assemble(_reader(header.kind).decode(data, header), header.frames)
+    """The still in a file, or the first frame of its animation."""
+    return next(iter(pictures(data, header)))

@@ -5,6 +5,20 @@ from typing import Literal, NamedTuple
 from kmquant.errors import UsageError
 
 
+class Motion(NamedTuple):
+    """What a format does with an animation."""
+
+    module: str  # below `kmquant.formats`; it has the format's `animate` function
+    scenes: bool  # whether the palette may change between frames
+    ticks: int = 1000  # the delays that we choose are whole numbers of so many a second
+    least_ticks: int = 11  # browsers show a frame of 10 ms or less for 100 ms
+    coarse: bool = False  # whether a source's own delays must be brought to that clock too
+
+
+_APNG, _WEBP = Motion("png.animated", scenes=False), Motion("webp.write", scenes=True)
+_GIF = Motion("gif.write", scenes=True, ticks=100, least_ticks=2, coarse=True)
+
+
 class Format(NamedTuple):
     """One row of the table."""
 
@@ -12,7 +26,7 @@ class Format(NamedTuple):
     module: str  # below `kmquant.formats`; it has the format's `write` function
     alpha: Literal["full", "binary"]
     color_tags: bool  # if not, colours are converted to sRGB
-    animation: bool
+    animation: Motion | None
     marks_unchanged: bool  # an animation needs a transparent entry for pixels that do not change
     coder: str  # what compresses the indices, and so prices the dither
     stores_alpha: bool = True  # if not, a transparent entry is written as its colour alone
@@ -21,12 +35,12 @@ class Format(NamedTuple):
 FORMATS = {
     row.name: row
     for row in (
-        Format("png", "png.write", "full", True, True, True, "deflate"),
-        Format("gif", "gif.write", "binary", False, True, True, "lzw"),
-        Format("webp", "webp.write", "full", True, True, True, "deflate"),
-        Format("bmp", "bmp.write", "binary", False, False, False, "deflate", stores_alpha=False),
-        Format("kmq", "bundle.kmq", "full", True, False, False, "kmq"),
-        Format("npz", "bundle.npz", "full", False, False, False, "deflate"),
+        Format("png", "png.write", "full", True, _APNG, True, "deflate"),
+        Format("gif", "gif.write", "binary", False, _GIF, True, "lzw"),
+        Format("webp", "webp.write", "full", True, _WEBP, True, "deflate"),
+        Format("bmp", "bmp.write", "binary", False, None, False, "deflate", stores_alpha=False),
+        Format("kmq", "bundle.kmq", "full", True, None, False, "kmq"),
+        Format("npz", "bundle.npz", "full", False, None, False, "deflate"),
     )
 }
 

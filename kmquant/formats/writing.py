@@ -1,5 +1,7 @@
-"""An indexed image to the bytes of any format."""
+"""An indexed image, or a row of them, to the bytes of any format."""
 
+from collections.abc import Iterable
+from functools import partial
 from importlib import import_module
 from typing import NamedTuple
 
@@ -7,6 +9,7 @@ from kmquant.formats.registry import Format
 from kmquant.metrics.report import Measures
 from kmquant.model import IndexedImage
 from kmquant.settings import Effort
+from kmquant.spool import Data, spooled
 
 
 class Original(NamedTuple):
@@ -32,3 +35,10 @@ def encode(image: IndexedImage, format: Format, request: Request) -> bytes:
     """
     data: bytes = import_module(f"kmquant.formats.{format.module}").write(image, request)
     return data
+
+
+def encode_animation(images: Iterable[IndexedImage], format: Format, request: Request) -> Data:
+    """The same for the frames of an animation, of which only a few are held at a time."""
+    assert format.animation is not None
+    writer = import_module(f"kmquant.formats.{format.animation.module}")
+    return spooled(partial(writer.animate, images, request))

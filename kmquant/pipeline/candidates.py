@@ -1,7 +1,9 @@
-"""The alternatives that the judge picks from, and what makes them."""
+"""The alternatives that the judge picks from."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,23 +11,33 @@ from kmquant.analysis.stats import Analysis, ColorStats
 from kmquant.formats import writing
 from kmquant.formats.registry import Format
 from kmquant.metrics.report import Measures, Report, figures
-from kmquant.model import IndexedImage, Picture
+from kmquant.model import IndexedImage, U8Array
 from kmquant.palette.entries import imposed
 from kmquant.pipeline.plan import Plan
 from kmquant.pipeline.prepare import fitted, prepare
 from kmquant.pipeline.still import exact_image, quantized
-from kmquant.recipe import Recipe
+from kmquant.spool import Data
+
+
+class Animation(NamedTuple):
+    """What a candidate of several frames has besides its first."""
+
+    images: Iterable[IndexedImage]  # every frame; those of a long one are made again on each pass
+    frames: int
+    palettes: list[U8Array]  # of each scene
+    data: Data
 
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    """One possible result. It is encoded when its bytes are first asked for."""
+    """One possible result. A still is encoded when its bytes are first asked for."""
 
     image: IndexedImage  # with nothing that the format cannot hold
     format: Format
     request: writing.Request
     notes: tuple[str, ...] = ()
     lossless: bool = False  # whether every sample of the source is as it was
+    animation: Animation | None = None
 
     @classmethod
     def of(
@@ -37,20 +49,33 @@ class Candidate:
         *,
         lossless: bool = False,
     ) -> "Candidate":
-        """The candidate for any image, which is first fitted to the format."""
+        """The candidate for any still, which is first fitted to the format."""
         result, changes = fitted(image, format)
         lossless = lossless and np.array_equal(result.colors, image.colors)
         return cls(result, format, request, tuple(dict.fromkeys(notes + changes)), lossless)
 
     @cached_property
-    def data(self) -> bytes:
+    def data(self) -> Data:
         """The whole file."""
+        if self.animation:
+            return self.animation.data
         return writing.encode(self.image, self.format, self.request)
 
     @property
     def figures(self) -> Report:
         """The report's fields that need no encoding."""
-        return figures(self.image.frames.shape, self.image.colors, self.request.measures)
+        shape = (self.animation.frames if self.animation else 1, *self.image.frames.shape[1:])
+        return figures(shape, self.colors, self.request.measures)
+
+    @property
+    def colors(self) -> U8Array:
+        """The k x 4 entries of the palette, or of the largest among several."""
+        return max(self.animation.palettes, key=len) if self.animation else self.image.colors
+
+    @property
+    def images(self) -> Iterable[IndexedImage]:
+        """Each frame."""
+        return self.animation.images if self.animation else [self.image]
 
     def scored(self, score: float) -> "Candidate":
         """The same candidate, with its score in the report."""
@@ -58,36 +83,3 @@ class Candidate:
         return replace(self, request=self.request._replace(measures=measures))
 
 
-class Renderer:
-    """Makes candidates of one picture, and shares its analysis between them."""
-
-    def __init__(self, source: Picture, plan: Plan, input_bytes: int) -> None:
-        """Prepare `source`, whose file has `input_bytes`, as the plan says."""
-        self.plan, self.picture, self._input_bytes = plan, prepare(source, plan), input_bytes
-        self.analysis = Analysis(self.picture, plan.recipe)
-        given = plan.settings.palette
-        self._fixed = imposed(self.picture, given) if given else plan.shared
-        self._untouched = self.picture.frames is source.frames and not plan.header.deep
-        converted = self.picture.tags != source.tags
-        self._original = plan.original and plan.original._replace(converted=converted)
-
-    @property
-    def stats(self) -> ColorStats:
-        return self.analysis.stats
-
-    @cached_property
-    def plain(self) -> Candidate:
-        """The candidate of the plan's own recipe."""
-        return self.render(self.plan.recipe)
-
-    def render(self, recipe: Recipe) -> Candidate:
-        """The picture on the plan's fixed palette, or else on one designed by this recipe."""
-        picture, plan = self.picture, self.plan
-        exact = None if self._fixed else exact_image(picture, recipe, plan.format)
-        image = exact or quantized(self.analysis, recipe, plan.format, self._fixed)
-        measures = Measures.of(picture, image, self._input_bytes)
-        # The error takes no notice of colours under alpha 0.
-        same = exact or (measures.error == 0 and image.colors[:, 3].all())
-        request = writing.Request(measures, plan.settings.effort, self._original)
-        lossless = bool(same) and self._untouched
-        return Candidate.of(image, plan.format, request, picture.notes, lossless=lossless)

@@ -1,17 +1,20 @@
 """The judge: holds candidates to their source, and picks the one that the user asked for."""
 
 from collections.abc import Iterable
-from functools import cached_property
 
 from kmquant.analysis.drawn import TOLERANCES
-from kmquant.color.profiles import in_srgb, to_srgb
+from kmquant.color.profiles import in_srgb
 from kmquant.errors import KmquantError, TargetError
 from kmquant.metrics.verdict import Reference, spot_error
-from kmquant.model import reindexed
-from kmquant.pipeline.candidates import Candidate, Renderer
+from kmquant.model import Picture
+from kmquant.pipeline.scoring import in_batches
+from kmquant.pipeline.candidates import Candidate
+from kmquant.pipeline.renderer import Renderer
 
 #: To meet a size, drawn things may move this many times as far. Beyond that, inks would merge.
 LEEWAY_FOR_SIZE = 3.0
+#: A source is kept ready for scoring, from one candidate to the next, up to this many pixels.
+_READY_PIXELS = 3_000_000
 
 
 class Judge:
@@ -29,36 +32,43 @@ class Judge:
         self.quality = max(wanted, default=None)
         self._scores: dict[Candidate, float] = {}
         self._spots: dict[Candidate, float] = {}
+        self._references: dict[int, Reference] = {}
 
-    @cached_property
-    def _reference(self) -> Reference:
+    def _reference(self, number: int, source: Picture) -> Reference:
+        if reference := self._references.get(number):
+            return reference
         try:
-            return Reference(in_srgb(self._renderer.picture).frames)
+            reference = Reference(in_srgb(source).frames)
         except KmquantError as error:
             raise TargetError("quality cannot be measured in HDR or unusual colour") from error
+        if number == 0 or (number + 1) * source.frames[..., 0].size <= _READY_PIXELS:
+            self._references[number] = reference
+        return reference
 
     def score(self, candidate: Candidate) -> float:
         """The candidate's worst SSIMULACRA2 score, over all frames and grounds."""
         if candidate.request.measures.error == 0:
             return 100.0
         if candidate not in self._scores:
-            reference, image = self._reference, candidate.image
-            colors = to_srgb(image.colors, image.tags)
-            self._scores[candidate] = reference.score_indexed(image.frames, colors)
+            sources = (analysis.picture for analysis in self._renderer.analyses)
+            results = (image.shown() for image in candidate.images)
+            self._scores[candidate] = min(
+                self._reference(number, source).score(in_srgb(result).frames)
+                for number, source, result in in_batches(sources, results)
+            )
         return self._scores[candidate]
 
     def spot(self, candidate: Candidate) -> float:
         """The most that anything drawn has changed colour, in multiples of its tolerance."""
         if candidate not in self._spots:
-            picture, image = self._renderer.picture, candidate.image
-            frames = (picture if image.tags == picture.tags else in_srgb(picture)).frames
-            parts = zip(frames, image.frames, self._renderer.analysis.support, strict=True)
-            errors = (
-                spot_error(frame, reindexed(indices, image.colors), support, TOLERANCES)
-                for frame, indices, support in parts
-                if support is not None
-            )
-            self._spots[candidate] = max(errors, default=0)
+            worst = 0.0
+            for analysis, image in zip(self._renderer.analyses, candidate.images, strict=True):
+                picture, support = analysis.picture, analysis.support[0]
+                if support is not None:
+                    source = (picture if image.tags == picture.tags else in_srgb(picture)).frames
+                    shown = image.shown().frames
+                    worst = max(worst, spot_error(source[0], shown[0], support, TOLERANCES))
+            self._spots[candidate] = worst
         return self._spots[candidate]
 
     def holds(self, candidate: Candidate, leeway: float | None = None) -> bool:
@@ -87,7 +97,7 @@ class Judge:
                     return one
         sound = [one for one in offered if self.holds(one, LEEWAY_FOR_SIZE)] or offered
         least = min(len(one.data) for one in sound)
-        drawn = any(support is not None for support in self._renderer.analysis.support)
+        drawn = self._renderer.stats.visible.support.any()
         what = "size that keeps its colours apart" if drawn else "size"
         raise TargetError(
             f"nothing fits in {budget:,} bytes; the smallest {what} is {least:,} bytes"

@@ -1,7 +1,9 @@
 """The candidate that changes no sample, and the rules for when it is the only one."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from functools import cached_property
+
+import numpy as np
 
 from kmquant.analysis.data import is_normal_map
 from kmquant.analysis.exact import distinct_colors
@@ -9,7 +11,7 @@ from kmquant.formats import reading
 from kmquant.formats.png.lossless import LosslessPng, recompress_animation
 from kmquant.formats.png.raster import GREY, GREY_ALPHA, PALETTE
 from kmquant.metrics.report import Measures, Report, figures
-from kmquant.model import Picture
+from kmquant.model import Picture, distinct
 from kmquant.pipeline.plan import Plan
 
 _COLOR_TYPE_AT = 25  # in a PNG file
@@ -70,7 +72,16 @@ class Recompressed:
         return figures((header.frames, *size), colors, Measures(len(self._source), 0, 3, score))
 
 
-def must_stay_exact(source: bytes, plan: Plan, picture: Callable[[], Picture]) -> bool:
+def _has_at_most(colors: int, pictures: Iterable[Picture]) -> bool:
+    seen = np.zeros(0, np.uint32)
+    for picture in pictures:
+        found = distinct_colors(picture.frames, colors)
+        if found is None or len(seen := distinct(seen, found)) > colors:
+            return False
+    return True
+
+
+def must_stay_exact(source: bytes, plan: Plan, pictures: Iterable[Picture]) -> bool:
     """Whether a file that stands in for `source` has to keep its samples.
 
     An indexed or grey file may be a mask, or our own result, which would degrade on every run.
@@ -80,7 +91,6 @@ def must_stay_exact(source: bytes, plan: Plan, picture: Callable[[], Picture]) -
     grey = header.kind == "PNG" and source[_COLOR_TYPE_AT] in (GREY, GREY_ALPHA)
     if settings.k is None and (header.indexed or grey):
         return True
-    frames = picture().frames
-    if distinct_colors(frames, settings.most_colors) is not None:
+    if _has_at_most(settings.most_colors, pictures):
         return header.indexed or grey or not (settings.has_target or settings.keep)
-    return settings.k is None and header.frames == 1 and is_normal_map(frames[0])
+    return settings.k is None and not plan.animated and is_normal_map(next(iter(pictures)).frames[0])

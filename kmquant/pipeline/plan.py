@@ -30,6 +30,11 @@ class Plan(NamedTuple):
     for_source: bool = False  # the result stands in for its source, where nobody will look at it
     shared: Palette | None = None  # designed for several pictures together
     original: Original | None = None  # the file that the result will replace
+    by_scenes: bool = False  # whether each scene of an animation gets a palette of its own
+
+    @property
+    def animated(self) -> bool:
+        return self.header.frames > 1
 
 
 def require_still(frames: int, what: str) -> None:
@@ -77,6 +82,7 @@ def make_plan(
         floor=floor,
         for_source=for_source,
         shared=shared,
+        by_scenes=bool(header.frames > 1 and format.animation and format.animation.scenes),
     )
 
 

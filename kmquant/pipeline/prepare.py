@@ -1,10 +1,12 @@
 """Takes from a picture or a palette what the plan says that the result cannot hold."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from kmquant.color.profiles import in_srgb, to_srgb
+from kmquant.formats.header import VIDEOS, check_size
 from kmquant.formats.registry import Format
 from kmquant.model import OPAQUE, IndexedImage, Picture, U8Array
 from kmquant.pipeline.plan import AlphaCut, Plan
@@ -36,6 +38,29 @@ def prepare(picture: Picture, plan: Plan) -> Picture:
         picture = in_srgb(picture)
     frames, notes = _cut_alpha(picture.frames, plan.alpha_cut)
     return replace(picture, frames=frames, notes=picture.notes + notes) if notes else picture
+
+
+def _retimed(source: Iterable[Picture], plan: Plan) -> Iterable[Picture]:
+    """An animation at the rate that was asked for, with no delay that browsers would slow down."""
+    fps, motion = plan.settings.fps, plan.format.animation
+    if not (plan.animated and motion):
+        return source
+    from kmquant.pipeline import timing
+
+    if fps is not None:
+        source = timing.at_rate(source, fps)
+    if motion.coarse or fps is not None or plan.header.kind in VIDEOS:
+        source = timing.in_ticks(source, motion.ticks, motion.least_ticks)
+    return source
+
+
+def prepared(source: Iterable[Picture], plan: Plan) -> Iterator[tuple[Picture, Picture]]:
+    """Each frame of `source` that the result will have, before and after `prepare`."""
+    for count, frame in enumerate(_retimed(source, plan), 1):
+        picture = prepare(frame, plan)
+        _, height, width, _ = picture.frames.shape
+        check_size(width, height, count, plan.settings.max_pixels)
+        yield frame, picture
 
 
 def fitted(image: IndexedImage, format: Format) -> tuple[IndexedImage, tuple[str, ...]]:

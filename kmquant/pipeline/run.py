@@ -1,6 +1,7 @@
 """The one way through the pipeline, and the pure functions from bytes to bytes that take it."""
 
-from functools import cache
+from collections.abc import Iterable
+from functools import cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from kmquant.errors import Skipped, TargetError
@@ -10,9 +11,12 @@ from kmquant.formats.registry import Format
 from kmquant.metrics.report import Report
 from kmquant.model import Picture
 from kmquant.palette.entries import Palette
-from kmquant.pipeline.candidates import Candidate, Renderer
+from kmquant.pipeline.candidates import Candidate
+from kmquant.pipeline.renderer import Renderer
 from kmquant.pipeline.plan import Plan, make_plan, plan_rewrite
+from kmquant.replay import Replay
 from kmquant.settings import Settings
+from kmquant.spool import Data
 
 if TYPE_CHECKING:
     from kmquant.pipeline.lossless import Recompressed
@@ -25,7 +29,7 @@ _ESTIMATE_ERROR = 0.25  # the most by which a lossless file comes in under its e
 class Output(NamedTuple):
     """A whole file, and the report on it."""
 
-    data: bytes
+    data: Data
     report: Report
 
     @classmethod
@@ -35,9 +39,12 @@ class Output(NamedTuple):
         return cls(winner.data, winner.figures | rest)
 
 
-def choose(picture: Picture, plan: Plan, input_bytes: int) -> Candidate:
-    """The best indexed result under `plan`, for a picture whose file has `input_bytes`."""
-    renderer, settings = Renderer(picture, plan, input_bytes), plan.settings
+def choose(source: Iterable[Picture], plan: Plan, input_bytes: int) -> Candidate:
+    """The best indexed result under `plan`, for a source whose file has `input_bytes`.
+
+    `source` is a list of one still, or yields the same frames of an animation on every pass.
+    """
+    renderer, settings = Renderer(source, plan, input_bytes), plan.settings
     if settings.lossless and not renderer.plain.lossless:
         raise TargetError(f"an indexed .{plan.format.name} cannot hold this picture without loss")
     if plan.floor is None and not settings.has_target:
@@ -59,21 +66,21 @@ def _best_file(data: bytes, readable: bytes, plan: Plan) -> "Candidate | Recompr
     Recompressing it without loss is a candidate where that is asked for, and wherever the result
     stands in for its source.
     """
-    settings = plan.settings
+    settings, source = plan.settings, reading.pictures(readable, plan.header)
     if not (settings.lossless or plan.for_source):
-        return choose(reading.decode(readable, plan.header), plan, len(data))
+        return choose(source, plan, len(data))
     from kmquant.pipeline.lossless import Recompressed, must_stay_exact
 
-    picture = cache(lambda: reading.decode(readable, plan.header))
+    source = source if plan.animated else Replay(cache(partial(list, source)))
     if not Recompressed.is_possible(plan) or settings.max_bytes is not None:
-        return choose(picture(), plan, len(data))
+        return choose(source, plan, len(data))
     lossless = Recompressed(data, plan)
-    if settings.lossless or must_stay_exact(data, plan, picture):
+    if settings.lossless or must_stay_exact(data, plan, source):
         return lossless
     if settings.k is not None or settings.has_target:
-        return choose(picture(), plan, len(data))
+        return choose(source, plan, len(data))
     try:
-        lossy = choose(picture(), plan, len(data))
+        lossy = choose(source, plan, len(data))
     except TargetError as miss:
         if plan.original is None and lossless.estimate * (1 - _ESTIMATE_ERROR) > len(data):
             raise Skipped(str(miss)) from None
@@ -115,10 +122,11 @@ def rewrite(data: bytes, header: Header, settings: Settings, *, strip: bool) -> 
     winner = _best_file(data, readable, plan)
     output = Output.of(winner)
     if isinstance(winner, Candidate):  # do now what a second run would do: recompress it
-        again = plan._replace(original=writing.Original(winner.data, strip=False))
-        packed = min(winner.data, Recompressed(winner.data, again).data, key=len)
+        made = bytes(winner.data)
+        again = plan._replace(original=writing.Original(made, strip=False))
+        packed = min(made, Recompressed(made, again).data, key=len)
         output = Output(packed, output.report | {"output_bytes": len(packed)})
-    require_gain(original, header, output.data)
+    require_gain(original, header, bytes(output.data))
     return output
 
 

@@ -9,7 +9,8 @@ from collections.abc import Callable
 from functools import cache
 
 from kmquant.palette.design import fewest_colors
-from kmquant.pipeline.candidates import Candidate, Renderer
+from kmquant.pipeline.candidates import Candidate
+from kmquant.pipeline.renderer import Renderer
 from kmquant.pipeline.judge import LEEWAY_FOR_SIZE, Judge
 from kmquant.recipe import Recipe
 from kmquant.settings import FEW_COLORS
@@ -108,7 +109,7 @@ def above_floor(renderer: Renderer, judge: Judge, floor: float) -> list[Candidat
         return [renderer.plain]
     top, search = renderer.plan.recipe._replace(auto=False), _QualitySearch(renderer, judge, floor)
     ladder, heights, plain = _ladder(renderer, top)
-    plain += not renderer.plan.recipe.auto or len(renderer.plain.image.colors) > 0.9 * top.k
+    plain += not renderer.plan.recipe.auto or len(renderer.plain.colors) > 0.9 * top.k
     if plain == len(ladder):
         return [renderer.plain]
     short = max(_rising(floor) - _rising(judge.score(renderer.plain)), 0) / _LOSS_SLOPE

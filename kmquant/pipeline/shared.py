@@ -9,7 +9,7 @@ from kmquant.formats.header import Header
 from kmquant.formats.registry import Format
 from kmquant.palette.entries import Palette
 from kmquant.pipeline.plan import Plan, make_plan
-from kmquant.pipeline.prepare import prepare
+from kmquant.pipeline.renderer import Renderer
 from kmquant.pipeline.still import palette_for
 from kmquant.recipe import Recipe
 from kmquant.settings import Settings
@@ -17,7 +17,7 @@ from kmquant.settings import Settings
 
 def measure(data: bytes, header: Header, plan: Plan) -> ColorStats:
     """The colour statistics of the file `data`, once it is prepared as `plan` says."""
-    return Analysis(prepare(reading.decode(data, header), plan), plan.recipe).stats
+    return Renderer(reading.pictures(data, header), plan._replace(by_scenes=False), 0).stats
 
 
 def measure_part(data: bytes, header: Header, settings: Settings, format: Format) -> ColorStats:

@@ -4,11 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kmquant.formats.animation import Box, Mask
 from kmquant.formats.changes import Change
 from kmquant.formats.gif.blocks import CLEAR, KEEP, Image, in_blocks, table_bits
 from kmquant.kernels.lzw import few_colors, lzw_encode, places
-from kmquant.model import ColorKeys, unpack
+from kmquant.model import Box, ColorKeys, Mask, unpack
 
 # Below this many pixels, the narrower codes of a frame's own table may repay its bytes.
 _SMALL = 1 << 16
@@ -16,6 +15,10 @@ _SMALL = 1 << 16
 
 class TooManyColors(Exception):
     """No one table holds all that changes in a frame."""
+
+
+def _count(mask: Mask) -> int:
+    return int(np.count_nonzero(mask))
 
 
 def table_bytes(table: ColorKeys) -> bytes:
@@ -69,6 +72,8 @@ def stored(
     a box and the pixels in it that a dither meant to be drawn. `marked` insists on a transparent
     index where one can be had, and `thorough` tries more ways.
     """
+    if planned and (change.wipe or _count(change.changed[planned[0]] & planned[1]) < _count(change.changed)):
+        planned = None  # the canvas is not what the dither took it for
     box, drawn = planned or (change.box, change.changed[change.box])
     keys = change.keys[box]
     corner, images = (box[1].start, box[0].start, *keys.shape[::-1]), list[Image]()

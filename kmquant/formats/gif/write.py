@@ -1,55 +1,56 @@
-"""Writes GIF, with one exact palette and only what changes between frames."""
+"""Writes GIF. An animation stores only what changes, and each scene may have its own colours."""
 
-import struct
+from collections.abc import Iterable
+from itertools import chain
+from typing import IO
 
 import numpy as np
 
-from kmquant.errors import KmquantError
-from kmquant.formats.animation import by_drawing, with_clear_entry
-from kmquant.formats.gif.blocks import in_blocks as _blocks
-from kmquant.formats.gif.blocks import parse, profile_block
+from kmquant.formats.changes import changes_of
+from kmquant.formats.gif.blocks import MOST, File, Image, in_blocks, parse, table_bits
+from kmquant.formats.gif.patches import stored
 from kmquant.formats.writing import Request
 from kmquant.kernels.lzw import lzw_encode
-from kmquant.model import IndexedImage
-
-_MAX = 65535  # of a side, a delay and a loop count
+from kmquant.model import IndexedImage, U8Array, pack, with_clear_entry
 
 
-def encode(image: IndexedImage, extensions: bytes = b"") -> bytes:
-    """Every entry is opaque or transparent."""
-    frames, colors, clear = image.frames, image.colors, None
-    _, height, width = frames.shape
-    if max(height, width) > _MAX:
-        raise KmquantError(f"GIF holds at most {_MAX} pixels a side")
-    if image.animated or image.has_alpha:
-        colors, clear = with_clear_entry(colors)
-    if np.count_nonzero(colors[:, 3] == 0) > 1:  # GIF has one transparent index
-        frames = np.where((colors[:, 3] == 0)[frames], np.uint8(clear or 0), frames)
-    bits = max((len(colors) - 1).bit_length(), 1)
-    parts = [
-        b"GIF89a" + struct.pack("<HHBBB", width, height, 0xF0 | bits - 1, clear or 0, 0),
-        colors[:, :3].tobytes().ljust(3 << bits, b"\0"),
-    ]
-    if image.animated and image.timing.plays != 1:  # GIF counts the plays after the first
-        repeats = min(max(image.timing.plays - 1, 0), _MAX)
-        parts.append(b"\x21\xff\x0bNETSCAPE2.0" + struct.pack("<BBHB", 3, 1, repeats, 0))
-    parts.append(extensions)
-    delays, depth = image.timing.ticks(100) if image.animated else [0], max(bits, 2)
-    for ways, delay in zip(by_drawing(frames, colors, clear), delays, strict=True):
-        patch, data = ways[0], min((lzw_encode(way.pixels, depth) for way in ways), key=len)
-        if image.animated or clear is not None:
-            flags = (8 if patch.disposal == "clear" else 4) | (clear is not None)
-            parts.append(
-                b"\x21\xf9" + struct.pack("<BBHBB", 4, flags, min(delay, _MAX), clear or 0, 0)
-            )
-        box = (patch.left, patch.top, *patch.pixels.shape[::-1])
-        parts += [b"\x2c" + struct.pack("<4HBB", *box, 0, depth), _blocks(data)]
-    return b"".join([*parts, b"\x3b"])
+def _head(image: IndexedImage, colors: U8Array, clear: int | None, request: Request) -> bytes:
+    """The start of the file, with the profile and metadata of any file that it replaces."""
+    _, height, width = image.frames.shape
+    file = File(width, height, colors[:, :3].tobytes(), clear or 0, plays=image.timing.plays)
+    if original := request.original:
+        old = parse(original.data)
+        file.icc, file.aspect = image.tags.icc, old.aspect
+        file.metadata = [] if original.strip else old.metadata
+    return file.head()
+
+
+def _end(request: Request) -> bytes:
+    return b";" + (parse(request.original.data).tail if request.original else b"")
 
 
 def write(image: IndexedImage, request: Request) -> bytes:
-    """The image as a GIF, with the profile and metadata of any file that it replaces."""
-    if request.original is None:
-        return encode(image)
-    kept = b"" if request.original.strip else b"".join(parse(request.original.data).metadata)
-    return encode(image, profile_block(image.tags.icc) + kept)
+    """A still, whose entries are all opaque or transparent."""
+    indices, colors = image.frames[0], image.colors
+    unseen = np.flatnonzero(colors[:, 3] == 0).tolist()
+    clear, depth = min(unseen, default=None), max(table_bits(len(colors)), 2)
+    if len(unseen) > 1:  # GIF has one transparent index
+        indices = np.where((colors[:, 3] == 0)[indices], np.uint8(unseen[0]), indices)
+    head = _head(image, colors, clear, request)
+    data = min((lzw_encode(indices, depth, patient=way) for way in (False, True)), key=len)
+    block = Image((0, 0, *indices.shape[::-1]), b"", depth, in_blocks(data), clear)
+    return head + block.encoded() + _end(request)
+
+
+def animate(images: Iterable[IndexedImage], request: Request, out: IO[bytes]) -> None:
+    """Frames whose delays are whole hundredths. The first palette is the file's own table."""
+    rest = iter(images)
+    first = next(rest)
+    colors, clear = with_clear_entry(first.colors)
+    out.write(_head(first, colors, clear, request))
+    shared, thorough = pack(colors), request.effort == "best"
+    for image, change in changes_of(chain([first], rest)):
+        delay, planned = min(round(100 * image.timing.delay), MOST), image.planned
+        block = stored(change, shared, delay, planned=planned, marked=True, thorough=thorough)
+        out.write(block.encoded())
+    out.write(_end(request))

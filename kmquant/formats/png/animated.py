@@ -1,13 +1,19 @@
-"""Writes the frames of an indexed APNG."""
+"""Writes indexed APNG, with only what changes between frames."""
 
 import struct
+from collections.abc import Iterable
 from fractions import Fraction
+from itertools import chain
+from typing import IO
 
-from kmquant.formats.animation import by_replacing, with_clear_entry
-from kmquant.formats.png.chunks import FRAME_CONTROL, Chunk
+import numpy as np
+
+from kmquant.formats.png.chunks import FRAME_CONTROL, SIGNATURE, Chunk, encode_chunks
 from kmquant.formats.png.image_data import image_data
 from kmquant.formats.png.raster import Raster
-from kmquant.model import IndexedImage
+from kmquant.formats.png.write import metadata_for
+from kmquant.formats.writing import Request
+from kmquant.model import OPAQUE, IndexedImage, U8Array, bounding_box, with_clear_entry
 from kmquant.settings import Effort
 
 
@@ -18,26 +24,44 @@ def _delay(seconds: Fraction) -> tuple[int, int]:
     return (seconds if exact else near).as_integer_ratio()
 
 
-def _frames(image: IndexedImage, clear: int | None, effort: Effort) -> list[Chunk]:
-    chunks: list[Chunk] = []
-    sequence = 0
-    for ways, delay in zip(by_replacing(image, clear), image.timing.delays, strict=True):
-        coded = [(image_data(way.pixels, 8, effort), way) for way in ways]
-        data, patch = min(coded, key=lambda pair: len(pair[0]))
-        box = (*patch.pixels.shape[::-1], patch.left, patch.top)
-        chunks.append(
-            Chunk(b"fcTL", FRAME_CONTROL.pack(sequence, *box, *_delay(delay), 0, patch.blend))
-        )
-        chunks.append(
-            Chunk(b"fdAT", (sequence + 1).to_bytes(4) + data) if sequence else Chunk(b"IDAT", data)
-        )
-        sequence += 2 if sequence else 1
-    return chunks
+def _patch(
+    image: IndexedImage, before: U8Array | None, clear: int | None, effort: Effort
+) -> tuple[bytes, tuple[int, ...], bool]:
+    """A frame's data, its size and corner, and whether it is drawn over the frame `before`."""
+    frame = image.frames[0]
+    changed = np.ones(frame.shape, bool) if before is None else frame != before
+    box = bounding_box(changed)
+    pixels, changed = frame[box], changed[box]
+    ways = [(image_data(pixels, 8, effort), False)]
+    solid = not image.has_alpha or (image.colors[:, 3] == OPAQUE)[pixels[changed]].all()
+    if clear is not None and solid and not changed.all():
+        ways.append((image_data(np.where(changed, pixels, np.uint8(clear)), 8, effort), True))
+    data, blend = min(ways, key=lambda way: len(way[0]))
+    return data, (*pixels.shape[::-1], box[1].start, box[0].start), blend
 
 
-def animation(image: IndexedImage, effort: Effort) -> tuple[Raster, list[Chunk]]:
-    """The raster of the first frame, and the chunks that hold all the frames."""
-    colors, clear = with_clear_entry(image.colors)
-    raster = Raster.indexed(image.frames[0], colors)._replace(depth=8)  # FFmpeg misplaces less
-    control = Chunk(b"acTL", struct.pack(">II", len(image.frames), image.timing.plays))
-    return raster, [control, *_frames(image, clear, effort)]
+def _encoded(name: bytes, data: bytes) -> bytes:
+    return encode_chunks([Chunk(name, data)])[len(SIGNATURE) :]
+
+
+def animate(images: Iterable[IndexedImage], request: Request, out: IO[bytes]) -> None:
+    """Frames that share one palette, with the metadata of any file that they replace."""
+    rest = iter(images)
+    first, before, count = next(rest), None, 0
+    colors, clear = with_clear_entry(first.colors)
+    raster = Raster.indexed(first.frames[0], colors)._replace(depth=8)  # FFmpeg misplaces less
+    early, between, late = metadata_for(raster, first.tags, request.original)
+    out.write(encode_chunks([raster.header, *early, *raster.tables, *between]))
+    count_at = out.tell()
+    out.write(_encoded(b"acTL", bytes(8)))
+    for image in chain([first], rest):
+        data, box, blend = _patch(image, before, clear, request.effort)
+        fields = (max(2 * count - 1, 0), *box, *_delay(image.timing.delay), 0, blend)
+        out.write(_encoded(b"fcTL", FRAME_CONTROL.pack(*fields)))
+        out.write(
+            _encoded(b"fdAT", (2 * count).to_bytes(4) + data) if count else _encoded(b"IDAT", data)
+        )
+        before, count = image.frames[0], count + 1
+    out.write(encode_chunks([*late, Chunk(b"IEND", b"")])[len(SIGNATURE) :])
+    out.seek(count_at)
+    out.write(_encoded(b"acTL", struct.pack(">II", count, first.timing.plays)))

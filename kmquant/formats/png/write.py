@@ -19,14 +19,9 @@ def metadata_for(raster: Raster, tags: Tags, original: Original | None) -> metad
 
 
 def encode(image: IndexedImage, effort: Effort, original: Original | None = None) -> bytes:
-    """The image as a PNG or APNG, with the metadata of any `original` that it replaces."""
-    if image.animated:
-        from kmquant.formats.png.animated import animation
-
-        raster, pixels = animation(image, effort)
-    else:
-        raster = Raster.indexed(image.frames[0], image.colors)
-        pixels = [Chunk(b"IDAT", image_data(image.frames[0], raster.depth, effort))]
+    """The image as a PNG, with the metadata of any `original` that it replaces."""
+    raster = Raster.indexed(image.frames[0], image.colors)
+    pixels = [Chunk(b"IDAT", image_data(image.frames[0], raster.depth, effort))]
     return metadata.assemble(raster, metadata_for(raster, image.tags, original), pixels)
 
 

@@ -2,14 +2,19 @@
 
 import io
 import struct
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from itertools import chain
+from typing import IO
 
+import numpy as np
 from PIL import Image
 
 from kmquant.color.icc import as_profile
 from kmquant.errors import KmquantError
-from kmquant.formats.animation import by_drawing, with_clear_entry
+from kmquant.formats.changes import SOLID, Change, changes_of
 from kmquant.formats.writing import Request
-from kmquant.model import IndexedImage, U8Array, reindexed
+from kmquant.model import ColorKeys, IndexedImage, U8Array, reindexed
 from kmquant.settings import Effort
 
 _MAX_SIDE = 16383
@@ -24,46 +29,70 @@ def _triples(*values: int) -> bytes:
     return b"".join(min(value, 0xFFFFFF).to_bytes(3, "little") for value in values)
 
 
-def _bitstream(indices: U8Array, colors: U8Array, effort: Effort) -> bytes:
+def _bitstream(rgba: U8Array, effort: Effort) -> bytes:
     """The VP8L chunk."""
     out, (method, quality) = io.BytesIO(), _EFFORTS[effort]
-    pixels = Image.fromarray(reindexed(indices, colors))
-    pixels.save(out, "WEBP", lossless=True, exact=True, method=method, quality=quality)
+    Image.fromarray(rgba).save(out, "WEBP", lossless=True, exact=True, method=method, quality=quality)
     return out.getvalue()[12:]
 
 
-def _animation(image: IndexedImage, effort: Effort) -> bytes:
-    colors, clear = with_clear_entry(image.colors)
-    parts = [_chunk(b"ANIM", struct.pack("<IH", 0, min(image.timing.plays, 65535)))]
-    for ways, delay in zip(
-        by_drawing(image.frames, colors, clear, align=2), image.timing.ticks(1000), strict=True
-    ):
-        coded = [(_bitstream(way.pixels, colors, effort), way) for way in ways]
-        data, patch = min(coded, key=lambda pair: len(pair[0]))
-        height, width = patch.pixels.shape
-        fields = _triples(patch.left // 2, patch.top // 2, width - 1, height - 1, delay)
-        parts.append(
-            _chunk(
-                b"ANMF",
-                fields + bytes([2 * (not patch.blend) | (patch.disposal == "clear")]) + data,
-            )
-        )
-    return b"".join(parts)
+def _check_size(image: IndexedImage) -> None:
+    if max(image.frames.shape) > _MAX_SIDE:
+        raise KmquantError(f"WebP holds at most {_MAX_SIDE} pixels a side")
+
+
+def _extended(image: IndexedImage, *, alpha: bool, animated: bool) -> bytes:
+    """The chunks that come before the pixels of an animation, or of a still with a profile."""
+    (_, height, width), icc = image.frames.shape, as_profile(image.tags)
+    flags = 0x20 * bool(icc) | 0x10 * alpha | 0x02 * animated
+    start = _chunk(b"VP8X", struct.pack("<I", flags) + _triples(width - 1, height - 1))
+    return start + (_chunk(b"ICCP", icc) if icc else b"") if icc or animated else b""
 
 
 def write(image: IndexedImage, request: Request) -> bytes:
-    """The image as a still or animated WebP."""
-    (_, height, width), effort = image.frames.shape, request.effort
-    if max(height, width) > _MAX_SIDE:
-        raise KmquantError(f"WebP holds at most {_MAX_SIDE} pixels a side")
-    icc = as_profile(image.tags)
-    body = (
-        _animation(image, effort)
-        if image.animated
-        else _bitstream(image.frames[0], image.colors, effort)
+    """A still."""
+    _check_size(image)
+    pixels = _bitstream(reindexed(image.frames[0], image.colors), request.effort)
+    start = _extended(image, alpha=image.has_alpha, animated=False)
+    return _chunk(b"RIFF", b"WEBP" + start + pixels)
+
+
+def _ways(change: Change) -> Iterator[tuple[ColorKeys, bool]]:
+    """The pixels that the box may be stored as, and whether they are drawn over the canvas.
+
+    Each is right even in a player that always draws over, as some do.
+    """
+    keys, changed = change.keys[change.box], change.changed[change.box]
+    sparse = not changed.all() and keys.min(where=changed, initial=SOLID) >= SOLID
+    if not (sparse and ((keys > 0) & (keys < SOLID)).any()):  # drawn twice, they would darken
+        yield np.ascontiguousarray(keys), False
+    if sparse:
+        yield keys * changed, True
+
+
+def _frame(change: Change, milliseconds: int, effort: Effort) -> bytes:
+    coded = (
+        (_bitstream(keys[..., None].view(np.uint8), effort), blend) for keys, blend in _ways(change)
     )
-    if icc or image.animated:
-        flags = 0x20 * bool(icc) | 0x10 * image.has_alpha | 0x02 * image.animated
-        extended = _chunk(b"VP8X", struct.pack("<I", flags) + _triples(width - 1, height - 1))
-        body = extended + (_chunk(b"ICCP", icc) if icc else b"") + body
-    return _chunk(b"RIFF", b"WEBP" + body)
+    data, blend = min(coded, key=lambda pair: len(pair[0]))
+    (rows, columns), (height, width) = change.box, change.keys[change.box].shape
+    fields = _triples(columns.start // 2, rows.start // 2, width - 1, height - 1, milliseconds)
+    return _chunk(b"ANMF", fields + bytes([2 * (not blend) | change.wipe]) + data)
+
+
+def animate(images: Iterable[IndexedImage], request: Request, out: IO[bytes]) -> None:
+    """Frames, whose delays are rounded to milliseconds such that their running total holds."""
+    rest = iter(images)
+    first, alpha, elapsed = next(rest), False, Fraction(0)
+    _check_size(first)
+    out.write(bytes(12) + _extended(first, alpha=alpha, animated=True))
+    out.write(_chunk(b"ANIM", struct.pack("<IH", 0, min(first.timing.plays, 65535))))
+    for image, change in changes_of(chain([first], rest), align=2):
+        start, elapsed = elapsed, elapsed + 1000 * image.timing.delay
+        out.write(_frame(change, round(elapsed) - round(start), request.effort))
+        alpha |= image.has_alpha
+    if (size := out.tell() - 8) >= 1 << 32:
+        raise KmquantError("WebP holds at most 4 GiB")
+    out.seek(0)
+    out.write(b"RIFF" + struct.pack("<I", size) + b"WEBP")
+    out.write(_extended(first, alpha=alpha, animated=True))

@@ -1,0 +1,39 @@
+"""Finds where an animation's colours change so much that a new palette is worth its bytes."""
+
+import math
+
+import numpy as np
+
+from kmquant.model import F64Array, U8Array
+
+_SAMPLES = 1 << 13
+#: Below this many pixels, a colour table in every frame costs more than it gives.
+_LEAST_PIXELS = 1 << 14
+#: A scene ends once this share of the picture has colours that its first frame lacked.
+_NEW_COLORS = 0.25
+
+
+def _shares(frame: U8Array) -> F64Array:
+    """The share of an H x W x C frame in each of 4096 cells of colour."""
+    step = math.isqrt(frame.shape[0] * frame.shape[1] // _SAMPLES) | 1
+    cells = (frame[::step, ::step, :3] >> 4).astype(np.int16)
+    counts = np.bincount((cells[..., 0] << 8 | cells[..., 1] << 4 | cells[..., 2]).ravel(), None, 4096)
+    return np.asarray(counts / counts.sum())
+
+
+class Cuts:
+    """Is shown each frame in turn. It compares with a scene's start, so it also ends a slow pan."""
+
+    def __init__(self) -> None:
+        self._opening: F64Array | None = None
+
+    def starts_scene(self, frame: U8Array) -> bool:
+        """Whether this H x W x C frame ends one scene and starts another."""
+        if frame.shape[0] * frame.shape[1] < _LEAST_PIXELS:
+            return False
+        shares, opening = _shares(frame), self._opening
+        # A colour may spread to twice its area before the rest counts as new.
+        cut = opening is not None and math.fsum(np.maximum(shares - 2 * opening, 0)) > _NEW_COLORS
+        if cut or opening is None:
+            self._opening = shares
+        return cut

@@ -1,0 +1,48 @@
+"""GIF's dither, which weighs each pixel's error against the codes that LZW spends."""
+
+import math
+from typing import Literal
+
+import numpy as np
+
+from kmquant.analysis import texture
+from kmquant.analysis.stats import Analysis
+from kmquant.dither.mapping import mapping
+from kmquant.dither.motion_tuning import MOTION
+from kmquant.kernels.motion import map_lzw
+from kmquant.kernels.priced import Prices
+from kmquant.model import U8Array
+from kmquant.palette.entries import Palette
+from kmquant.recipe import Recipe
+
+
+def prices(palette: Palette, recipe: Recipe, frame: Literal["still", "opening", "later"]) -> Prices:
+    """What a code is worth and how much error is passed on, at each texture level.
+
+    The price scales with the error of `palette` and the rate weight of `recipe`. It is lower in a
+    `frame` that is seen for longer: a still, or the one that opens a scene.
+    """
+    error, weight = palette.error + recipe.tuning.invisible_error, recipe.rate_weight
+    smooth, grainy = MOTION.still_price if frame == "still" else MOTION.price
+    price = texture.blend(smooth * min(weight, 1), grainy * weight, MOTION.knee)
+    price[texture.DRAWN] = price[0]
+    price *= error if frame == "still" else max(error, MOTION.least_error)
+    shares = (MOTION.strength, MOTION.color_strength, MOTION.color_strength, MOTION.strength)
+    result = Prices(
+        spread=tuple(share / sum(MOTION.spread) for share in MOTION.spread),
+        limit=MOTION.error_limit * math.sqrt(error),
+        per_cell=min(1 / (recipe.tuning.cell_width * math.sqrt(error)), 4),
+    )
+    np.asarray(result.price)[:] = price * (MOTION.opening_share if frame == "opening" else 1)
+    np.asarray(result.strength)[: texture.DRAWN] = np.array(shares) * recipe.settings.dither_strength
+    return result
+
+
+def still(analysis: Analysis, palette: Palette, recipe: Recipe) -> U8Array:
+    """1 x H x W indices into `palette` for the analysed still.
+
+    It is dithered in one piece, since GIF codes it in one.
+    """
+    table, whole = mapping(palette, recipe.space), (slice(None), slice(None))
+    pixels, levels = analysis.picture.frames[0], analysis.levels[0]
+    return map_lzw(table, pixels, levels, prices(palette, recipe, "still"), whole, None, 0)[0][None]

@@ -1,0 +1,66 @@
+"""Maps a scene's frames in turn, and leaves on the screen whatever has not visibly changed."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kmquant.analysis import texture
+from kmquant.analysis.stats import Analysis
+from kmquant.dither import lzw
+from kmquant.dither.mapping import mapping
+from kmquant.dither.motion_tuning import MOTION
+from kmquant.dither.remap import remap
+from kmquant.kernels.motion import Tolerances, find_motion, map_lzw
+from kmquant.model import ColorKeys, IndexedImage, U8Array, bounding_box, pack
+from kmquant.palette.entries import Palette
+from kmquant.recipe import Recipe
+
+_PATTERN = 8  # the side of the ordered dither's pattern
+
+
+def _tolerances(palette: Palette, recipe: Recipe) -> Tolerances:
+    limits = Tolerances()
+    if recipe.visual and not palette.lossless:
+        for name in ("peak", "mean", "stir"):
+            by_level = texture.blend(*getattr(MOTION, name), MOTION.knee)
+            by_level[texture.DRAWN], by_level[0] = by_level[0], 0
+            np.asarray(getattr(limits, name))[:] = by_level * min(recipe.rate_weight, 1)
+    return limits
+
+
+class Screen:
+    """What a player shows of one scene."""
+
+    def __init__(self, palette: Palette, recipe: Recipe) -> None:
+        self._palette, self._recipe = palette, recipe
+        self._table, self._limits = mapping(palette, recipe.space), _tolerances(palette, recipe)
+        self._indices: U8Array | None = None
+        self._drawn_from: ColorKeys = np.zeros(0, np.uint32)
+
+    def show(self, analysis: Analysis) -> IndexedImage:
+        """The next frame, whole, on the scene's palette."""
+        palette, recipe, picture = self._palette, self._recipe, analysis.picture
+        pixels, levels, screen, planned = picture.frames[0], analysis.levels[0], None, None
+        if self._indices is None:
+            self._drawn_from = pack(pixels)
+        else:
+            freedom = find_motion(self._table, pixels, levels, self._limits, self._drawn_from)
+            screen = self._indices, freedom
+
+        if recipe.coder == "lzw" and recipe.method == "priced" and not palette.lossless:
+            prices = lzw.prices(palette, recipe, "later" if screen else "opening")
+            box = bounding_box(screen[1] > 0 if screen else np.ones(pixels.shape[:2], bool))
+            indices, drawn = map_lzw(
+                self._table, pixels, levels, prices, box, screen, MOTION.discount
+            )
+            planned = box, drawn
+        elif screen is None:
+            indices = remap(analysis, palette, recipe)[0]
+        else:
+            moving, indices = screen[1] > 0, screen[0].copy()
+            box = bounding_box(moving, _PATTERN)
+            if moving[box].shape != moving.shape:
+                analysis = Analysis(replace(picture, frames=pixels[box][None]), recipe)
+            np.copyto(indices[box], remap(analysis, palette, recipe)[0], where=moving[box])
+        self._indices = indices
+        return IndexedImage(indices[None], palette.colors, picture.tags, picture.timing, planned)
