@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 
 from kmquant.errors import KmquantError
+from kmquant.spool import Data, pieces
 
 AnyPath = str | os.PathLike[str]
 #: Called just before a file takes its name, and raises to stop that.
@@ -36,8 +37,11 @@ def read(path: AnyPath) -> bytes:
         return file.read()
 
 
-def holds(path: AnyPath, data: bytes) -> bool:
-    return os.path.isfile(path) and os.path.getsize(path) == len(data) and read(path) == data
+def holds(path: AnyPath, data: Data) -> bool:
+    if not os.path.isfile(path) or os.path.getsize(path) != len(data):
+        return False
+    with open(path, "rb") as file:
+        return all(file.read(len(piece)) == piece for piece in pieces(data))
 
 
 def _mark_for(path: AnyPath, source: AnyPath) -> int:
@@ -66,14 +70,14 @@ def is_marked(path: AnyPath, source: AnyPath) -> bool:
     return not rest and ticks % _MARKS == _mark_for(path, source)
 
 
-def write_new(path: AnyPath, data: bytes, *, force: bool, guard: Guard = lambda: None) -> bool:
+def write_new(path: AnyPath, data: Data, *, force: bool, guard: Guard = lambda: None) -> bool:
     """Write an output and its folders. Returns False if it already held these bytes."""
     if os.path.exists(path):
         if os.path.isdir(path):
             raise KmquantError("is a directory")
         if not os.path.isfile(path):  # a device or a pipe, which a rename would destroy
             with open(path, "wb") as file:
-                file.write(data)
+                file.writelines(pieces(data))
             return True
         if holds(path, data):
             return False
@@ -87,7 +91,7 @@ def write_new(path: AnyPath, data: bytes, *, force: bool, guard: Guard = lambda:
     temporary = beside(target)
     try:
         with open(temporary, "xb") as file:
-            file.write(data)
+            file.writelines(pieces(data))
         guard()
         try:
             os.link(temporary, target)  # unlike a rename, this fails if another run got there first
@@ -102,7 +106,7 @@ def write_new(path: AnyPath, data: bytes, *, force: bool, guard: Guard = lambda:
     return True
 
 
-def replace(path: AnyPath, data: bytes, guard: Guard = lambda: None) -> None:
+def replace(path: AnyPath, data: Data, guard: Guard = lambda: None) -> None:
     """Replace a file durably, through any symbolic link, keeping mode, owner and attributes."""
     import shutil
 
@@ -110,7 +114,7 @@ def replace(path: AnyPath, data: bytes, guard: Guard = lambda: None) -> None:
     old, temporary = os.stat(target), beside(target)
     try:
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(data)
+            file.writelines(pieces(data))
             file.flush()
             new = os.fstat(file.fileno())
             if (new.st_uid, new.st_gid) != (old.st_uid, old.st_gid):

@@ -40,7 +40,7 @@ def distinct(*groups: ColorKeys) -> ColorKeys:
     return np.delete(keys, np.flatnonzero(keys[1:] == keys[:-1]))
 
 
-def reindexed(frames: U8Array, table: U8Array) -> U8Array:
+def reindexed(frames: NDArray[np.unsignedinteger], table: U8Array) -> U8Array:
     """`table[frames]` for indices of any shape, without a 64-bit copy of the whole."""
     rows = frames.reshape(-1, frames.shape[-1])
     out = np.empty(rows.shape + table.shape[1:], np.uint8)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageSequence
 
 from kmquant.formats import reading
 from kmquant.settings import Settings
@@ -69,6 +69,23 @@ def visible(rgba):
 
 def read(data, **settings):
     return reading.decode(*reading.load(io.BytesIO(data), Settings(**settings)))
+
+
+def read_all(data, **settings):
+    """An animation's F x H x W x 4 frames, its delays in seconds, and how often it plays."""
+    pictures = [*reading.pictures(*reading.load(io.BytesIO(data), Settings(**settings)))]
+    frames = [np.array(Image.fromarray(one.frames[0]).convert("RGBA")) for one in pictures]
+    return np.array(frames), [one.timing.delay for one in pictures], pictures[0].timing.plays
+
+
+def frames_of(source):
+    """The F x H x W x 4 frames that Pillow shows, and their delays in milliseconds."""
+    frames, delays = [], []
+    with Image.open(io.BytesIO(source) if isinstance(source, bytes) else source) as image:
+        for frame in ImageSequence.Iterator(image):
+            frames.append(visible(np.array(frame.convert("RGBA"))))
+            delays.append(frame.info.get("duration"))
+    return np.array(frames), delays
 
 
 def chunk(name, data):

@@ -14,6 +14,7 @@ from helpers import (
     put,
     raw_png,
     read,
+    read_all,
     records,
     refusal,
     shown,
@@ -227,7 +228,7 @@ def test_what_a_rewrite_would_lose_is_a_reason_to_skip(name):
 def test_an_animation_can_be_recompressed_without_loss():
     after, record = rewritten(animated(), lossless=True)
     assert record["lossless"] and len(after) < len(animated())
-    assert np.array_equal(read(after).frames, read(animated()).frames)
+    assert np.array_equal(read_all(after)[0], read_all(animated())[0])
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 from helpers import (
     chunks_of,
+    frames_of,
     noise,
     photo,
     put,
-    read,
+    read_all,
     records,
     refusal,
     run,
@@ -18,25 +19,19 @@ from helpers import (
     soft_disc,
     visible,
 )
-from PIL import Image, ImageSequence
+from PIL import Image
 
 from kmquant import quantize
-from kmquant.formats.animation import Patch, by_drawing, compose
+from kmquant.formats.animation import Patch, compose
+from kmquant.formats.changes import changes
 from kmquant.formats.registry import format_named
-from kmquant.formats.writing import Request
+from kmquant.formats.webp.write import _ways
+from kmquant.formats.writing import Request, encode_animation
 from kmquant.metrics.report import Measures
-from kmquant.model import IndexedImage, Timing
-from kmquant.pipeline.candidates import Candidate
+from kmquant.model import IndexedImage, Timing, pack
+from kmquant.pipeline.prepare import fitted
 
 FORMATS = ["png", "gif", "webp"]
-
-
-def frames_of(path):
-    frames, delays = [], []
-    for frame in ImageSequence.Iterator(Image.open(path)):
-        frames.append(visible(np.array(frame.convert("RGBA"))))
-        delays.append(frame.info["duration"])
-    return np.array(frames), delays
 
 
 def moving_square(path="in.png", count=4):
@@ -84,16 +79,15 @@ def test_animations_keep_every_frame_delay_and_play(format, k, alpha, plays):
         noise(3, 23, top=k, seed=1),
         1,
     )
-    timing = Timing(tuple(Fraction(ms, 1000) for ms in (20, 50, 50, 1230, 70, 20)), plays)
-    image = IndexedImage(frames, colors, timing=timing)
-    result = Candidate.of(image, format_named(format), Request(Measures(0, 0, 3), "default"))
-    image, data = result.image, result.data
-    expected, ours = visible(image.colors[frames]), read(data)
-    assert ours.timing == timing
-    assert np.array_equal(
-        visible(ours.frames) if ours.has_alpha else ours.frames,
-        expected[..., : ours.frames.shape[3]],
-    )
+    times, format = [Fraction(ms, 1000) for ms in (20, 50, 50, 1230, 70, 20)], format_named(format)
+    images = [
+        fitted(IndexedImage(frame[None], colors, timing=Timing(delay, plays)), format)[0]
+        for frame, delay in zip(frames, times, strict=True)
+    ]
+    data = encode_animation(images, format, Request(Measures(0, 0, 3), "default"))
+    expected, (ours, *timing) = visible(images[0].colors[frames]), read_all(data)
+    assert timing == [times, plays]
+    assert np.array_equal(visible(ours), expected)
     theirs, delays = frames_of(put("a", data))
     assert np.array_equal(theirs, expected)
     assert delays == [20, 50, 50, 1230, 70, 20]
@@ -120,8 +114,11 @@ def test_frames_are_right_in_a_player_that_always_draws_over(choice, seed):
     frames = np.stack([noise(12, 12, top=4, seed=seed)] * 8)
     for number, (y, x, entry) in enumerate(noise(7, 3, top=8, seed=seed), 1):
         frames[number:, y : y + 3, x : x + 4] = entry % 4
-    chosen = [ways[choice] for ways in by_drawing(frames, colors, 0, align=2)]
-    patches = [patch._replace(pixels=colors[patch.pixels], blend=True) for patch in chosen]
+    patches = []
+    for change in changes(pack(colors[frames]), align=2):
+        pixels = [*_ways(change)][choice][0][..., None].view(np.uint8)
+        corner = change.box[1].start, change.box[0].start
+        patches.append(Patch(pixels, *corner, True, "clear" if change.wipe else "keep"))
     assert np.array_equal(list(compose(patches, 12, 12)), colors[frames])
 
 

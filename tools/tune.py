@@ -50,7 +50,7 @@ def _streakiness(error):
 def measure(path, tuning, format):
     """Log bytes, the score and log streakiness of one image under some constants."""
     picture, header, shown, scorer = _load(path)
-    result = choose(picture, make_plan(Settings(tuning=tuning), header, FORMATS[format]), 0)
+    result = choose([picture], make_plan(Settings(tuning=tuning), header, FORMATS[format]), 0)
     ours = reindexed(result.image.frames[0], over(result.image.colors, _GROUND))
     streaks = _streakiness(ours.astype(np.float32) - shown)
     score = min(scorer.score(ours), _VISUALLY_LOSSLESS)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
@@ -72,7 +73,8 @@ def quantize(
     """Reduce an image to at most `k` colours, or to as many as it needs.
 
     `image` is a path, a file's bytes, a binary file, a Pillow image, or a uint8 array: H x W grey,
-    H x W x 3 RGB or H x W x 4 RGBA. The result is designed for `format`, and saving it as that
+    H x W x 3 RGB, H x W x 4 RGBA, or F x H x W x C frames that show at `fps`.
+    The result is designed for `format`, and saving it as that
     gives the bytes that the command writes.
 
     The other keywords are the options of `kmquant compress`. `resize` is (width, height), of which
@@ -99,8 +101,11 @@ def quantize(
         fps=fps,
     )
     written = format_named(format)
-    picture, header, size = sources.read(image, settings)
-    return QuantizedImage(choose(picture, make_plan(settings, header, written), size))
+    pictures, header, size = sources.read(image, settings)
+    result = choose(pictures, make_plan(settings, header, written), size)
+    if result.animation and header.kind == "array":  # which its owner may change afterwards
+        result = replace(result, animation=result.animation._replace(images=[*result.images]))
+    return QuantizedImage(result)
 
 
 def load(path: sources.File, *, max_pixels: int | None = None) -> QuantizedImage:

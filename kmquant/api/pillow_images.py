@@ -91,8 +91,8 @@ def _animation(image: Image.Image, numbers: range) -> Iterator[Frame]:
         yield Frame(samples, Fraction(1, 10) if is_hasty else delay)
 
 
-def read(image: Image.Image, settings: Settings) -> tuple[Picture, Header]:
-    """The upright picture, with all its frames. The image is left on the frame that it was on."""
+def read(image: Image.Image, settings: Settings) -> tuple[list[Picture], Header]:
+    """Each upright frame. The image is left on the frame that it was on."""
     kind, place = image.format or "image", image.tell()
     if not image.width or not image.height:
         raise UsageError("the image has no pixels")
@@ -114,7 +114,7 @@ def read(image: Image.Image, settings: Settings) -> tuple[Picture, Header]:
             frames = _animation(image, numbers) if len(numbers) > 1 else [Frame(_samples(image))]
             decoded = Decoded(frames, _tags(image), orientation(image.info.get("exif")), plays)
             header = Header(kind, *image.size, len(numbers), deep=image.mode[0] in "IF")
-            return reading.assemble(decoded, len(numbers)), header
+            return [*reading.assemble(decoded, len(numbers))], header
         finally:
             if count > 1:
                 image.seek(place)

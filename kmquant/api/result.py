@@ -5,6 +5,7 @@ import os
 import struct
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
@@ -14,11 +15,16 @@ from numpy.typing import DTypeLike, NDArray
 from kmquant import files
 from kmquant.color.icc import as_profile
 from kmquant.errors import KmquantError, UsageError
+from kmquant.formats.header import Header
 from kmquant.formats.registry import FORMATS, format_named
 from kmquant.metrics.report import Report
 from kmquant.model import OPAQUE, IndexedImage, U8Array, reindexed
 from kmquant.pipeline.candidates import Candidate
-from kmquant.pipeline.plan import require_still
+from kmquant.pipeline.plan import make_plan
+from kmquant.pipeline.run import choose
+from kmquant.replay import Replay
+from kmquant.settings import MAX_COLORS, Settings
+from kmquant.spool import Data, pieces
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -35,14 +41,33 @@ class QuantizedImage:
         return self._result.image
 
     @property
-    def indices(self) -> U8Array:
-        """H x W uint8, or F x H x W for an animation."""
-        return self._image.frames if self._image.animated else self._image.frames[0]
+    def _palettes(self) -> list[U8Array]:
+        return self._result.animation.palettes if self._result.animation else [self._image.colors]
+
+    @property
+    def _shape(self) -> tuple[int, ...]:
+        animation, size = self._result.animation, self._image.frames.shape[1:]
+        return (animation.frames, *size) if animation else size
+
+    @cached_property
+    def indices(self) -> NDArray[np.uint8 | np.uint16 | np.uint32]:
+        """H x W uint8, or F x H x W for an animation; wider if `palette` has over 256 entries."""
+        if not self._result.animation:
+            return np.asarray(self._image.frames[0])
+        indices = np.empty(self._shape, np.min_scalar_type(len(self.palette) - 1))
+        start, colors = 0, self._image.colors
+        for frame, image in zip(indices, self._result.images, strict=True):
+            if not np.array_equal(image.colors, colors):
+                start, colors = start + len(colors), image.colors
+            frame[...] = image.frames[0]
+            frame += start
+        return indices
 
     @property
     def palette(self) -> U8Array:
-        """k x 3 uint8 RGB, or k x 4 RGBA if any entry is not opaque."""
-        return self._image.palette
+        """k x 3 uint8 RGB, or k x 4 RGBA if any entry is not opaque. Scenes' are joined."""
+        colors = np.concatenate(self._palettes)
+        return colors if colors[:, 3].min() < OPAQUE else colors[:, :3]
 
     @property
     def report(self) -> Report:
@@ -57,15 +82,24 @@ class QuantizedImage:
         """The pixels: `palette[indices]`."""
         return reindexed(self.indices, np.ascontiguousarray(self.palette))
 
-    def to_bytes(self, format: str | None = None) -> bytes:
-        """A whole file in `format`, such as "png"; by default, the one it was designed for."""
+    def _data(self, format: str | None) -> Data:
         result = self._result
         wanted = result.format if format is None else format_named(format)
         if wanted == result.format:
             return result.data
-        if not wanted.animation:
-            require_still(len(result.image.frames), f".{wanted.name}")
-        return Candidate.of(result.image, wanted, result.request).data
+        if not result.animation:
+            return Candidate.of(result.image, wanted, result.request).data
+        # Another format may need other delays, or one palette for all the scenes.
+        frames, height, width = self._shape
+        settings = Settings(
+            k=MAX_COLORS, effort=result.request.effort, max_pixels=frames * height * width
+        )
+        plan = make_plan(settings, Header("array", width, height, frames), wanted)
+        return choose(Replay(lambda: (image.shown() for image in result.images)), plan, 0).data
+
+    def to_bytes(self, format: str | None = None) -> bytes:
+        """A whole file in `format`, such as "png"; by default, the one it was designed for."""
+        return bytes(self._data(format))
 
     def save(self, path: str | os.PathLike[str] | IO[bytes], format: str | None = None) -> None:
         """Write to a binary file, which stays open, or atomically replace the file at a path.
@@ -79,11 +113,12 @@ class QuantizedImage:
         if isinstance(path, str | os.PathLike):
             if format is None:
                 raise UsageError(f"give a format, or an extension of .{', .'.join(FORMATS)}")
-            files.write_new(Path(path), self.to_bytes(format), force=True)
+            files.write_new(Path(path), self._data(format), force=True)
         elif isinstance(path, io.TextIOBase) or not hasattr(path, "write"):
             raise UsageError("save needs a path, or a file opened in binary mode")
         else:
-            path.write(self.to_bytes(format))
+            for piece in pieces(self._data(format)):
+                path.write(piece)
 
     def to_pil(self) -> "Image.Image":
         """A Pillow image of mode P. An animation has every frame: save it with `save_all=True`.
@@ -93,7 +128,7 @@ class QuantizedImage:
         from PIL import Image, PngImagePlugin
 
         source = self._image
-        if source.animated:
+        if self._result.animation:
             return PngImagePlugin.PngImageFile(io.BytesIO(self.to_bytes("png")))
         image = Image.frombytes("P", self.indices.shape[::-1], self.indices.tobytes())
         image.putpalette(source.colors[:, :3].tobytes())
@@ -119,4 +154,4 @@ class QuantizedImage:
         return self.to_bytes("png")
 
     def __repr__(self) -> str:
-        return f"<QuantizedImage of shape {self.indices.shape} in {len(self.palette)} colours>"
+        return f"<QuantizedImage of shape {self._shape} in {len(self.palette)} colours>"

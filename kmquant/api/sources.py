@@ -3,7 +3,7 @@
 import io
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any, BinaryIO, NamedTuple, cast
 
@@ -13,16 +13,17 @@ from kmquant.errors import UsageError
 from kmquant.formats import reading
 from kmquant.formats.decoded import Decoded, Frame
 from kmquant.formats.header import Header, check_size
-from kmquant.model import Picture, Tags
+from kmquant.model import Picture, Tags, frame_time
+from kmquant.replay import Replay
 from kmquant.settings import Settings
 
 File = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
 
 
 class Source(NamedTuple):
-    """A picture, ready for the pipeline."""
+    """An image, ready for the pipeline."""
 
-    picture: Picture
+    pictures: Iterable[Picture]  # a still, or the frames of an animation
     header: Header
     size: int  # in bytes: of its file, or else of its pixels
 
@@ -45,21 +46,22 @@ def opened(file: File) -> Iterator[BinaryIO]:
 
 def _from_array(image: Any, settings: Settings) -> Source:
     array = np.asarray(image)
-    if (
-        array.dtype != np.uint8
-        or array.ndim not in (2, 3)
-        or not 1 <= np.atleast_3d(array).shape[2] <= 4
-    ):
+    frames = array if array.ndim == 4 else np.atleast_3d(array)[None]
+    if array.dtype != np.uint8 or array.ndim not in (2, 3, 4) or not 1 <= frames.shape[3] <= 4:
         raise UsageError(
-            "an image must be a file, a Pillow image, or a uint8 array: "
-            "H x W (grey), H x W x 3 (RGB) or H x W x 4 (RGBA)"
+            "an image must be a file, a Pillow image, or a uint8 array: H x W (grey), "
+            "H x W x 3 (RGB), H x W x 4 (RGBA), or F x H x W x C for an animation"
         )
     if not array.size:
         raise UsageError("the image has no pixels")
-    header = Header("array", array.shape[1], array.shape[0])
-    check_size(header.width, header.height, 1, settings.max_pixels)
-    picture = reading.assemble(Decoded([Frame(np.atleast_3d(array))], Tags()), 1)
-    return Source(picture, header, array.nbytes)
+    count, height, width, _ = frames[: 1 if settings.first_frame else None].shape
+    if count > 1 and settings.fps is None:
+        raise UsageError("an array of frames needs `fps`")
+    check_size(width, height, count, settings.max_pixels)
+    delay = frame_time(settings.fps or 1)
+    decoded = Decoded([Frame(frame, delay) for frame in frames], Tags(), plays=0)
+    pictures = Replay(lambda: reading.assemble(decoded, count))
+    return Source(pictures, Header("array", width, height, count), array.nbytes)
 
 
 def read(image: Any, settings: Settings) -> Source:
@@ -69,13 +71,13 @@ def read(image: Any, settings: Settings) -> Source:
         from kmquant.api import pillow_images
 
         if (data := pillow_images.untouched_file(image)) is None:
-            picture, header = pillow_images.read(image, settings)
-            return Source(picture, header, picture.frames.nbytes)
+            pictures, header = pillow_images.read(image, settings)
+            return Source(pictures, header, sum(picture.frames.nbytes for picture in pictures))
         image = data
     if isinstance(image, str | os.PathLike | bytes | bytearray | memoryview) or hasattr(
         image, "read"
     ):
         with opened(image) as stream:
             data, header = reading.load(stream, settings)
-        return Source(reading.decode(data, header), header, len(data))
+        return Source(reading.pictures(data, header), header, len(data))
     return _from_array(image, settings)

@@ -12,6 +12,7 @@ from kmquant.batch.runner import Failure, Job, Made
 from kmquant.batch.streams import write_stdout
 from kmquant.batch.walk import STREAM
 from kmquant.errors import KmquantError, cause
+from kmquant.spool import Data
 
 Identities = set[tuple[int, int] | None]
 
@@ -37,7 +38,7 @@ def require_version(path: str, version: files.Version | None) -> None:
 
 
 def write(
-    path: str, data: bytes, inputs: Identities, *, force: bool, guard: files.Guard = lambda: None
+    path: str, data: Data, inputs: Identities, *, force: bool, guard: files.Guard = lambda: None
 ) -> bool:
     """Write to a file that is none of `inputs`, or to `-`. Returns False if nothing changed."""
     try:
@@ -79,9 +80,10 @@ class NewFiles:
     def prepare(self, entry: Entry) -> Job | Skip:
         source = entry.source.path
         regular = source != STREAM and os.path.isfile(source)
-        if self._skip_existing and regular and entry.output != STREAM:
+        if self._skip_existing and (regular or entry.source.frames) and entry.output != STREAM:
+            newest = max(map(os.path.getmtime, [source, *entry.source.frames]))
             for path in filter(None, (entry.output, entry.original)):
-                if self._is_output(path) and os.path.getmtime(path) >= os.path.getmtime(source):
+                if self._is_output(path) and os.path.getmtime(path) >= newest:
                     return Skip("the output is newer", path)
         version = files.version(source) if regular else None
         job = self._make_job(entry)

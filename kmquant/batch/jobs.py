@@ -7,15 +7,17 @@ from functools import partial
 from kmquant.batch import runner
 from kmquant.batch.runner import Failure, Job, Result, Work, Workers
 from kmquant.batch.streams import opened
-from kmquant.batch.walk import Source
+from kmquant.batch.walk import STREAM, Source
 from kmquant.errors import KmquantError
-from kmquant.formats.header import Header
+from kmquant.formats.header import VIDEOS, Header
 from kmquant.settings import Settings
+from kmquant.spool import Data, of_files
 
 # Generous bounds on a job's peak: 16-bit RGBA through Pillow, and then the scorer's float planes.
 _BYTES_PER_PIXEL = 16
 _TARGET_BYTES_PER_PIXEL = 64
 _COPIES_OF_FILE = 4
+_FRAMES_HELD, _SHORT_ANIMATION_PIXELS = 4, 12_000_000
 
 
 class _OnDemand:
@@ -67,30 +69,42 @@ def start_workers(count: int, jobs: int | None, scheduler: str | None = None) ->
     return closing(_OnDemand(partial(_workers, count, jobs, scheduler)))
 
 
-def read_image(source: Source, settings: Settings) -> tuple[bytes, Header]:
+def read_image(source: Source, settings: Settings) -> tuple[Data, Header]:
+    """The source's bytes and header. Those of a video, or of many frames, stay on disk."""
     from kmquant.formats import reading
 
     if source.problem:
         raise KmquantError(source.problem)
+    if source.frames:
+        from kmquant.formats import sequence
+
+        return sequence.of_files(source.frames, settings)
     with opened(source.path) as file:
-        return reading.load(file, settings)
+        if source.path == STREAM or not file.seekable() or file.tell():
+            from kmquant.formats import sequence
+
+            return sequence.of_stream(file, settings)
+        header = reading.probe(file, settings)
+        file.seek(0)
+        return of_files([source.path])[0] if header.kind in VIDEOS else file.read(), header
 
 
 def image_job(
     work: Callable[..., object],
-    data: bytes,
+    data: Data,
     header: Header,
     settings: Settings,
     *,
     scored: bool = False,
 ) -> Job:
     """A job for `work(data, header=header)`, which is `scored` if it may use the scorer anyway."""
-    pixels = header.pixels
+    pixels = header.width * header.height
     if settings.resize:
         width, height = settings.resize
         stretch = max(header.width, header.height) / min(header.width, header.height)
         area = width * height if width and height else (width or height or 0) ** 2 * stretch
-        pixels += int(area) * header.frames
+        pixels += int(area)
+    pixels = min(pixels * header.frames, pixels * _FRAMES_HELD + _SHORT_ANIMATION_PIXELS)
     scored = scored or settings.has_target or settings.min_quality is not None
     per_pixel = _TARGET_BYTES_PER_PIXEL if scored else _BYTES_PER_PIXEL
     return Job(partial(work, header=header), data, _COPIES_OF_FILE * len(data) + per_pixel * pixels)

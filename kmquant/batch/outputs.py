@@ -12,6 +12,8 @@ from kmquant.files import identity
 from kmquant.formats.header import HEAD_BYTES, identify
 from kmquant.formats.registry import FORMATS
 
+_SEVERAL = "and there are several inputs; --fps N makes one animation of images"
+
 
 class Entry(NamedTuple):
     source: Source
@@ -117,8 +119,13 @@ def new_files(
     selection: Selection,
     output: str | None,
     naming_for: Callable[[str], Naming],
+    animation: Source | None = None,
 ) -> list[Entry]:
-    """Without `output`, results go beside their sources. `naming_for` takes a source's path."""
+    """Without `output`, results go beside their sources. `naming_for` takes a source's path.
+
+    `animation` is the one source that the `paths` make, if they are its frames.
+    """
+    paths = [] if animation else paths
     directories = [path for path in paths if path != STREAM and os.path.isdir(path)]
     if output in ("/dev/stdout", "/dev/fd/1"):
         output = STREAM
@@ -127,18 +134,20 @@ def new_files(
     if output is None and directories:
         ways = "-o DIR" + ", --in-place or --check" * (".png" in selection.suffixes)
         raise UsageError(f"{directories[0]} is a directory, so it needs {ways}")
-    sources = gather(paths, selection, output)
+    sources = [animation] if animation else gather(paths, selection, output)
     namings = [naming_for(source.path) for source in sources]
     formats = [naming.format or "png" for naming in namings]
     if output == STREAM or (output is None and STREAM in paths):
         if len(paths) > 1 or directories:
-            raise UsageError("standard output takes one image, and there are several inputs")
+            raise UsageError(f"standard output takes one image, {_SEVERAL}")
         return [
             Entry(source, STREAM, format, STREAM if naming.keep_original else None)
             for source, format, naming in zip(sources, formats, namings, strict=True)
         ]
 
     if output and is_directory(output, paths):
+        if format_of(output) and not os.path.isdir(output):
+            raise UsageError(f"{output} names one image, {_SEVERAL}")
         if os.path.exists(output) and not os.path.isdir(output):
             raise UsageError(f"{output} is a file, and the results need a directory")
         walked = any(f".{format}" in selection.suffixes for format in formats)

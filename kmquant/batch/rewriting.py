@@ -60,7 +60,7 @@ class InPlace:
             output = path if known["status"] == "unchanged" else None
             return Delivered(record(path, known["status"], known, output=output))
         data, header = read_image(entry.source, request.settings)
-        self._read[path] = version, data
+        self._read[path] = version, bytes(data)
         from kmquant.batch.work import rewritten
 
         work = partial(rewritten, **request._asdict(), review=self._review)
@@ -93,11 +93,11 @@ class InPlace:
             assert version is not None
             try:
                 if not self._check:
-                    self._replace(path, version, source, outcome.data)
+                    self._replace(path, version, source, bytes(outcome.data))
             except (KmquantError, OSError) as error:
                 return Delivered(record(path, "failed", reason=cause(error)))
             if self._cache and not self._check:  # rewriting a result changes no byte
-                self._cache.remember(outcome.data, self._request_for(path), None)
+                self._cache.remember(bytes(outcome.data), self._request_for(path), None)
             status = "would-write" if self._check else "written"
             return Delivered(record(path, status, outcome.report, output=path), True, outcome.look)
         if self._cache and source:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 from kmquant.batch.records import Look, Record
 from kmquant.errors import Skipped, TargetError, cause
+from kmquant.spool import Data
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -18,8 +19,8 @@ _RESULTS_HELD = 8  # for each slot, while an earlier job is still running
 
 
 class Job(NamedTuple):
-    function: Callable[[bytes], object]  # must pickle
-    source: bytes
+    function: Callable[[Any], object]  # must pickle
+    source: Data
     memory: int
 
     def run(self) -> object:
@@ -29,7 +30,7 @@ class Job(NamedTuple):
 class Made(NamedTuple):
     """A whole file, and the report on it."""
 
-    data: bytes
+    data: Data
     report: Record
     kept: str | None = None  # why this is the source, handed on, and not a result
     look: Look | None = None

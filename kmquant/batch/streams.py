@@ -7,6 +7,7 @@ from typing import BinaryIO
 
 from kmquant.batch.walk import STREAM
 from kmquant.errors import KmquantError, UsageError
+from kmquant.spool import Data, pieces
 
 
 @contextmanager
@@ -25,10 +26,11 @@ def refuse_terminal() -> None:
         raise UsageError("will not write an image to a terminal; redirect it, or use -o FILE")
 
 
-def write_stdout(data: bytes) -> None:
+def write_stdout(data: Data) -> None:
     if sys.stdout is None:
         raise KmquantError("standard output is closed")
-    view = memoryview(data)
-    while view:  # under `python -u` a write may be partial
-        view = view[sys.stdout.buffer.write(view) :]
+    for piece in pieces(data):
+        view = memoryview(piece)
+        while view:  # under `python -u` a write may be partial
+            view = view[sys.stdout.buffer.write(view) :]
     sys.stdout.buffer.flush()

@@ -31,6 +31,7 @@ class Source(NamedTuple):
     path: str
     name: str  # below the directory that was named, which is where it goes in an output directory
     problem: str | None = None
+    frames: tuple[str, ...] = ()  # the files of an animation, which `path` then only names
 
 
 class Selection(NamedTuple):

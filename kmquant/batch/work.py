@@ -8,9 +8,10 @@ from kmquant.formats.registry import FORMATS, Format
 from kmquant.palette.entries import Palette
 from kmquant.pipeline import run
 from kmquant.settings import Settings
+from kmquant.spool import Data
 
 
-def _looked_at(made: Made, data: bytes, header: Header, settings: Settings, format: Format) -> Made:
+def _looked_at(made: Made, data: Data, header: Header, settings: Settings, format: Format) -> Made:
     from kmquant.batch.review.looking import look
 
     return made._replace(look=look(data, header, settings, format, made.data, made.report))
@@ -48,23 +49,25 @@ def _result_or_source(data: bytes, header: Header, settings: Settings, format: F
 
 
 def new_file(
-    data: bytes,
+    data: Data,
     header: Header,
     settings: Settings,
     format: Format,
     *,
     shared: Palette | None = None,
+    scenes: bool = True,
     keep_original: bool = False,
     review: bool = False,
 ) -> Made:
     """The file `data`, with this `header`, as `format`; on the `shared` palette if given.
 
+    Without `scenes`, an animation has one palette throughout.
     With `keep_original` the source may stand in for the result. `review` adds a look at it.
     """
     if keep_original:
-        made = _result_or_source(data, header, settings, format)
+        made = _result_or_source(bytes(data), header, settings, format)
     else:
-        result = run.compress(data, header, settings, format, shared)
+        result = run.compress(data, header, settings, format, shared, scenes=scenes)
         made = Made(result.data, result.report)
     return _looked_at(made, data, header, settings, format) if review and not made.kept else made
 

@@ -58,7 +58,7 @@ class Choices:
             implied["quiet"] = False
         if output is None and walk.STREAM not in inputs:
             implied["keep_original"] = False
-        if output and outputs.format_of(output) and not outputs.is_directory(output, inputs):
+        if output and outputs.format_of(output) and not outputs.is_directory(output, []):
             implied |= {"format": None, "keep_original": False}
         return {name: value for name, value in implied.items() if name not in given}
 

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 #: What `--help` describes. It only names the other options.
 _COMMON = (
     *("--colors", "--quality", "--lossless", "--max-bytes", "--palette", "--effort", "--output"),
-    *("--format", "--force", "--in-place", "--check", "--resize", "--exclude", "--report"),
-    *("--json", "--verbose"),
+    *("--format", "--force", "--in-place", "--check", "--resize", "--fps", "--exclude"),
+    *("--report", "--json", "--verbose"),
 )
 #: The parameters that this module deals with. Every other one goes into `Settings`.
 _OWN = {
@@ -35,13 +35,13 @@ _OWN = {
 # Each option on the left cannot be combined with those on the right.
 _REWRITING = (
     *("output", "format", "resize", "palette", "shared_palette", "max_bytes", "first_frame"),
-    *("keep_original", "skip_existing"),
+    *("keep_original", "skip_existing", "fps"),
 )
 _CONFLICTS = {
     "in_place": _REWRITING,
     "check": _REWRITING,
     "shared_palette": ("palette", "lossless", "quality", "max_bytes", "skip_existing"),
-    "keep_original": ("resize", "palette", "shared_palette", "first_frame"),
+    "keep_original": ("resize", "palette", "shared_palette", "first_frame", "fps"),
 }
 
 
@@ -106,13 +106,15 @@ def _new_files(
             settings=settings,
             format=FORMATS[entry.format],
             shared=palette if values["shared_palette"] else None,
+            scenes=not values["shared_palette"],
             keep_original=entry.original is not None,
             review=bool(run["report"]),
         )
         return image_job(work, data, header, settings, scored=bool(entry.original or run["report"]))
 
     palettes = {each.values["palette"] or "" for each in chosen.values()}
-    inputs = [*(entry.source.path for entry in entries), *palettes]
+    sources = [entry.source for entry in entries]
+    inputs = [*(path for source in sources for path in (source.path, *source.frames)), *palettes]
     rules = NewFiles(job_for, inputs, force=run["force"], skip_existing=run["skip_existing"])
     return runner.run(workers, entries, rules.prepare, rules.finish)
 
@@ -124,7 +126,8 @@ def _new_files(
 Examples:
   kmquant compress site --in-place             safe to run twice
   kmquant compress site -o out --quality 70    mirrors a directory
-  kmquant compress photo.jpg -k 4              writes photo-k4.png""",
+  kmquant compress photo.jpg -k 4              writes photo-k4.png
+  kmquant compress clip.mp4 -o clip.gif --fps 10 --resize 480x""",
 )
 @options.inputs
 @picture_options.colors
@@ -134,6 +137,13 @@ Examples:
 @flag("Output", "--check", help="List what --in-place would rewrite; exit 3 if any.")
 @flag("Output", "--strip", help="Drop the metadata that --in-place keeps.")
 @picture_options.reading
+@option(
+    "Input",
+    "--fps",
+    help="Frames a second: joins images into an animation, or thins a video.",
+    type=float,
+    metavar="N",
+)
 @options.selecting
 @option(
     "Running",
@@ -167,7 +177,12 @@ def compress(**_: Any) -> int:
     if rewriting := run["in_place"] or run["check"]:
         entries = outputs.in_place(run["inputs"], choices.selection())
     else:
-        entries = outputs.new_files(run["inputs"], choices.selection(), run["output"], naming_for)
+        inputs, animation = (run["inputs"], choices.selection(), run["output"]), None
+        if click.get_current_context().params["fps"]:  # a settings file joins nothing
+            from kmquant.batch.frames import joined
+
+            animation = joined(*inputs)
+        entries = outputs.new_files(*inputs, naming_for, animation)
     if to_stdout := any(entry.output == walk.STREAM for entry in entries):
         streams.refuse_terminal()
     review = None

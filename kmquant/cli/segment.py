@@ -57,8 +57,8 @@ def segment(
         raise UsageError(f"--spatial must be from 0 to {_MAX_WEIGHT}")
     if output in ("", "-"):
         raise UsageError("segment writes several files, so -o must be a directory")
-    with working_on(input, settings) as (picture, header, _):
-        labels = segments.segment(picture, header, settings, spatial)
+    with working_on(input, settings) as (source, header, _):
+        labels = segments.segment(next(iter(source)), header, settings, spatial)
         made = segments.segment_files(labels, settings)
         # Masks left by a run with more clusters would overlap the new ones.
         stale = [

@@ -1,6 +1,6 @@
 """For the commands that take one image."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -13,14 +13,16 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def working_on(path: str, settings: Settings) -> Iterator[tuple["Picture", "Header", int]]:
-    """The picture, its header and its file's size. A failure inside gains the file's name."""
+def working_on(
+    path: str, settings: Settings
+) -> Iterator[tuple[Iterable["Picture"], "Header", int]]:
+    """The frames, the header and the file's size. A failure inside gains the file's name."""
     from kmquant.batch.jobs import read_image
     from kmquant.batch.walk import Source
-    from kmquant.formats.reading import decode
+    from kmquant.formats.reading import pictures
 
     try:
         data, header = read_image(Source(path, path), settings)
-        yield decode(data, header), header, len(data)
+        yield pictures(data, header), header, len(data)
     except (KmquantError, OSError, MemoryError) as error:
         raise KmquantError(f"{path}: {cause(error)}") from error

@@ -59,8 +59,8 @@ def sweep(
         from kmquant.views import sweep as plots
     except ImportError:
         raise KmquantError("sweep needs the extra kmquant[plot]") from None
-    with working_on(input, settings) as (picture, header, size):
-        picture, trials = plots.run_trials(picture, header, ks, settings)
+    with working_on(input, settings) as (source, header, size):
+        picture, trials = plots.run_trials(source, header, ks, settings)
         delivery.write(
             output, plots.sheet(picture, size, trials), delivery.identities([input]), force=force
         )

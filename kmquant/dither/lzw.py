@@ -34,7 +34,9 @@ def prices(palette: Palette, recipe: Recipe, frame: Literal["still", "opening", 
         per_cell=min(1 / (recipe.tuning.cell_width * math.sqrt(error)), 4),
     )
     np.asarray(result.price)[:] = price * (MOTION.opening_share if frame == "opening" else 1)
-    np.asarray(result.strength)[: texture.DRAWN] = np.array(shares) * recipe.settings.dither_strength
+    np.asarray(result.strength)[: texture.DRAWN] = (
+        np.array(shares) * recipe.settings.dither_strength
+    )
     return result
 
 

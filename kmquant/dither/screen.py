@@ -22,7 +22,8 @@ def _tolerances(palette: Palette, recipe: Recipe) -> Tolerances:
     limits = Tolerances()
     if recipe.visual and not palette.lossless:
         for name in ("peak", "mean", "stir"):
-            by_level = texture.blend(*getattr(MOTION, name), MOTION.knee)
+            smooth, grainy = getattr(MOTION, name)
+            by_level = texture.blend(smooth, grainy, MOTION.knee)
             by_level[texture.DRAWN], by_level[0] = by_level[0], 0
             np.asarray(getattr(limits, name))[:] = by_level * min(recipe.rate_weight, 1)
     return limits

@@ -1,12 +1,11 @@
 """Whole frames from the patches that an animation stores."""
 
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from kmquant.model import OPAQUE, Box, IndexedImage, Mask, U8Array, bounding_box
+from kmquant.model import OPAQUE, U8Array
 
 Disposal = Literal["keep", "clear", "restore"]
 
@@ -49,5 +48,3 @@ def compose(patches: Iterable[Patch], height: int, width: int) -> Iterator[U8Arr
         yield canvas.copy()
         if patch.disposal != "keep":
             area[...] = before
-
-

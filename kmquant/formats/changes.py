@@ -1,7 +1,7 @@
 """What must be drawn to get from each frame to the next, for players that draw over a canvas."""
 
-from collections.abc import Iterable, Iterator
 from collections import deque
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 

@@ -22,6 +22,14 @@ _IMAGES = {
     # TGA has no signature: this is a plausible palette flag, image type and pixel depth.
     "TGA": rb".(\0[\x02\x03\x0a\x0b]|\x01[\x01\x02\x09\x0a]).{13}[\x01\x08\x0f\x10\x18\x20]",
 }
+#: QuickTime's MOV counts as MP4, and WebM as Matroska. Canon's camera raw is MP4 in form alone.
+VIDEOS = {
+    "MP4": rb"....(ftyp(?!crx )|moov|mdat|wide|free)",
+    "Matroska": rb"\x1a\x45\xdf\xa3",
+    "AVI": rb"RIFF....AVI ",
+}
+#: The kind of several stills that are taken as one animation.
+SEQUENCE = "frames"
 _OTHERS = {
     rb"\Z": "the file is empty",
     rb"version https://git-lfs": "this is a Git LFS pointer, not the image; run `git lfs pull`",
@@ -45,6 +53,8 @@ class Header(NamedTuple):
     frames: int = 1
     deep: bool = False  # over 8 bits a sample
     indexed: bool = False
+    parts: tuple[tuple[str, int, "Header"], ...] = ()  # of a SEQUENCE: names, sizes and headers
+    fps: float = 0  # and the rate at which they show
 
     @property
     def pixels(self) -> int:
@@ -57,7 +67,7 @@ def is_image(head: bytes) -> bool:
 
 def identify(head: bytes) -> str:
     """The format of a file that starts with these bytes."""
-    for kind, pattern in _IMAGES.items():
+    for kind, pattern in (_IMAGES | VIDEOS).items():
         if re.match(pattern, head, re.DOTALL):
             return kind
     for pattern, refusal in _OTHERS.items():

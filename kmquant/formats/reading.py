@@ -7,15 +7,14 @@ from importlib import import_module
 from itertools import islice
 from typing import BinaryIO, Protocol, cast
 
-import numpy as np
-
 from kmquant.color.profiles import in_color, transposed
 from kmquant.formats.decoded import Decoded
-from kmquant.formats.header import HEAD_BYTES, Header, check_size, identify
+from kmquant.formats.header import HEAD_BYTES, SEQUENCE, VIDEOS, Header, check_size, identify
 from kmquant.formats.orientation import upright
 from kmquant.model import Picture, Timing
 from kmquant.replay import Replay
 from kmquant.settings import Settings
+from kmquant.spool import Data, opened
 
 
 class Reader(Protocol):
@@ -28,9 +27,8 @@ class Reader(Protocol):
 
 def _reader(kind: str) -> Reader:
     """Loaded on demand: imports are most of a short run."""
-    name = {"PNG": "png.read", "GIF": "gif.read", "TIFF": "readers.tiff"}.get(
-        kind, "readers.pillow"
-    )
+    own = {"PNG": "png.read", "GIF": "gif.read", "TIFF": "readers.tiff"}
+    name = "video" if kind in VIDEOS else own.get(kind, "readers.pillow")
     return cast(Reader, import_module(f"kmquant.formats.{name}"))
 
 
@@ -63,11 +61,23 @@ def assemble(decoded: Decoded, count: int) -> Iterator[Picture]:
         yield Picture(upright(frames, decoded.orientation), tags, timing, decoded.notes)
 
 
-def pictures(data: bytes, header: Header) -> Replay[Picture]:
+def _pictures(data: Data, header: Header) -> Iterator[Picture]:
+    if header.kind == SEQUENCE:
+        from kmquant.formats import sequence
+
+        return sequence.pictures(data, header)
+    if header.kind in VIDEOS:  # which need not be in memory
+        from kmquant.formats import video
+
+        return assemble(video.decode_stream(opened(data), header), header.frames)
+    return assemble(_reader(header.kind).decode(bytes(data), header), header.frames)
+
+
+def pictures(data: Data, header: Header) -> Replay[Picture]:
     """The frames in a file, whose `header` came from `probe`. Each pass decodes them again."""
-    return Replay(lambda: assemble(_reader(header.kind).decode(data, header), header.frames))
+    return Replay(lambda: _pictures(data, header))
 
 
-def decode(data: bytes, header: Header) -> Picture:
+def decode(data: Data, header: Header) -> Picture:
     """The still in a file, or the first frame of its animation."""
     return next(iter(pictures(data, header)))

@@ -258,12 +258,17 @@ _STRIPPERS: dict[str, Callable[[bytes], bytes | None]] = {
 
 def _shows_the_same(bare: bytes, data: bytes, header: Header) -> bool:
     settings = Settings(max_pixels=max(header.pixels, MAX_FRAME_PIXELS))
-    new, old = (
-        reading.decode(*reading.load(io.BytesIO(bare), settings)),
-        reading.decode(data, header),
+    pairs = zip(
+        reading.pictures(*reading.load(io.BytesIO(bare), settings)),
+        reading.pictures(data, header),
+        strict=True,
     )
-    same_colour = replace(new.tags, density=None) == replace(old.tags, density=None)
-    return same_colour and new.timing == old.timing and np.array_equal(new.frames, old.frames)
+    return all(
+        replace(new.tags, density=None) == replace(old.tags, density=None)
+        and new.timing == old.timing
+        and np.array_equal(new.frames, old.frames)
+        for new, old in pairs
+    )
 
 
 def stripped(data: bytes, header: Header, most_bytes: int | None = None) -> bytes | None:

@@ -141,9 +141,5 @@ def _frames(stream: BinaryIO, header: Header) -> Iterator[Frame]:
 
 
 def decode_stream(stream: BinaryIO, header: Header) -> Decoded:
-    """As `decode`, for a seekable file that stays open while the frames are read."""
+    """The frames of a seekable file, which stays open while they are read. They loop for ever."""
     return Decoded(_frames(stream, header), Tags(), plays=0)
-
-
-def decode(data: bytes, header: Header) -> Decoded:
-    return decode_stream(io.BytesIO(data), header)

@@ -56,6 +56,16 @@ def map_lzw(
     edges = np.array([*box[0].indices(height)[:2], *box[1].indices(width)[:2]], np.int64)
     freedom = screen[1] if screen else None
     _map_lzw(
-        mapping, pixels, *pixels.shape, levels, prices, edges, freedom, discount, scratch, out, drawn
+        mapping,
+        pixels,
+        *pixels.shape,
+        levels,
+        prices,
+        edges,
+        freedom,
+        discount,
+        scratch,
+        out,
+        drawn,
     )
     return out, drawn[box].view(bool)

@@ -7,15 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kmquant.analysis.stats import Analysis, ColorStats
 from kmquant.formats import writing
 from kmquant.formats.registry import Format
-from kmquant.metrics.report import Measures, Report, figures
+from kmquant.metrics.report import Report, figures
 from kmquant.model import IndexedImage, U8Array
-from kmquant.palette.entries import imposed
-from kmquant.pipeline.plan import Plan
-from kmquant.pipeline.prepare import fitted, prepare
-from kmquant.pipeline.still import exact_image, quantized
+from kmquant.pipeline.prepare import fitted
 from kmquant.spool import Data
 
 
@@ -81,5 +77,3 @@ class Candidate:
         """The same candidate, with its score in the report."""
         measures = self.request.measures._replace(quality=score)
         return replace(self, request=self.request._replace(measures=measures))
-
-

@@ -7,9 +7,9 @@ from kmquant.color.profiles import in_srgb
 from kmquant.errors import KmquantError, TargetError
 from kmquant.metrics.verdict import Reference, spot_error
 from kmquant.model import Picture
-from kmquant.pipeline.scoring import in_batches
 from kmquant.pipeline.candidates import Candidate
 from kmquant.pipeline.renderer import Renderer
+from kmquant.pipeline.scoring import in_batches
 
 #: To meet a size, drawn things may move this many times as far. Beyond that, inks would merge.
 LEEWAY_FOR_SIZE = 3.0

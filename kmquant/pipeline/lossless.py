@@ -93,4 +93,6 @@ def must_stay_exact(source: bytes, plan: Plan, pictures: Iterable[Picture]) -> b
         return True
     if _has_at_most(settings.most_colors, pictures):
         return header.indexed or grey or not (settings.has_target or settings.keep)
-    return settings.k is None and not plan.animated and is_normal_map(next(iter(pictures)).frames[0])
+    return (
+        settings.k is None and not plan.animated and is_normal_map(next(iter(pictures)).frames[0])
+    )

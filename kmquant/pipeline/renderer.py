@@ -53,7 +53,8 @@ class Renderer:
         self.plan, self._source, self._input_bytes = plan, source, input_bytes
         self._untouched, self._original = not plan.header.deep, plan.original
         #: Each frame as it is quantized, and as errors are measured against.
-        self.analyses: Iterable[Analysis] = Replay(self._analysed, lambda analysis: _pixels(analysis.picture), KEPT_PIXELS
+        self.analyses: Iterable[Analysis] = Replay(
+            self._analysed, lambda analysis: _pixels(analysis.picture), KEPT_PIXELS
         )
         if not plan.animated:
             self.analyses = [*self.analyses]

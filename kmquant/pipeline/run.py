@@ -12,8 +12,8 @@ from kmquant.metrics.report import Report
 from kmquant.model import Picture
 from kmquant.palette.entries import Palette
 from kmquant.pipeline.candidates import Candidate
-from kmquant.pipeline.renderer import Renderer
 from kmquant.pipeline.plan import Plan, make_plan, plan_rewrite
+from kmquant.pipeline.renderer import Renderer
 from kmquant.replay import Replay
 from kmquant.settings import Settings
 from kmquant.spool import Data
@@ -60,7 +60,7 @@ def choose(source: Iterable[Picture], plan: Plan, input_bytes: int) -> Candidate
     return judge.pick(find(renderer, judge, judge.quality))
 
 
-def _best_file(data: bytes, readable: bytes, plan: Plan) -> "Candidate | Recompressed":
+def _best_file(data: Data, readable: Data, plan: Plan) -> "Candidate | Recompressed":
     """The winner for the file `data`, whose picture is decoded from `readable`.
 
     Recompressing it without loss is a candidate where that is asked for, and wherever the result
@@ -74,6 +74,7 @@ def _best_file(data: bytes, readable: bytes, plan: Plan) -> "Candidate | Recompr
     source = source if plan.animated else Replay(cache(partial(list, source)))
     if not Recompressed.is_possible(plan) or settings.max_bytes is not None:
         return choose(source, plan, len(data))
+    data = bytes(data)
     lossless = Recompressed(data, plan)
     if settings.lossless or must_stay_exact(data, plan, source):
         return lossless
@@ -91,20 +92,23 @@ def _best_file(data: bytes, readable: bytes, plan: Plan) -> "Candidate | Recompr
 
 
 def compress(
-    data: bytes,
+    data: Data,
     header: Header,
     settings: Settings,
     format: Format,
     shared: Palette | None = None,
     *,
+    scenes: bool = True,
     for_source: bool = False,
 ) -> Output:
     """The file `data`, with this `header`, as a new file; on the `shared` palette if given.
 
+    Without `scenes`, an animation has one palette throughout.
     `for_source` says that the result will stand in for the source, and must not damage it. Then
     `Skipped` or `TargetError` means that the source is better handed on as it is.
     """
     plan = make_plan(settings, header, format, shared=shared, for_source=for_source)
+    plan = plan if scenes else plan._replace(by_scenes=False)
     return Output.of(_best_file(data, data, plan))
 
 

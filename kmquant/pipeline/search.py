@@ -10,8 +10,8 @@ from functools import cache
 
 from kmquant.palette.design import fewest_colors
 from kmquant.pipeline.candidates import Candidate
-from kmquant.pipeline.renderer import Renderer
 from kmquant.pipeline.judge import LEEWAY_FOR_SIZE, Judge
+from kmquant.pipeline.renderer import Renderer
 from kmquant.recipe import Recipe
 from kmquant.settings import FEW_COLORS
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import reduce
 
-from kmquant.analysis.stats import Analysis, ColorStats
+from kmquant.analysis.stats import ColorStats
 from kmquant.formats import reading
 from kmquant.formats.header import Header
 from kmquant.formats.registry import Format
@@ -13,14 +13,15 @@ from kmquant.pipeline.renderer import Renderer
 from kmquant.pipeline.still import palette_for
 from kmquant.recipe import Recipe
 from kmquant.settings import Settings
+from kmquant.spool import Data
 
 
-def measure(data: bytes, header: Header, plan: Plan) -> ColorStats:
+def measure(data: Data, header: Header, plan: Plan) -> ColorStats:
     """The colour statistics of the file `data`, once it is prepared as `plan` says."""
     return Renderer(reading.pictures(data, header), plan._replace(by_scenes=False), 0).stats
 
 
-def measure_part(data: bytes, header: Header, settings: Settings, format: Format) -> ColorStats:
+def measure_part(data: Data, header: Header, settings: Settings, format: Format) -> ColorStats:
     """One file's part in a palette that several will share when written as `format`."""
     return measure(data, header, make_plan(settings, header, format, srgb=True))
 

@@ -17,7 +17,7 @@ def _lasting(picture: Picture, delay: Fraction) -> Picture:
 
 
 def at_rate(pictures: Iterable[Picture], fps: float) -> Iterator[Picture]:
-    """The frames that show at `fps` even moments a second. None is repeated: it shows for longer."""
+    """The frames that show at `fps` even moments a second. None repeats: it lasts longer."""
     step, elapsed, moments = frame_time(fps), Fraction(0), 0
     jitter, held = min(_JITTER, step / 4), None
     for picture in pictures:
@@ -32,7 +32,7 @@ def at_rate(pictures: Iterable[Picture], fps: float) -> Iterator[Picture]:
 
 
 def in_ticks(pictures: Iterable[Picture], per_second: int, least: int) -> Iterator[Picture]:
-    """The frames with delays of whole ticks, of which a second has `per_second`; none under `least`.
+    """The frames with delays of whole ticks, `per_second` to a second, and none under `least`.
 
     A frame that is too brief borrows time from the next. Once less than half of a delay is left for
     a frame, it is dropped, and the last frame gets a note of that.

@@ -12,9 +12,10 @@ from kmquant.pipeline import shared
 from kmquant.pipeline.plan import plan_view
 from kmquant.recipe import Recipe
 from kmquant.settings import Settings
+from kmquant.spool import Data
 
 
-def measure(data: bytes, header: Header, settings: Settings) -> ColorStats:
+def measure(data: Data, header: Header, settings: Settings) -> ColorStats:
     """The colours of a file's more opaque pixels: a faint shadow is no main colour."""
     return shared.measure(data, header, plan_view(settings, header, "strong"))
 

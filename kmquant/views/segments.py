@@ -10,7 +10,6 @@ from kmquant.clustering.core import cluster
 from kmquant.clustering.lloyd import relax
 from kmquant.clustering.points import KernelPoints
 from kmquant.errors import KmquantError
-from kmquant.formats.animation import bounding_box
 from kmquant.formats.header import Header
 from kmquant.formats.png import write as png_write
 from kmquant.kernels.measure import count_bytes
@@ -22,6 +21,7 @@ from kmquant.model import (
     IndexedImage,
     Picture,
     U8Array,
+    bounding_box,
     reindexed,
     to_hex,
 )
@@ -78,7 +78,7 @@ def segment(picture: Picture, header: Header, settings: Settings, spatial: float
         image = _by_place_and_color(picture.frames[0], replace(settings, k=k), spatial)
     else:
         plan = with_settings(plan, k=k + picture.has_alpha, dither="none", resize=None)
-        image = choose(picture, plan, 0).image
+        image = choose([picture], plan, 0).image
     areas = count_bytes(image.frames)[: len(image.colors)]
     order = np.lexsort((-areas, image.colors[:, 3] == 0, areas == 0))
     labels = reindexed(image.frames, order.argsort().astype(np.uint8))

@@ -2,6 +2,7 @@
 
 import io
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,15 +45,17 @@ def elbow(trials: list[Trial]) -> Trial | None:
 
 
 def run_trials(
-    picture: Picture, header: Header, ks: list[int], settings: Settings
+    source: Iterable[Picture], header: Header, ks: list[int], settings: Settings
 ) -> tuple[Picture, list[Trial]]:
-    """The picture as it was quantized, and its result at each of `ks`."""
+    """The first frame of `source` as it was quantized, and the result at each of `ks`."""
     plan, trials = plan_view(settings, header), []
-    picture = prepare(picture, plan)
+    first = prepare(next(iter(source)), plan)
+    if not plan.animated:
+        source, plan = [first], with_settings(plan, resize=None)
     for k in ks:
-        result = choose(picture, with_settings(plan, k=k, resize=None), 0)
+        result = choose(source, with_settings(plan, k=k), 0)
         trials.append(Trial(k, result.image, Output.of(result).report))
-    return picture, trials
+    return first, trials
 
 
 def _show(axes: Axes, pixels: U8Array, title: str, caption: str, color: str = _INK) -> None:

@@ -1,9 +1,7 @@
 """In a worker: scores a result, and cuts its worst spot out of the source and of the result."""
 
 import io
-from bisect import bisect_right
-from dataclasses import replace
-from itertools import accumulate
+from collections.abc import Iterable
 
 import numpy as np
 from PIL import Image
@@ -16,32 +14,22 @@ from kmquant.formats.bundle.opening import open_bundle
 from kmquant.formats.header import HEAD_BYTES, Header, is_image
 from kmquant.formats.registry import Format
 from kmquant.metrics.verdict import compare
-from kmquant.model import Picture, U8Array, reindexed
+from kmquant.model import Picture, U8Array
 from kmquant.pipeline.plan import make_plan
-from kmquant.pipeline.prepare import prepare
+from kmquant.pipeline.prepare import prepared
+from kmquant.pipeline.scoring import in_batches
 from kmquant.settings import MAX_TOTAL_PIXELS, Settings
+from kmquant.spool import Data, opened
 
 _WHOLE_VIEW = 320, 240  # the width and height shown at 1:1
 _CLOSE_VIEW = 64, 40  # and enlarged
 
 
-def _decoded(data: bytes) -> Picture:
+def _decoded(data: Data) -> Iterable[Picture]:
     if is_image(data[:HEAD_BYTES]):
-        settings = Settings(max_pixels=MAX_TOTAL_PIXELS)
-        return reading.decode(*reading.load(io.BytesIO(data), settings))
-    image = open_bundle(data, MAX_TOTAL_PIXELS).decode()
-    return Picture(reindexed(image.frames, image.colors), image.tags)
-
-
-def _at_times_of(source: Picture, result: Picture) -> Picture:
-    """What the source shows as each frame of the result starts, where their frames differ."""
-    if len(source.frames) == len(result.frames):
-        return source
-    ends, last = list(accumulate(source.timing.delays)), len(source.frames) - 1
-    starts = [0.0, *map(float, accumulate(result.timing.delays[:-1]))]
-    # Delays are rounded to GIF's hundredths, which may put a start just before its frame's.
-    shown = [min(bisect_right(ends, start + 0.005), last) for start in starts]
-    return replace(source, frames=source.frames[shown])
+        header = reading.probe(opened(data), Settings(max_pixels=MAX_TOTAL_PIXELS))
+        return reading.pictures(data, header)
+    return [open_bundle(bytes(data), MAX_TOTAL_PIXELS).decode().shown()]
 
 
 def _png(pixels: U8Array) -> bytes:
@@ -60,7 +48,7 @@ def _crop(before: U8Array, after: U8Array, x: int, y: int, size: tuple[int, int]
 
 
 def look(
-    data: bytes, header: Header, settings: Settings, format: Format, result: bytes, report: Record
+    data: Data, header: Header, settings: Settings, format: Format, result: Data, report: Record
 ) -> Look | None:
     """A look at the file `result`, which was made of `data` with these settings and this `report`.
 
@@ -68,14 +56,17 @@ def look(
     """
     if report["psnr"] is None:
         return None
+    plan, batch = make_plan(settings, header, format), 0
+    sources = (picture for _, picture in prepared(reading.pictures(data, header), plan))
+    worst: Look | None = None
     try:
-        source = prepare(reading.decode(data, header), make_plan(settings, header, format))
-        after = in_srgb(_decoded(result))
-        before = _at_times_of(in_srgb(source), after)
-        score, frame, x, y = compare(before, after)
+        for number, source, shown in in_batches(sources, _decoded(result)):
+            before, after, batch = in_srgb(source), in_srgb(shown), batch or len(source.frames)
+            score, frame, x, y = compare(before, after)
+            if worst is None or score < worst.score:
+                pair = before.frames[frame], after.frames[frame]
+                crops = (_crop(*pair, x, y, view) for view in (_WHOLE_VIEW, _CLOSE_VIEW))
+                worst = Look(score, number * batch + frame, x, y, *crops)
     except KmquantError:
         return None
-    pair = before.frames[frame], after.frames[frame]
-    return Look(
-        score, frame, x, y, _crop(*pair, x, y, _WHOLE_VIEW), _crop(*pair, x, y, _CLOSE_VIEW)
-    )
+    return worst

@@ -72,7 +72,9 @@ def stored(
     a box and the pixels in it that a dither meant to be drawn. `marked` insists on a transparent
     index where one can be had, and `thorough` tries more ways.
     """
-    if planned and (change.wipe or _count(change.changed[planned[0]] & planned[1]) < _count(change.changed)):
+    if planned and (
+        change.wipe or _count(change.changed[planned[0]] & planned[1]) < _count(change.changed)
+    ):
         planned = None  # the canvas is not what the dither took it for
     box, drawn = planned or (change.box, change.changed[change.box])
     keys = change.keys[box]

@@ -32,7 +32,9 @@ def _triples(*values: int) -> bytes:
 def _bitstream(rgba: U8Array, effort: Effort) -> bytes:
     """The VP8L chunk."""
     out, (method, quality) = io.BytesIO(), _EFFORTS[effort]
-    Image.fromarray(rgba).save(out, "WEBP", lossless=True, exact=True, method=method, quality=quality)
+    Image.fromarray(rgba).save(
+        out, "WEBP", lossless=True, exact=True, method=method, quality=quality
+    )
     return out.getvalue()[12:]
 
 

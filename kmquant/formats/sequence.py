@@ -1,0 +1,82 @@
+"""One animation from several stills: files, or images in a row on a pipe."""
+
+import io
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import BinaryIO
+
+from kmquant import spool
+from kmquant.color.profiles import in_srgb
+from kmquant.errors import KmquantError, cause
+from kmquant.formats import reading, rows
+from kmquant.formats.header import SEQUENCE, VIDEOS, Header, check_size
+from kmquant.model import Picture, Timing, frame_time
+from kmquant.settings import Settings
+from kmquant.spool import Data
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (KmquantError, OSError) as error:
+        raise KmquantError(f"{name}: {cause(error)}") from error
+
+
+def _header(data: Data, names: Sequence[str], sizes: list[int], settings: Settings) -> Header:
+    assert settings.fps is not None
+    parts, at = list[tuple[str, int, Header]](), 0
+    for name, size in zip(names[: 1 if settings.first_frame else None], sizes, strict=False):
+        with _naming(name):
+            own = reading.probe(io.BytesIO(data[at : at + size]), settings)
+            first = parts[0][2] if parts else own
+            if own.frames > 1:
+                raise KmquantError("a frame must be a still, and this is an animation")
+            if (own.width, own.height) != (first.width, first.height):
+                raise KmquantError(
+                    f"it is {own.width} x {own.height}, and the first frame is "
+                    f"{first.width} x {first.height}"
+                )
+        check_size(first.width, first.height, len(parts) + 1, settings.max_pixels)
+        parts.append((name, size, own))
+        at += size
+    deep = any(own.deep for _, _, own in parts)
+    header = Header(SEQUENCE, first.width, first.height, len(parts), deep)
+    return header._replace(parts=tuple(parts), fps=settings.fps)
+
+
+def of_files(paths: Sequence[str], settings: Settings) -> tuple[Data, Header]:
+    """The files at `paths`, in that order, as frames at `settings.fps`. They stay on disk."""
+    data, sizes = spool.of_files(paths)
+    return data, _header(data, paths, sizes, settings)
+
+
+def of_stream(stream: BinaryIO, settings: Settings) -> tuple[Data, Header]:
+    """All that comes down a pipe: one file, or images in a row as frames at `settings.fps`."""
+    data = spool.of_stream(stream)
+    sizes = rows.sizes(data)
+    if len(sizes) > 1 and not settings.first_frame:
+        if settings.fps is None:
+            raise KmquantError(
+                f"{len(sizes)} images in a row need --fps N to be an animation, or --first-frame"
+            )
+        names = [f"image {number + 1}" for number in range(len(sizes))]
+        return data, _header(data, names, sizes, settings)
+    if data[:4] == b"\x89PNG" or len(sizes) > 1:
+        data = rows.counted(data[: sizes[0]])
+    header = reading.probe(spool.opened(data), settings)
+    return data if header.kind in VIDEOS else bytes(data), header
+
+
+def pictures(data: Data, header: Header) -> Iterator[Picture]:
+    """The frames, in sRGB, since each file may have tags of its own."""
+    timing, at = Timing(frame_time(header.fps), 0) if header.frames > 1 else Timing(), 0
+    shape = None
+    for name, size, own in header.parts:
+        with _naming(name):
+            picture = in_srgb(reading.decode(data[at : at + size], own))
+            if (shape := shape or picture.frames.shape[1:3]) != picture.frames.shape[1:3]:
+                raise KmquantError("it is turned another way than the first frame")
+        yield replace(picture, timing=timing)
+        at += size
