@@ -14,6 +14,7 @@ from helpers import (
     photo,
     put,
     read,
+    read_all,
     records,
     refusal,
     run,
@@ -92,7 +93,8 @@ def test_all_but_the_picture_goes(name):
     result = bare(source)
     assert SECRET not in result and bare(result) == result
     old, new = read(source), read(result)
-    assert np.array_equal(old.frames, new.frames)
+    assert np.array_equal(read_all(source)[0], read_all(result)[0])
+    assert read_all(source)[1:] == read_all(result)[1:]
     assert (old.tags, old.timing) == (new.tags, new.timing)
 
 

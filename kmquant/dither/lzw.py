@@ -25,7 +25,7 @@ def prices(palette: Palette, recipe: Recipe, frame: Literal["still", "opening", 
     error, weight = palette.error + recipe.tuning.invisible_error, recipe.rate_weight
     smooth, grainy = MOTION.still_price if frame == "still" else MOTION.price
     price = texture.blend(smooth * min(weight, 1), grainy * weight, MOTION.knee)
-    price[texture.DRAWN] = price[0]
+    price[texture.DRAWN] = price[0] * MOTION.drawn_share
     price *= error if frame == "still" else max(error, MOTION.least_error)
     shares = (MOTION.strength, MOTION.color_strength, MOTION.color_strength, MOTION.strength)
     result = Prices(

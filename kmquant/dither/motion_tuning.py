@@ -16,6 +16,8 @@ class MotionTuning(NamedTuple):
     least_error: float = 4.5
     #: The share of that price in the first frame of a scene, much of which may stay on show.
     opening_share: float = 0.3
+    #: The share of the smooth price that holds for text and lines.
+    drawn_share: float = 0.3
     #: The price in a still, which is looked at for longer.
     still_price: tuple[float, float] = (0.5, 8.0)
     #: The share of that price that a pixel earns by keeping what the screen shows.

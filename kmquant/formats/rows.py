@@ -10,6 +10,8 @@ from kmquant.spool import Data
 _PIECE_BYTES = 1 << 16
 _PNM = re.compile(rb"P([56])" + rb"(?:\s|#.*\n)+(\d{1,9})" * 3 + rb"\s")
 _MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")  # restarts and stuffed bytes are image data
+# A camera's JPEG may be followed by a preview or a gain map, which is no frame.
+_CAMERA = (b"Exif", b"MPF\0")
 _UNCOUNTED = b"\0\0\0\x08acTL\xff\xff\xff\xff"
 
 
@@ -46,7 +48,7 @@ def _jpeg_end(data: Data, at: int) -> int:
         segment = data[at : at + 8]
         if segment[1] == 0xD9:
             return at + 2
-        if segment[1] == 0xE2 and segment[4:] == b"MPF\0":  # what follows is a preview or a map
+        if segment[4:] in _CAMERA:
             break
         at += 2 + int.from_bytes(segment[2:4])
     return len(data)

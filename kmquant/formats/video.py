@@ -25,6 +25,7 @@ _USUAL_RATE = 25.0
 _NO_VIDEO = "it has no video that can be decoded"
 # A recording may end on a frame that is held. Any less than this is only sound that runs on.
 _SOUND_OVERHANG = Fraction(1, 4)
+_JITTER = Fraction(1, 500)  # of times that are stated in milliseconds
 _SEGMENT = b"\x18\x53\x80\x67"  # Matroska's outermost element after its header
 
 
@@ -137,7 +138,9 @@ def _frames(stream: BinaryIO, header: Header) -> Iterator[Frame]:
         if held is None:
             raise unsupported(header.kind, _NO_VIDEO)
         usual = max(usual, briefest or usual)  # a browser's recording claims 1000 frames a second
-        yield Frame(held, end - since if end - since > usual + _SOUND_OVERHANG else usual)
+        left = end - since
+        stated = 0 < left < usual - _JITTER or left > usual + _SOUND_OVERHANG
+        yield Frame(held, left if stated else usual)
 
 
 def decode_stream(stream: BinaryIO, header: Header) -> Decoded:

@@ -89,6 +89,7 @@ EXPORT void map_lzw(const Mapping *map, const u8 *pixels, i64 height, i64 width,
                 error = (f4){0};
             } else {
                 int usable = span.usable[x - loaded];
+                if (prices->strength[level][0] == 0) wanted = (f4){0}; /* nor is any error taken in */
                 wanted += span_point(&span, x - loaded);
                 entry = roughly_nearest(&m, memory, wanted, prices->per_cell, usable);
                 float price = prices->price[level], least = distance(wanted, entries[entry]) + price;
