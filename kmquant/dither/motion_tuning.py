@@ -11,7 +11,7 @@ class MotionTuning(NamedTuple):
 
     # GIF's dither. Prices are multiples of the palette's error.
     #: The squared error that is worth one LZW code.
-    price: tuple[float, float] = (7.0, 24.0)
+    price: tuple[float, float] = (5.0, 32.0)
     #: A closer palette than this does not make the eye any sharper for what moves.
     least_error: float = 4.5
     #: The share of that price in the first frame of a scene, much of which may stay on show.
@@ -30,7 +30,7 @@ class MotionTuning(NamedTuple):
     #: The most that is passed on, in root mean squared palette errors.
     error_limit: float = 6.0
 
-    # What is taken for noise, in 8-bit levels. Where there is no grain at all, nothing is.
+    # What is taken for noise, in 8-bit levels. Text and lines count as smooth.
     #: A tile is left alone while no sample has drifted further than this, nor its mean than that.
     peak: tuple[float, float] = (2.0, 8.0)
     mean: tuple[float, float] = (0.7, 1.5)

@@ -24,7 +24,7 @@ def _tolerances(palette: Palette, recipe: Recipe) -> Tolerances:
         for name in ("peak", "mean", "stir"):
             smooth, grainy = getattr(MOTION, name)
             by_level = texture.blend(smooth, grainy, MOTION.knee)
-            by_level[texture.DRAWN], by_level[0] = by_level[0], 0
+            by_level[texture.DRAWN] = by_level[0]
             np.asarray(getattr(limits, name))[:] = by_level * min(recipe.rate_weight, 1)
     return limits
 
