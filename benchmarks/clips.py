@@ -43,12 +43,13 @@ def _score(frames, gif):
 
 def _compare(folder, out):
     frames, ours, peer = images_in(folder), out / "ours.gif", out / "peer.gif"
+    width = Image.open(frames[0]).width  # or gifski would shrink a large clip
     times = side_by_side(
         lambda: (
             ours.unlink(missing_ok=True),
             run(KMQUANT, "compress", folder, "--fps", _FPS, "-o", ours),
         ),
-        lambda: run("gifski", "--fps", _FPS, "-o", peer, *frames),
+        lambda: run("gifski", "--fps", _FPS, "--width", width, "-o", peer, *frames),
     )
     sizes = ours.stat().st_size / peer.stat().st_size
     return sizes, _score(frames, ours), _score(frames, peer), times[0] / times[1]
