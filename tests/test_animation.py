@@ -3,6 +3,7 @@
 import tracemalloc
 from fractions import Fraction
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -127,7 +128,7 @@ def test_a_long_animation_gives_the_bytes_that_a_short_one_would(format, monkeyp
     monkeypatch.setattr(spool, "MEMORY_BYTES", 1000)
     streamed = quantize(data, format=format, quality=60)
     streamed.save(f"a.{format}")
-    assert put("b", held.to_bytes()).read_bytes() == open(f"a.{format}", "rb").read()  # noqa: SIM115
+    assert Path(f"a.{format}").read_bytes() == held.to_bytes()
     assert np.array_equal(streamed.indices, held.indices)
 
 

@@ -83,6 +83,11 @@ def test_only_a_whole_video_that_is_named_is_read():
         bars(f"in/{name}", options)
         put(name, Path("in", name).read_bytes()[:-700])
         assert "truncated" in refusal("compress", name, "-o", "a.gif")
+    bars("spoilt.mp4", "-g 5")
+    whole = Path("spoilt.mp4").read_bytes()
+    third = len(whole) // 3
+    with pytest.raises(KmquantError, match="damaged"):
+        quantize(whole[:third] + bytes(third // 2) + whole[third + third // 2 :])
     ffmpeg("-f lavfi -i sine=duration=1 sound.mp4")
     with pytest.raises(KmquantError, match="no video"):
         quantize("sound.mp4")

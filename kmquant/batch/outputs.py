@@ -12,8 +12,6 @@ from kmquant.files import identity
 from kmquant.formats.header import HEAD_BYTES, identify
 from kmquant.formats.registry import FORMATS
 
-_SEVERAL = "and there are several inputs; --fps N makes one animation of images"
-
 
 class Entry(NamedTuple):
     source: Source
@@ -127,6 +125,8 @@ def new_files(
     """
     paths = [] if animation else paths
     directories = [path for path in paths if path != STREAM and os.path.isdir(path)]
+    several = "and there are several inputs"
+    several += "; --fps N makes one animation of images" * (".png" in selection.suffixes)
     if output in ("/dev/stdout", "/dev/fd/1"):
         output = STREAM
     if output == "":
@@ -139,7 +139,7 @@ def new_files(
     formats = [naming.format or "png" for naming in namings]
     if output == STREAM or (output is None and STREAM in paths):
         if len(paths) > 1 or directories:
-            raise UsageError(f"standard output takes one image, {_SEVERAL}")
+            raise UsageError(f"standard output takes one image, {several}")
         return [
             Entry(source, STREAM, format, STREAM if naming.keep_original else None)
             for source, format, naming in zip(sources, formats, namings, strict=True)
@@ -147,7 +147,7 @@ def new_files(
 
     if output and is_directory(output, paths):
         if format_of(output) and not os.path.isdir(output):
-            raise UsageError(f"{output} names one image, {_SEVERAL}")
+            raise UsageError(f"{output} names one image, {several}")
         if os.path.exists(output) and not os.path.isdir(output):
             raise UsageError(f"{output} is a file, and the results need a directory")
         walked = any(f".{format}" in selection.suffixes for format in formats)

@@ -14,29 +14,27 @@ from kmquant.kernels.priced import Prices
 from kmquant.model import U8Array
 from kmquant.palette.entries import Palette
 from kmquant.recipe import Recipe
+from kmquant.settings import MAX_COLORS
 
 
 def prices(palette: Palette, recipe: Recipe, frame: Literal["still", "opening", "later"]) -> Prices:
     """What a code is worth and how much error is passed on, at each texture level.
 
-    The price scales with the error of `palette` and the rate weight of `recipe`. It is lower in a
-    `frame` that is seen for longer: a still, or the one that opens a scene.
+    They are for dithering to `palette` by `recipe`, whose rate weight scales the price. That is
+    lower in a `frame` that is seen for longer: a still, or the one that opens a scene.
     """
     error, weight = palette.error + recipe.tuning.invisible_error, recipe.rate_weight
     smooth, grainy = MOTION.still_price if frame == "still" else MOTION.price
     price = texture.blend(smooth * min(weight, 1), grainy * weight, MOTION.knee)
     price[texture.DRAWN] = price[0] * MOTION.drawn_share
-    price *= error if frame == "still" else max(error, MOTION.least_error)
-    shares = (MOTION.strength, MOTION.color_strength, MOTION.color_strength, MOTION.strength)
+    price *= error if frame == "still" else round((MAX_COLORS / recipe.k) ** MOTION.coarseness, 3)
     result = Prices(
         spread=tuple(share / sum(MOTION.spread) for share in MOTION.spread),
         limit=MOTION.error_limit * math.sqrt(error),
         per_cell=min(1 / (recipe.tuning.cell_width * math.sqrt(error)), 4),
     )
     np.asarray(result.price)[:] = price * (MOTION.opening_share if frame == "opening" else 1)
-    np.asarray(result.strength)[: texture.DRAWN] = (
-        np.array(shares) * recipe.settings.dither_strength
-    )
+    np.asarray(result.strength)[: texture.DRAWN] = MOTION.strength * recipe.settings.dither_strength
     return result
 
 

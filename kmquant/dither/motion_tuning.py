@@ -9,22 +9,22 @@ class MotionTuning(NamedTuple):
     #: The texture level that is halfway between the two.
     knee: float = 24.0
 
-    # GIF's dither. Prices are multiples of the palette's error.
-    #: The squared error that is worth one LZW code.
-    price: tuple[float, float] = (5.0, 32.0)
-    #: A closer palette than this does not make the eye any sharper for what moves.
-    least_error: float = 4.5
-    #: The share of that price in the first frame of a scene, much of which may stay on show.
+    # GIF's dither.
+    #: The squared error that is worth one LZW code in an animation of 256 colours. It does not
+    #: follow the palette's error, or a colourful clip would lose twice over.
+    price: tuple[float, float] = (19.0, 115.0)
+    #: It rises with this power of 256 / k, much as a palette's error does.
+    coarseness: float = 0.7
+    #: The share of it in the first frame of a scene, much of which may stay on show.
     opening_share: float = 0.3
+    #: The price in a still, which is looked at for longer, in multiples of the palette's error.
+    still_price: tuple[float, float] = (1.5, 16.0)
     #: The share of the smooth price that holds for text and lines.
     drawn_share: float = 0.3
-    #: The price in a still, which is looked at for longer.
-    still_price: tuple[float, float] = (0.5, 8.0)
-    #: The share of that price that a pixel earns by keeping what the screen shows.
+    #: The share of the price that a pixel earns by keeping what the screen shows.
     discount: float = 0.6
-    #: The shares of the lightness error, and of the colour errors, that are passed on.
+    #: The share of the error that is passed on.
     strength: float = 0.75
-    color_strength: float = 0.75
     #: The proportions in which it goes right, below left, below and below right.
     spread: tuple[float, float, float, float] = (7.0, 3.0, 5.0, 1.0)
     #: The most that is passed on, in root mean squared palette errors.

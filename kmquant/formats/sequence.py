@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import BinaryIO
 
 from kmquant import spool
-from kmquant.color.profiles import in_srgb
 from kmquant.errors import KmquantError, cause
 from kmquant.formats import reading, rows
 from kmquant.formats.header import SEQUENCE, VIDEOS, Header, check_size
@@ -70,12 +69,12 @@ def of_stream(stream: BinaryIO, settings: Settings) -> tuple[Data, Header]:
 
 
 def pictures(data: Data, header: Header) -> Iterator[Picture]:
-    """The frames, in sRGB, since each file may have tags of its own."""
+    """The frames, each with the tags of its own file."""
     timing, at = Timing(frame_time(header.fps), 0) if header.frames > 1 else Timing(), 0
     shape = None
     for name, size, own in header.parts:
         with _naming(name):
-            picture = in_srgb(reading.decode(data[at : at + size], own))
+            picture = reading.decode(data[at : at + size], own)
             if (shape := shape or picture.frames.shape[1:3]) != picture.frames.shape[1:3]:
                 raise KmquantError("it is turned another way than the first frame")
         yield replace(picture, timing=timing)

@@ -135,6 +135,9 @@ def _frames(stream: BinaryIO, header: Header) -> Iterator[Frame]:
                 briefest = min(briefest or time - since, time - since)
                 yield Frame(held, time - since)
             held, since = _pixels(np.asarray(found[1], np.uint8), header), time
+        # OpenCV stops alike at the end and at a frame that it cannot decode.
+        if any(capture.grab() for _ in range(header.frames)):
+            raise damaged(header.kind, "a frame cannot be decoded")
         if held is None:
             raise unsupported(header.kind, _NO_VIDEO)
         usual = max(usual, briefest or usual)  # a browser's recording claims 1000 frames a second

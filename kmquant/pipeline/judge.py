@@ -1,6 +1,7 @@
 """The judge: holds candidates to their source, and picks the one that the user asked for."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 from kmquant.analysis.drawn import TOLERANCES
 from kmquant.color.profiles import in_srgb
@@ -34,6 +35,10 @@ class Judge:
         self._spots: dict[Candidate, float] = {}
         self._references: dict[int, Reference] = {}
 
+    @cached_property
+    def _has_drawing(self) -> bool:
+        return any(analysis.support[0] is not None for analysis in self._renderer.analyses)
+
     def _reference(self, number: int, source: Picture) -> Reference:
         if reference := self._references.get(number):
             return reference
@@ -45,31 +50,34 @@ class Judge:
             self._references[number] = reference
         return reference
 
+    def _pairs(self, candidate: Candidate) -> Iterator[tuple[Picture, Picture]]:
+        """Each frame of the source and of the candidate. A whole pass also finds its worst spot."""
+        worst = 0.0
+        for analysis, image in zip(self._renderer.analyses, candidate.images, strict=True):
+            picture, support, shown = analysis.picture, analysis.support[0], image.shown()
+            if support is not None and candidate not in self._spots:
+                source = (picture if image.tags == picture.tags else in_srgb(picture)).frames
+                worst = max(worst, spot_error(source[0], shown.frames[0], support, TOLERANCES))
+            yield picture, shown
+        self._spots.setdefault(candidate, worst)
+
     def score(self, candidate: Candidate) -> float:
         """The candidate's worst SSIMULACRA2 score, over all frames and grounds."""
         if candidate.request.measures.error == 0:
             return 100.0
         if candidate not in self._scores:
-            sources = (analysis.picture for analysis in self._renderer.analyses)
-            results = (image.shown() for image in candidate.images)
             self._scores[candidate] = min(
                 self._reference(number, source).score(in_srgb(result).frames)
-                for number, source, result in in_batches(sources, results)
+                for number, source, result in in_batches(self._pairs(candidate))
             )
         return self._scores[candidate]
 
     def spot(self, candidate: Candidate) -> float:
         """The most that anything drawn has changed colour, in multiples of its tolerance."""
-        if candidate not in self._spots:
-            worst = 0.0
-            for analysis, image in zip(self._renderer.analyses, candidate.images, strict=True):
-                picture, support = analysis.picture, analysis.support[0]
-                if support is not None:
-                    source = (picture if image.tags == picture.tags else in_srgb(picture)).frames
-                    shown = image.shown().frames
-                    worst = max(worst, spot_error(source[0], shown[0], support, TOLERANCES))
-            self._spots[candidate] = worst
-        return self._spots[candidate]
+        if candidate not in self._spots and self._has_drawing:
+            for _ in self._pairs(candidate):
+                pass
+        return self._spots.get(candidate, 0)
 
     def holds(self, candidate: Candidate, leeway: float | None = None) -> bool:
         """Whether the worst spot is within the plan's leeway, or the one given."""
@@ -97,8 +105,7 @@ class Judge:
                     return one
         sound = [one for one in offered if self.holds(one, LEEWAY_FOR_SIZE)] or offered
         least = min(len(one.data) for one in sound)
-        drawn = self._renderer.stats.visible.support.any()
-        what = "size that keeps its colours apart" if drawn else "size"
+        what = "size that keeps its colours apart" if self._has_drawing else "size"
         raise TargetError(
             f"nothing fits in {budget:,} bytes; the smallest {what} is {least:,} bytes"
         )

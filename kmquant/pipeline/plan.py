@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from kmquant.errors import KmquantError
-from kmquant.formats.header import Header
+from kmquant.formats.header import SEQUENCE, Header
 from kmquant.formats.registry import FORMATS, Format
 from kmquant.formats.writing import Original
 from kmquant.model import OPAQUE
@@ -72,6 +72,7 @@ def make_plan(
         floor = DEFAULT_FLOOR
     if settings.has_target or floor is not None:
         recipe = recipe._replace(leeway=_leeway(settings.quality if floor is None else floor))
+    srgb |= header.kind == SEQUENCE  # each of its files may have tags of its own
     return Plan(
         settings,
         header,

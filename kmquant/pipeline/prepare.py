@@ -1,4 +1,4 @@
-"""Takes from a picture or a palette what the plan says that the result cannot hold."""
+"""Takes from a source or a palette what the plan says that the result cannot hold."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace

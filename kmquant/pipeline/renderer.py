@@ -100,13 +100,12 @@ class Renderer:
         return Candidate.of(image, format, self._request(tally), (*tally.notes,), lossless=lossless)
 
     def _frames(
-        self, recipe: Recipe, palettes: list[Palette], tallies: list[_Tally]
+        self, recipe: Recipe, palettes: list[Palette], tally: _Tally
     ) -> Iterator[IndexedImage]:
-        """Each frame on the palette of its scene. The pass's tally is added to `tallies`."""
+        """Each frame on the palette of its scene. Each is also added to `tally`."""
         from kmquant.dither.screen import Screen
 
-        tally, screens = _Tally(self._input_bytes), (Screen(one, recipe) for one in palettes)
-        tallies.append(tally)
+        screens = (Screen(palette, recipe) for palette in palettes)
         by_frame: Iterable[Screen] = (
             repeat(next(screens))
             if self._fixed
@@ -121,11 +120,14 @@ class Renderer:
             yield result
 
     def _animation(self, recipe: Recipe, tally: _Tally) -> Candidate:
-        format, tallies = self.plan.format, list[_Tally]()
-        designed = () if self._fixed else self._scenes
-        palettes = [palette_for(scene.stats, recipe, format) for scene in designed]
-        palettes = [self._fixed] if self._fixed else palettes
-        images = Replay(partial(self._frames, recipe, palettes, tallies), _pixels, KEPT_PIXELS)
+        """The frames are encoded as they are made, so that one pass gives bytes and figures."""
+        format = self.plan.format
+        palettes = (
+            [self._fixed]
+            if self._fixed
+            else [palette_for(scene.stats, recipe, format) for scene in self._scenes]
+        )
+        images = Replay(partial(self._frames, recipe, palettes, tally), _pixels, KEPT_PIXELS)
         rest, tables = iter(images), list[U8Array]()
         first = next(rest)
 
@@ -136,10 +138,10 @@ class Renderer:
                 yield image
 
         data = writing.encode_animation(noting_palettes(), format, self._request(tally))
-        tally, several = tallies[0], (f"{len(tables)} scenes, each with its own palette",)
-        notes = (*tally.notes, *several * (len(tables) > 1))
-        retimed = self.plan.settings.fps is not None or tally.frames < self.plan.header.frames
-        lossless = tally.exact and self._untouched and not retimed
+        notes = (*tally.notes,)
+        if len(tables) > 1:
+            notes += (f"{len(tables)} scenes, each with its own palette",)
+        lossless = tally.exact and self._untouched and tally.frames == self.plan.header.frames
         animation = Animation(images, tally.frames, tables, data)
         return Candidate(first, format, self._request(tally), notes, lossless, animation)
 

@@ -1,7 +1,7 @@
 """Sets the frames of a result beside those of its source, as the metric needs them."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, count, islice
 
@@ -21,14 +21,13 @@ def _stacked(pictures: tuple[Picture, ...]) -> Picture:
 
 
 def in_batches(
-    sources: Iterable[Picture], results: Iterable[Picture]
+    pairs: Iterator[tuple[Picture, Picture]],
 ) -> Iterator[tuple[int, Picture, Picture]]:
-    """Numbered pairs of pictures, for two rows of as many frames of one size.
+    """The pairs of a source's and a result's frames, all of one size, as numbered pictures.
 
     Frames that are too small for the metric come several to a picture. A pair that only repeats the
     one before it is passed over.
     """
-    pairs = zip(sources, results, strict=True)
     first, last = next(pairs), None
     size = math.prod(math.ceil(LEAST_SIDE / side) for side in first[0].frames.shape[1:3])
     rest = chain([first], pairs)

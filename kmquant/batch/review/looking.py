@@ -60,7 +60,7 @@ def look(
     sources = (picture for _, picture in prepared(reading.pictures(data, header), plan))
     worst: Look | None = None
     try:
-        for number, source, shown in in_batches(sources, _decoded(result)):
+        for number, source, shown in in_batches(zip(sources, _decoded(result), strict=True)):
             before, after, batch = in_srgb(source), in_srgb(shown), batch or len(source.frames)
             score, frame, x, y = compare(before, after)
             if worst is None or score < worst.score:

@@ -29,7 +29,10 @@ def table_bytes(table: ColorKeys) -> bytes:
 def _codings(
     keys: ColorKeys, drawn: Mask, table: ColorKeys, *, exact: bool, thorough: bool
 ) -> Iterator[tuple[bytes, int, int | None]]:
-    """LZW data, code size and transparent index for each way to store a box with one table."""
+    """LZW data, code size and transparent index for each way to store a box with one table.
+
+    The `drawn` pixels must be written as themselves. If `exact`, all others are left transparent.
+    """
     found = places(keys, table)
     own, needed = found.astype(np.uint8), drawn & (keys != 0)
     if found.min(where=needed, initial=0) < 0:
@@ -89,6 +92,7 @@ def stored(
     attempt(shared, b"")
     if thorough or not images or keys.size < _SMALL:
         least = few_colors(keys[drawn & (keys != 0)])
+        # With a table of all that the box shows, the frame needs no transparent index.
         whole = few_colors(keys) if thorough or least is None or len(least) == 256 else None
         tables = [] if least is None else [np.append(least, np.uint32(0))[:256]]
         for table in tables + ([] if whole is None else [whole]):
