@@ -3,8 +3,9 @@
 import math
 import os
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import Protocol, TypeVar, cast
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -73,16 +74,29 @@ def bands(height: int, width: int, pixels: int = BAND_PIXELS) -> list[slice]:
     return [slice(top, min(top + rows, height)) for top in range(0, height, rows)]
 
 
-def in_threads(work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
-    """`map(work, items)`, on threads if there are several items."""
-    threads = min(len(items), _thread_limit or cores()) if len(items) > 1 else 1
-    if threads == 1:
-        yield from map(work, items)
+class Threads(Protocol):
+    """A `map` over one sequence, with its results in order."""
+
+    def __call__(self, work: Callable[[T], R], items: Sequence[T], /) -> Iterator[R]: ...
+
+
+@contextmanager
+def thread_pool(most: int) -> Iterator[Threads]:
+    """A `map` on up to `most` threads, for work that comes in many short rounds."""
+    count = min(most, _thread_limit or cores()) if most > 1 else 1
+    if count == 1:
+        yield cast(Threads, map)
         return
     from concurrent.futures import ThreadPoolExecutor
 
-    with ThreadPoolExecutor(threads) as pool:
-        yield from pool.map(work, items)
+    with ThreadPoolExecutor(count) as pool:
+        yield pool.map
+
+
+def in_threads(work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+    """`map(work, items)`, on threads if there are several items."""
+    with thread_pool(len(items)) as threads:
+        yield from threads(work, items)
 
 
 def each_band(work: Callable[[slice], R], shape: tuple[int, ...]) -> list[R]:

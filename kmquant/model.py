@@ -128,7 +128,13 @@ class Picture:
         if frames.size == 0:
             raise UsageError("the image has no pixels")
         if frames.shape[3] == 4 and frames[..., 3].min() == OPAQUE:
-            frames = frames[..., :3]
+            # As whole pixels: NumPy is slow to copy rows of three bytes.
+            frames = (
+                np.ascontiguousarray(frames)
+                .view([("rgb", "V3"), ("alpha", "u1")])["rgb"]
+                .copy()
+                .view(np.uint8)
+            )
         object.__setattr__(self, "frames", np.ascontiguousarray(frames))
 
     @property

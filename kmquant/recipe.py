@@ -16,20 +16,25 @@ class Budget(NamedTuple):
     search_bins: int  # for each colour, of the histogram that it is searched on
     rounds: int  # of local search
     steps: int  # of Lloyd's iteration, in each round and in the polish
+    refits: int  # rounds of dithering and refitting that design a palette for a plain dither
     probes: int = 0  # earlier runs that the dither considers copying
     followed: int = 0  # how many of the best it follows to their end; 0 is the quick dither
 
 
 # Dither repays much of a palette's error, so a dithered picture gains less from the search.
 _UNDITHERED: dict[Effort, Budget] = {
-    "fast": Budget(bins=1 << 14, search_bins=32, rounds=1, steps=3),
-    "default": Budget(bins=1 << 16, search_bins=96, rounds=14, steps=5),
-    "best": Budget(bins=1 << 18, search_bins=256, rounds=40, steps=8),
+    "fast": Budget(bins=1 << 14, search_bins=32, rounds=1, steps=3, refits=2),
+    "default": Budget(bins=1 << 16, search_bins=96, rounds=14, steps=5, refits=6),
+    "best": Budget(bins=1 << 18, search_bins=256, rounds=40, steps=8, refits=12),
 }
 _DITHERED: dict[Effort, Budget] = {
-    "fast": Budget(bins=1 << 13, search_bins=32, rounds=0, steps=1),
-    "default": Budget(bins=1 << 15, search_bins=16, rounds=2, steps=3, probes=8, followed=2),
-    "best": Budget(bins=1 << 17, search_bins=128, rounds=20, steps=6, probes=32, followed=12),
+    "fast": Budget(bins=1 << 13, search_bins=32, rounds=0, steps=1, refits=1),
+    "default": Budget(
+        bins=1 << 14, search_bins=16, rounds=0, steps=3, refits=6, probes=8, followed=2
+    ),
+    "best": Budget(
+        bins=1 << 17, search_bins=128, rounds=20, steps=6, refits=12, probes=32, followed=12
+    ),
 }
 
 
@@ -48,10 +53,10 @@ class Recipe(NamedTuple):
     @classmethod
     def of(cls, settings: Settings, coder: str = "deflate") -> "Recipe":
         """The recipe that the settings ask for, when `coder` will compress the indices."""
-        # With few colours a perceptual space spends them on lightness, and the picture looks dull.
-        perceptual = (
-            settings.tune == "visual" and settings.most_colors > FEW_COLORS and not settings.palette
-        )
+        # A perceptual space spends few colours on lightness, which is dull unless they are mixed.
+        dithered = settings.dither in ("diffusion", "ordered") and settings.dither_strength > 0
+        designed = settings.tune == "visual" and not settings.palette
+        perceptual = designed and (settings.most_colors > FEW_COLORS or dithered)
         auto, most = perceptual and settings.k is None, settings.most_colors
         return cls(
             settings, most, perceptual, coder, auto=auto, leeway=1 if auto else None, most=most
@@ -67,7 +72,11 @@ class Recipe(NamedTuple):
 
     @property
     def space(self) -> spaces.Space:
-        return spaces.perceptual(self.tuning) if self.perceptual else spaces.RGB
+        """Where distances are measured."""
+        if self.perceptual:
+            return spaces.perceptual(self.tuning)
+        given = self.settings.palette and (self.visual or self.method != "none")
+        return spaces.LUMA if given else spaces.RGB
 
     @property
     def budget(self) -> Budget:

@@ -11,7 +11,9 @@ Tune = Literal["visual", "mse"]
 Effort = Literal["fast", "default", "best"]
 Init = Literal["split", "k-means++", "random"]
 Dither = Literal["auto", "none", "diffusion", "ordered"]
+ResizeFilter = Literal["smooth", "nearest"]
 Color = tuple[int, int, int, int]
+Bits = tuple[int, ...]  # of red, green and blue
 
 MAX_COLORS = 256
 #: The limits without `--max-pixels`: for one frame, and for all frames together.
@@ -31,6 +33,14 @@ def check_whole(name: str, value: object, low: int, high: int | None = None) -> 
         raise UsageError(f"{name} must be a whole number {span}, not {value!r}")
 
 
+def parse_bits(given: int | str) -> Bits:
+    """The depths of red, green and blue, from a number such as 565."""
+    digits = str(given).strip().lower().removeprefix("rgb")
+    if len(digits) != 3 or not set(digits) <= set("12345678"):
+        raise UsageError(f"bits must be three digits from 1 to 8, such as 565, not {given!r}")
+    return tuple(map(int, digits))
+
+
 @dataclass(frozen=True)
 class Settings:
     """What to make of a picture. docs/commands.md describes each field as an option."""
@@ -43,6 +53,8 @@ class Settings:
     dither: Dither = "auto"
     dither_strength: float = 1.0
     resize: tuple[int | None, int | None] | None = None
+    resize_filter: ResizeFilter = "smooth"
+    bits: Bits | None = None
     palette: tuple[Color, ...] = ()
     keep: tuple[Color, ...] = ()
     quality: float | None = None
@@ -60,7 +72,8 @@ class Settings:
         check_whole("seed", self.seed, 0)
         if self.max_pixels is not None:
             check_whole("max_pixels", self.max_pixels, 1)
-        for name, kind in (("tune", Tune), ("effort", Effort), ("init", Init), ("dither", Dither)):
+        kinds = {"tune": Tune, "effort": Effort, "init": Init, "dither": Dither}
+        for name, kind in (kinds | {"resize_filter": ResizeFilter}).items():
             if getattr(self, name) not in get_args(kind):
                 raise UsageError(f"{name} must be one of {', '.join(get_args(kind))}")
         if not 0 <= self.dither_strength <= 1:
@@ -87,11 +100,18 @@ class Settings:
             raise UsageError(f"{kept} colours to keep do not fit in k = {self.most_colors}")
         if self.quality is not None and self.max_bytes is not None:
             raise UsageError("--quality and --max-bytes cannot be combined")
-        changing = (self.k, self.resize, self.fps, self.palette or None, self.keep or None)
+        changing = (
+            self.k,
+            self.resize,
+            self.fps,
+            self.bits,
+            self.palette or None,
+            self.keep or None,
+        )
         if self.lossless and (self.has_target or any(value is not None for value in changing)):
             raise UsageError(
                 "--lossless cannot be combined with -k, --quality, --max-bytes, --palette, --keep, "
-                "--resize or --fps"
+                "--bits, --resize or --fps"
             )
         if self.palette and (self.keep or self.has_target):
             raise UsageError("--palette cannot be combined with --keep, --quality or --max-bytes")

@@ -15,36 +15,66 @@ class Tuning(NamedTuple):
 
     # The palette.
     #: A pixel's weight falls from 1 towards the floor with texture, and is halfway at the knee.
-    weight_floor: float = 0.27
+    weight_floor: float = 0.3
     weight_knee: float = 14.0
-    #: The weight of a drawn pixel with no like neighbour, and how it curves up to 1 with eight.
-    lone_weight: float = 0.15
-    support_curve: float = 1.0
+    #: A drawn pixel's weight is its visibility for this share, and the square of that for the rest.
+    linear_weight: float = 0.7
     #: Extra weight of translucent pixels: a few of them draw a whole outline.
-    translucent_weight: float = 2.0
+    translucent_weight: float = 3.0
+
+    # How many colours a picture needs.
+    #: The mean squared error that does not show, and the power by which empty ground raises it.
+    unseen_error: float = 3.0
+    dilution: float = 0.3
+    #: The grey levels by which a panel may move and still be visually lossless.
+    spot_tolerance: float = 2.2
+    #: How much an error shows, against a panel's: in a lone pixel, the stem of a letter, a small
+    #: patch and a long line.
+    dot_visibility: float = 0.1
+    stem_visibility: float = 0.26
+    patch_visibility: float = 0.55
+    line_visibility: float = 0.4
+    #: The same in a smooth area that is not drawn, where the dither hides some of it.
+    smooth_visibility: float = 0.6
+    #: How much a change of hue shows against one of grey, in a thin stroke and in a panel.
+    thin_color: float = 0.15
+    wide_color: float = 0.7
+    #: The contrast with its surroundings that halves that, and what a dark ground adds to it.
+    masking_contrast: float = 250.0
+    dark_boost: float = 0.5
+
+    # Refitting the palette to the indices.
+    #: How firmly an entry is tied to the mean of its own pixels.
+    refit_stiffness: float = 0.04
+    #: The same in the rounds that design a palette for a plain dither.
+    dither_stiffness: float = 0.1
+    #: How much the means of 4 x 4 squares count, against those of 2 x 2.
+    refit_large_share: float = 0.5
+    #: Added to a square's light before its weight is divided by that.
+    refit_bias: float = 0.02
 
     # What a bit is worth.
     #: Added to the palette's error before pricing, as errors this small do not show.
     invisible_error: float = 0.45
     #: Squared error worth one bit, in smooth areas and in grainy ones, and the texture between.
-    smooth_price: float = 0.05
-    grainy_price: float = 6.6
-    price_knee: float = 82.0
+    smooth_price: float = 0.065
+    grainy_price: float = 5.9
+    price_knee: float = 66.0
     #: The same in text and lines, where no error is passed on.
-    drawn_price: float = 0.2
+    drawn_price: float = 0.5
 
     # Error diffusion.
     #: The share of the lightness error that is passed on, in smooth areas and in grainy ones.
-    smooth_strength: float = 0.85
-    grainy_strength: float = 0.66
+    smooth_strength: float = 0.77
+    grainy_strength: float = 0.63
     #: The share of each opponent error that is passed on.
-    red_green_strength: float = 0.72
-    blue_yellow_strength: float = 0.62
+    red_green_strength: float = 0.7
+    blue_yellow_strength: float = 0.74
     #: The palette error at which those shares are halved: steps that small do not band.
     half_strength_error: float = 1.5
     #: The same two where there is no grain at all, as in a drawn gradient, which bands soonest.
     gradient_strength: float = 0.85
-    gradient_half_strength_error: float = 0.2
+    gradient_half_strength_error: float = 2.0
     #: The proportions in which the error goes to four neighbours.
     spread_right: float = 13.0
     spread_below_left: float = 4.0
@@ -52,21 +82,37 @@ class Tuning(NamedTuple):
     spread_below_right: float = 0.5
     #: The most error passed on, in root mean squared palette errors.
     error_limit: float = 4.5
+    #: That limit, and the share passed on, under `--dither diffusion` on a palette of our own.
+    plain_error_limit: float = 4.0
+    plain_strength: float = 0.85
     #: The width of a cell of colours that share one nearest entry, in the same unit.
     cell_width: float = 1.2
 
+    # The prices and strengths above, for the dither that a .kmq bundle's own model prices.
+    kmq_smooth_price: float = 0.3
+    kmq_grainy_price: float = 5.7
+    kmq_price_knee: float = 95.0
+    kmq_smooth_strength: float = 0.7
+    kmq_grainy_strength: float = 0.85
+
     # The search for runs that deflate can copy; priced_deflate.c says how each is used.
     #: Deflate is taken to spend this many bits fewer than log2 k on a literal.
-    literal_saving: float = 2.8
-    copy_bits: float = 7.2
-    distance_bits: float = 0.6
-    slack: float = 7.0
+    literal_saving: float = 2.6
+    copy_bits: float = 5.4
+    distance_bits: float = 0.68
+    slack: float = 8.4
     error_growth: float = 2.0
     fourth_share: float = 0.5
     hope_bits: float = 4.0
-    rarity: float = 0.6
+    rarity: float = 0.67
     use_prior: float = 8.0
     use_decay: float = 0.875
     repricing: int = 4096
+    #: In text and lines: the levels by which a copy may move a fully visible pixel, the most for
+    #: any ink and any edge, and the share of that squared error that one bit is worth.
+    copy_tolerance: float = 1.2
+    ink_copy_levels: float = 4.0
+    edge_copy_levels: float = 12.0
+    copy_price: float = 0.12
     #: Entries that are taken as alike when looking for an earlier run.
     group_size: int = 6

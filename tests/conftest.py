@@ -1,6 +1,8 @@
 import pytest
 from hypothesis import settings
 
+from kmquant.kernels import library
+
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 
@@ -24,3 +26,9 @@ def cache_folder(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("cache")
     monkeypatch.setenv("KMQUANT_CACHE_DIR", str(folder))
     return folder
+
+
+@pytest.fixture(params=library.supported())
+def each_path(request, monkeypatch):
+    """Runs a test on each build of the kernels that this CPU can run."""
+    monkeypatch.setattr(library, "active", lambda: request.param)

@@ -6,6 +6,7 @@ import os
 import struct
 import subprocess
 import sys
+import tempfile
 import zlib
 from pathlib import Path
 
@@ -117,7 +118,10 @@ def run(*arguments, code=0, env=None, **options):
     """Run the command, and check its exit code and that it printed no traceback."""
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
     done = subprocess.run(
-        [*COMMAND, *map(str, arguments)], env=os.environ | (env or {}), timeout=120, **options
+        [*COMMAND, *map(str, arguments)],
+        env=os.environ | {"PYTHONUNBUFFERED": ""} | (env or {}),
+        timeout=120,
+        **options,
     )
     assert done.returncode == code, done.stderr
     assert b"Traceback" not in done.stderr
@@ -136,8 +140,15 @@ def refusal(*arguments, code=1, **options):
 
 def imports(*arguments, code=0):
     """The modules that the command loads, in any of its processes."""
-    lines = run(*arguments, code=code, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr.splitlines()
-    return {line.decode().rpartition("|")[2].strip() for line in lines}
+    with tempfile.TemporaryDirectory() as folder:
+        log = Path(folder, "imports")
+        hook = f"event == 'import' and open({str(log)!r}, 'a', buffering=1).write(args[0] + '\\n')"
+        put(
+            Path(folder, "sitecustomize.py"),
+            f"import sys; sys.addaudithook(lambda event, args: {hook})",
+        )
+        run(*arguments, code=code, env={"PYTHONPATH": folder})
+        return set(log.read_text().split())
 
 
 def statuses(*arguments, **options):

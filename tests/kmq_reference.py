@@ -38,22 +38,27 @@ class Coder:
         self.rest, self.cells = iter(data[4:]), defaultdict(int)
         self.low, self.high, self.value = 0, MASK, int.from_bytes(data[:4].ljust(4, b"\0"), "big")
 
+    def odds(self, names):
+        total = (sum(self.cells[name] for name in enumerate(names)) + 2**31 & MASK) - 2**31
+        return SQUASH[clamp(total >> 12, -2047, 2047)]
+
     def bit(self, *names):
-        names = list(enumerate(names))
-        total = (sum(self.cells[name] for name in names) + 2**31 & MASK) - 2**31
-        p = SQUASH[clamp(total >> 12, -2047, 2047)]
+        p = self.odds(names)
         split = self.low + ((self.high - self.low) * p >> 15)
         bit = int(self.value <= split)
         self.low, self.high = (self.low, split) if bit else (split + 1, self.high)
         while self.low >> 24 == self.high >> 24:
             self.low, self.high = self.low << 8 & MASK, self.high << 8 & MASK | 255
             self.value = self.value << 8 & MASK | next(self.rest, 0)
-        miss = bit * 32768 - p
-        for name in names if abs(miss) >= 32 else ():
+        self.learn(names, bit)
+        return bit
+
+    def learn(self, names, bit):
+        miss = bit * 32768 - self.odds(names)
+        for name in enumerate(names) if abs(miss) >= 32 else ():
             i, n = name[0], self.cells[name] & 15
             rate = 16 * (LAST[i] + ((FIRST[i] - LAST[i]) * 3 // (3 + n) if n < 15 else 0))
             self.cells[name] = self.cells[name] + (miss + 32 >> 6) * rate + (n < 15) & MASK
-        return bit
 
 
 def mean(colours):

@@ -208,7 +208,7 @@ def test_gifs_dither_beats_the_one_for_deflate_in_gif():
         lzw.still(analysis, palette, recipe),
         remap(analysis, palette, recipe._replace(coder="deflate")),
     )
-    scores = [Reference(pixels[None]).score(palette.colors[way][..., :3]) for way in ways]
+    scores = [Reference(pixels[None]).score(palette.colors[way][None, ..., :3]) for way in ways]
     sizes = [len(lzw_encode(way, 8)) for way in ways]
     assert sizes[0] < sizes[1] and scores[0] > scores[1] - 0.5
 

@@ -113,8 +113,8 @@ def test_unreachable_quality_fails_unless_the_source_can_stand():
 
 
 def test_decompress_takes_directories(site):
-    run("compress", "site/deep", "-o", "bundles", "--format", "kmq")
-    run("compress", "site/deep", "-o", "direct")
+    run("compress", "site/deep", "-o", "bundles", "--format", "kmq", "-k", 16)
+    run("compress", "site/deep", "-o", "direct", "-k", 16)
     run("decompress", "bundles", "-o", "restored")
     assert tree("restored") == tree("direct") != {}
 

@@ -32,3 +32,12 @@ def test_the_command_writes_it_with_the_resolution():
     run("compress", put("a.png", photo(), dpi=(300, 150)), "-k", 16, "-o", "a.bmp")
     assert np.array_equal(shown("a.bmp"), quantize("a.png", 16, format="bmp").to_array())
     assert Image.open("a.bmp").info["dpi"] == pytest.approx((300, 150), abs=0.1)
+
+
+def test_the_report_says_what_became_of_transparency():
+    sprite = np.uint8([[(0, 0, 0, 0), (0, 0, 0, 255), (0, 0, 0, 128)]])
+    plain = quantize(sprite, format="bmp")
+    assert shown(plain.to_bytes())[0, :, 0].tolist() == [255, 0, 127]
+    keyed = quantize(sprite, format="bmp", palette=["#000", "#ff00ff00"])
+    assert shown(keyed.to_bytes())[0].tolist() == [[255, 0, 255], [0, 0, 0], [0, 0, 0]]
+    assert all("no alpha" in image.report["note"] for image in (plain, keyed))

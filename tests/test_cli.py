@@ -74,7 +74,7 @@ def test_growth_is_said_plainly():
 def test_version_names_the_kernels_and_help_loads_no_numpy():
     assert library.active() in run("--version").stdout.decode()
     assert b"baseline" in run("--version", env={"KMQUANT_KERNELS": "baseline"}).stdout
-    assert b"numpy" not in run("compress", "--help", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    assert "numpy" not in imports("compress", "--help")
 
 
 def test_an_existing_file_needs_force_and_an_input_is_never_replaced():
@@ -180,7 +180,7 @@ def test_pipes_carry_only_the_image():
     assert piped.stdout == run("compress", source, "-o", "-").stdout == Path("b.png").read_bytes()
     assert run("compress", source, "-o", "/dev/stdout").stdout == piped.stdout
     assert json.loads(piped.stderr)["output"] == "-"
-    bundle = run("compress", source, "-o", "-", "--format", "kmq").stdout
+    bundle = run("compress", source, "-o", "-", "--format", "npz").stdout
     assert run("decompress", "-", input=bundle).stdout == piped.stdout
 
 

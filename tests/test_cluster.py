@@ -1,6 +1,7 @@
 """A real Dask scheduler and worker processes, on loopback."""
 
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -11,6 +12,9 @@ import pytest
 from distributed import Client
 from helpers import COMMAND, encoded, photo, put, refusal, run, tree
 
+pytestmark = pytest.mark.skipif(
+    "KMQUANT_EMULATED" in os.environ, reason="Dask hangs under Wine, and times out under QEMU"
+)
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 

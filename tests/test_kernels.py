@@ -3,7 +3,6 @@
 import struct
 import zlib
 
-import deflate
 import numpy as np
 import pytest
 import references
@@ -17,27 +16,21 @@ from kmquant.clustering.points import KernelPoints, Points
 from kmquant.color.space import _CONES, RGB, SRGB_TO_LINEAR, perceptual
 from kmquant.dither import plain, priced
 from kmquant.dither.mapping import mapping
-from kmquant.formats.png import zlib_stream
 from kmquant.formats.png.chunks import SIGNATURE
-from kmquant.kernels import library, measure
+from kmquant.kernels import measure
 from kmquant.kernels import priced as priced_kernels
 from kmquant.kernels.histogram import Weights
 from kmquant.kernels.lzw import lzw_encode
-from kmquant.kernels.png import deflate_end
 from kmquant.metrics.ssimulacra2 import Scorer
 from kmquant.model import pack, unpack
 from kmquant.palette.entries import Palette
 from kmquant.tuning import Tuning
 
 PERCEPTUAL = perceptual(Tuning())
+pytestmark = pytest.mark.usefixtures("each_path")
 with_fixture = settings(
     suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=20
 )
-
-
-@pytest.fixture(autouse=True, params=library.supported())
-def path(request, monkeypatch):
-    monkeypatch.setattr(library, "active", lambda: request.param)
 
 
 def mapped(pixels, k):
@@ -59,37 +52,24 @@ def test_assign_matches_numpy_ties_included(count, k, dims, seed):
         assert np.array_equal(getattr(fast, field), value), field
 
 
-def test_scatter_gives_the_principal_axis():
-    coordinates = np.random.default_rng(0).normal(size=(500, 3)) @ [
-        [9, 9, 0],
-        [1, -1, 0],
-        [0, 0, 2],
-    ]
-    values, vectors = np.linalg.eigh(np.cov(coordinates.T, bias=True))
-    for kind in (Points, KernelPoints):
-        points = kind(coordinates, np.ones(500))
-        spread = points.spreads(points.assign(coordinates.mean(axis=0)[None]), np.array([0]))[0]
-        assert np.allclose(abs(spread), abs(vectors[:, -1]) * values[-1] ** 0.5, atol=1e-3)
-
-
 @pytest.mark.parametrize("limit", [100, 1000, 10_000])
 def test_histogram_bins_hold_exact_sums(limit):
     pixels, tiles = soft_disc(), noise(16, 16) | 1
-    support, by_support = noise(64, 64, top=10) * noise(64, 64, top=2), noise(10, seed=3) | 1
-    bins = histogram(pixels[None], [Weights(tiles, support, by_support)], limit)
-    weights = np.where(support, by_support[support], tiles.repeat(4, 0).repeat(4, 1))
+    visibility, by_visibility = noise(64, 64, top=10) * noise(64, 64, top=2), noise(10, seed=3) | 1
+    bins = histogram(pixels, Weights(tiles, visibility, by_visibility), limit)
+    weights = np.where(visibility, by_visibility[visibility], tiles.repeat(4, 0).repeat(4, 1))
     for row, keys in zip(weights, pack(pixels), strict=True):
         runs = np.cumsum(np.diff(keys, prepend=keys[0]) != 0)
         row[np.bincount(runs)[runs] >= 8] = 255
     expected, most = {}, {}
-    columns = pixels.reshape(-1, 4).tolist(), weights.ravel().tolist(), support.ravel().tolist()
+    columns = pixels.reshape(-1, 4).tolist(), weights.ravel().tolist(), visibility.ravel().tolist()
     for (r, g, b, a), weight, alike in zip(*columns, strict=True):
         key = (r | g << 8 | b << 16 | a << 24) & _mask(bins.level) if a else 0
         key |= 255 << 24 if a == 255 else 1 << 24 if a and not key >> 24 else 0
         expected[key] = expected.get(key, 0) + np.array(
             [1, weight, *(weight * a * v for v in (r, g, b, 1))]
         )
-        most[key] = max(most.get(key, 0), alike)
+        most[key] = max(most.get(key, 0), alike) | (most.get(key, 0) | alike) & 1
     assert len(bins.keys) == len(expected) <= limit
     assert np.array_equal(bins.sums, [[*expected[key], most[key]] for key in bins.keys.tolist()])
 
@@ -164,7 +144,9 @@ def test_dither_with_copies():
         copy_bits=5, slack=1e9, fourth_share=0.5, hope_bits=4, repricing=4096, followed=4
     )
     similar, levels = (priced.neighbours(table.points), np.zeros(12, np.uint8)), noise(3, 10)
-    result = priced_kernels.with_copies(table, pixels, levels, even_prices(300), search, *similar)
+    result = priced_kernels.with_copies(
+        table, pixels, levels, None, even_prices(300), search, *similar
+    )
     assert np.array_equal(
         result, references.with_copies(points, table.points, 300, 0.75, SPREAD, 4, 5)
     )
@@ -230,15 +212,3 @@ def lzw_decode(data, depth):
 def test_lzw(count, depth):
     indices = noise(count, top=1 << depth)
     assert lzw_decode(lzw_encode(indices, depth), depth) == indices.tolist()
-
-
-@with_fixture
-@given(
-    st.integers(1, 200_000), st.integers(3, 90_000), st.sampled_from([1, 5, 256]), st.integers(0, 9)
-)
-def test_joined_deflate_streams_inflate(monkeypatch, count, piece, top, level):
-    monkeypatch.setattr(zlib_stream, "PIECE_BYTES", max(piece, count // 40))
-    data = noise(count, top=top)
-    assert zlib.decompress(zlib_stream.compress(data.data, level)) == data.tobytes()
-    stream = deflate.deflate_compress(data.data, level)
-    assert -(-deflate_end(stream)[1] // 8) == len(stream)

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from kmquant import UsageError, kmeans
+from kmquant import UsageError, kmeans, machine
+from kmquant.kernels import library
 
 SEVEN = np.array([(1, 3), (3.5, 4.6), (4.5, 4.5), (6, 7), (8, 9), (2, 1.6), (9, 11)])
 INITS = ["split", "random", "k-means++"]
@@ -102,3 +103,44 @@ def test_no_whole_distance_matrix_is_held():
 def test_bad_arguments_are_named(arguments, message):
     with pytest.raises(UsageError, match=message):
         kmeans(**{"points": SEVEN, "k": 2} | arguments)
+
+
+@pytest.mark.parametrize("scale", [1e-300, 1e-170, 1, 1e150])
+@pytest.mark.parametrize("init", INITS)
+def test_any_scale_gives_the_same_clusters(scale, init):
+    plain, scaled = kmeans(SEVEN, 2, init=init), kmeans(SEVEN * scale, 2, init=init)
+    assert np.array_equal(scaled.labels, plain.labels)
+    assert np.allclose(scaled.centroids / scale, plain.centroids)
+
+
+def test_extreme_weights_and_ranges_are_right_or_refused():
+    heavy = kmeans(SEVEN / 100, 2, weights=[1e307] * 7)
+    assert heavy.wcss == pytest.approx(25.9642e303, rel=1e-5)
+    mixed = kmeans([[0], [1e-170], [9e-170], [1]], 3)
+    assert sorted(mixed.centroids[:, 0]) == [0.5e-170, 9e-170, 1]
+    for arguments in ({"points": SEVEN * 1e307}, {"points": SEVEN, "weights": [1e307] * 7}):
+        with pytest.raises(UsageError, match="overflows"):
+            kmeans(k=2, **arguments)
+
+
+def test_a_few_far_points_are_not_lost_in_the_sample():
+    points = np.random.default_rng(0).normal(size=(60_000, 2))
+    points[:3] += 1000
+    assert sorted(np.bincount(kmeans(points, 2).labels)) == [3, 59_997]
+
+
+def test_the_result_is_the_same_on_every_path_and_thread_count(monkeypatch):
+    points, results = np.random.default_rng(0).normal(size=(20_000, 24)), set()
+    for threads, path in enumerate([*library.supported(), "baseline"], 1):
+        monkeypatch.setattr(library, "active", lambda path=path: path)
+        monkeypatch.setattr(machine, "_thread_limit", threads)
+        results.add(kmeans(points, 40, max_iter=5).centroids.tobytes())
+    assert len(results) == 1
+
+
+def test_predict():
+    result = kmeans(SEVEN + 1e9, 2)
+    assert np.array_equal(result.predict(SEVEN + 1e9), result.labels)
+    assert result.predict([[1e9, 1e9]]) == result.labels[0]
+    with pytest.raises(UsageError, match="2 columns"):
+        result.predict([[1, 2, 3]])

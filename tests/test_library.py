@@ -30,7 +30,7 @@ def test_the_keywords_keep_up_with_the_settings(monkeypatch):
     fields = {field.name: field.default for field in dataclasses.fields(Settings)}
     del fields["tuning"]
     keywords = inspect.signature(quantize).parameters
-    assert set(keywords) - {"image", "format"} == set(fields)
+    assert set(keywords) - {"image", "format", "transparent"} == set(fields)
     passed = {}
     monkeypatch.setattr(kmquant.api, "Settings", lambda **given: passed.update(given) or Settings())
     quantize(photo(8, 8))

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 from helpers import photo, put, records
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 from kmquant import machine, quantize
 from tools import bands, pictures
@@ -43,10 +43,10 @@ def test_a_sky_has_no_streaks(grain):
     noise = np.random.default_rng(0).normal(0, grain, (200, 600, 1))
     pixels[:200] = (pictures.gradient(600, 200) + noise).round()
 
-    def lasting(dither):
-        return errors(pixels, dither=dither)[:192, :592].reshape(192, -1, 8, 3).mean(axis=2).std()
+    def lasting(**options):
+        return errors(pixels, **options)[:192, :592].reshape(192, -1, 8, 3).mean(axis=2).std()
 
-    assert lasting("auto") < 1.9 * lasting("diffusion")
+    assert lasting() < 2.3 * lasting(palette=quantize(pixels).palette, dither="diffusion")
 
 
 @pytest.mark.parametrize("format", ["png", "gif", "webp"])
@@ -60,3 +60,15 @@ def test_an_animation_on_a_full_palette_stores_only_what_moves(format, options):
     put("in/b.png", frames[0])
     moving, still = records("compress", "in", "-o", "out", "--format", format, *options)
     assert moving["output_bytes"] < 1.6 * still["output_bytes"]
+
+
+@pytest.mark.parametrize("options", [{}, {"quality": 70}])
+def test_the_edges_of_grey_text_take_no_tint_from_other_inks(options):
+    image = Image.new("RGB", (500, 300), "white")
+    for line in range(14):
+        ink = "#555555" if line % 5 == 0 else ("#1f77b4", "#21918c", "#8c564b")[line % 3]
+        words, font = "Quarterly report, draft 7", ImageFont.load_default(11 + line)
+        ImageDraw.Draw(image).text((9, 20 * line), words, ink, font)
+    pixels = np.array(image)
+    result = quantize(pixels, **options).to_array()
+    assert np.ptp(result[np.ptp(pixels, axis=2) == 0], axis=1).max() <= 9

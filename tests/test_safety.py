@@ -121,8 +121,9 @@ def test_what_quantizing_would_spoil_is_recompressed(pixels):
 
 
 def test_a_lossy_rewrite_reaches_the_floor_and_reports_its_score():
-    pixels = pictures.portrait()
-    for options, floor in (({}, 80), ({"min_quality": 81.5}, 81.5)):
+    pixels = pictures.photo()
+    higher = rewritten(loose(pixels))[1]["quality"] + 1
+    for options, floor in (({}, 80), ({"min_quality": higher}, higher)):
         after, record = rewritten(loose(pixels), **options)
         assert floor <= record["quality"] == Reference(pixels[None]).score(shown(after)[None]) < 90
 

@@ -26,7 +26,12 @@ from kmquant.settings import Settings
 from kmquant.tuning import Tuning
 
 TUNABLE = [name for name, value in Tuning()._asdict().items() if isinstance(value, float)]
-_SHARES = ("_strength", "_floor", "_decay")  # constants with these endings stay at or below 1
+_SHARES = (
+    "_strength",
+    "_floor",
+    "_decay",
+    "_share",
+)  # constants with these endings stay at or below 1
 _VISUALLY_LOSSLESS = 90  # a higher score earns nothing
 _GROUND = 230
 _RUN = 8

@@ -1,21 +1,25 @@
 """Finds text, lines and the edges of panels, which must keep their colour and stay undithered."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from kmquant.analysis.flats import FlatAreas
-from kmquant.kernels.drawn import pixel_support, tile_runs
+from kmquant.kernels.drawn import Limits, Sight, pixel_visibility, tile_runs
 from kmquant.machine import each_band
 from kmquant.model import U8Array
 from kmquant.tuning import Tuning
-
-#: The levels by which a drawn pixel's colour may move, by its `support`. A stroke's core keeps its
-#: ink, a flat area barely moves, and an anti-aliased corner has room. At 0 nothing is drawn.
-TOLERANCES = np.array([np.inf, 24, 18, 12, 12, 11, 9, 7, 6, 5], np.float32)
 
 _LEAST_FLAT_SHARE = 0.04
 _LEAST_RUN_PIXELS = 8  # of a tile's 16
 _LEAST_RANGE = 8  # a gentler slope is a gradient, whose bands a dither has to hide
 _ALIKE = 6
+_LONG_RUN = 14  # equal pixels in a row: longer than the stem of a letter
+_FLARE = 20  # levels that are added to lumas before they are compared
+# The most levels that an ink or an anti-aliased edge may move, or that a grey's channels may part.
+_INK, _EDGE, _TINT = 12, 40, 9
+#: The leeway at which a result is no longer visually lossless, but still keeps every ink.
+SOUND = 2.0
 
 
 def drawn_tiles(frame: U8Array, flats: FlatAreas) -> U8Array | None:
@@ -37,13 +41,41 @@ def drawn_tiles(frame: U8Array, flats: FlatAreas) -> U8Array | None:
     return drawn
 
 
-def support(frame: U8Array, drawn: U8Array) -> U8Array:
-    """H x W: 0 outside the `drawn` tiles, and inside 1 + the number of like neighbours (of 8)."""
-    return pixel_support(frame, drawn, _ALIKE)
+@lru_cache(maxsize=2)
+def _sight(tuning: Tuning) -> Sight:
+    sight = Sight(alike=_ALIKE, long_run=_LONG_RUN)
+    short = tuning.dot_visibility, tuning.stem_visibility, tuning.patch_visibility
+    np.asarray(sight.by_support)[:] = [
+        np.interp(range(9), (0, 2, 8), short),
+        np.interp(range(9), (2, 8), (tuning.line_visibility, 1)),
+    ]
+    own, around = np.mgrid[4:256:8, 4:256:8]
+    dimmed = np.minimum(np.square((own + _FLARE) / (around + _FLARE)), 1)  # light adds linearly
+    masked = 1 + np.maximum(abs(own - around) - 8, 0) / tuning.masking_contrast
+    dark_ground = 1 + tuning.dark_boost * np.interp(around, (0, 40, 70, 130), (0, 1, 1, 0))
+    np.asarray(sight.by_light)[:] = 255 * dimmed / masked * dark_ground
+    return sight
+
+
+def visibility(frame: U8Array, drawn: U8Array, tuning: Tuning) -> U8Array:
+    """H x W: how much an error shows at each pixel of an H x W x C frame's `drawn` tiles.
+
+    It runs from 2 to 255, is odd for ink, and is 0 outside those tiles.
+    """
+    return pixel_visibility(frame, drawn, _sight(tuning))
 
 
 def weights(tuning: Tuning) -> U8Array:
-    """How much a drawn pixel counts in the palette, by its `support`."""
-    rises = [round((alike / 8) ** tuning.support_curve, 6) for alike in range(9)]
-    table = [0, *(255 * (tuning.lone_weight + (1 - tuning.lone_weight) * rise) for rise in rises)]
-    return np.ceil(table).clip(0, 255).astype(np.uint8)
+    """How much a drawn pixel counts in the palette, by its `visibility`."""
+    shares = np.arange(256) / 255
+    linear = tuning.linear_weight
+    return np.ceil(255 * shares * (linear + (1 - linear) * shares)).clip(0, 255).astype(np.uint8)
+
+
+def limits(tuning: Tuning, leeway: float, margin: float = 1) -> Limits:
+    """How far drawn pixels may move. A `leeway` of 1 is visually lossless; `margin` scales all."""
+    looser = max(leeway / SOUND, 1) * margin
+    seen = tuning.spot_tolerance * leeway * margin
+    return Limits(
+        seen, _INK * looser, _EDGE * looser, _TINT * looser, tuning.thin_color, tuning.wide_color
+    )

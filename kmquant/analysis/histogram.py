@@ -4,7 +4,6 @@ A fixed bin size would be too coarse for a picture of narrow gamut, such as a gr
 `level` drops one more bit, from blue, red and green in turn, and alpha goes with blue.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, reduce
 
@@ -39,9 +38,9 @@ class Histogram:
         return self.sums[:, 1].astype(np.float64)
 
     @property
-    def support(self) -> I64Array:
-        """The most that any of each bin's pixels has, as `drawn.support` counts it."""
-        return self.sums[:, 6]
+    def visibility(self) -> U8Array:
+        """The most that any of each bin's pixels has, as `drawn.visibility` counts it."""
+        return self.sums[:, 6].astype(np.uint8)
 
     @property
     def opaque(self) -> np.typing.NDArray[np.bool_]:
@@ -91,13 +90,9 @@ def _of_band(pixels: U8Array, weights: Weights, limit: int) -> Histogram:
     return Histogram(*bins.contents(), level)
 
 
-def histogram(frames: U8Array, weights: Iterable[Weights], limit: int) -> Histogram:
-    """F x H x W x C pixels in at most `limit` bins, with the `weights` of each frame."""
-
-    def work(item: tuple[U8Array, Weights, slice]) -> Histogram:
-        frame, weights, rows = item
-        return _of_band(frame[rows], weights.of_rows(rows), limit)
-
-    pairs = zip(frames, weights, strict=True)
-    items = [(*pair, rows) for pair in pairs for rows in bands(*frames.shape[1:3])]
-    return reduce(lambda a, b: merge([a, b], limit), in_threads(work, items))
+def histogram(pixels: U8Array, weights: Weights, limit: int) -> Histogram:
+    """H x W x C pixels, with their `weights`, in at most `limit` bins."""
+    parts = in_threads(
+        lambda rows: _of_band(pixels[rows], weights.of_rows(rows), limit), bands(*pixels.shape[:2])
+    )
+    return reduce(lambda whole, part: merge([whole, part], limit), parts)

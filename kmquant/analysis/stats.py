@@ -1,8 +1,7 @@
 """All that palette design needs to know of some pictures, in bounded memory."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property, reduce
-from operator import add
+from functools import cached_property
 
 import numpy as np
 
@@ -57,51 +56,48 @@ class ColorStats:
 
 
 class Analysis:
-    """A picture with what has been measured of it, so that several candidates share the work."""
+    """A still, or one frame, with what has been measured of it. Its candidates share the work."""
 
     def __init__(self, picture: Picture, recipe: Recipe) -> None:
-        self.picture = picture
+        self.picture, self.pixels = picture, picture.frames[0]
         self._recipe = recipe
 
     @cached_property
-    def _flats(self) -> list[FlatAreas]:
-        return [find_flats(frame) for frame in self.picture.frames]
+    def _flats(self) -> FlatAreas:
+        return find_flats(self.pixels)
 
     @cached_property
-    def _drawn(self) -> list[U8Array | None]:
-        return list(map(drawn.drawn_tiles, self.picture.frames, self._flats))
+    def _drawn(self) -> U8Array | None:
+        return drawn.drawn_tiles(self.pixels, self._flats)
 
     @cached_property
-    def levels(self) -> list[U8Array]:
-        """For each frame, the texture level of each tile."""
-        return list(map(texture.levels, self.picture.frames, self._drawn))
+    def levels(self) -> U8Array:
+        """The texture level of each tile."""
+        return texture.levels(self.pixels, self._drawn)
 
     @cached_property
-    def support(self) -> list[U8Array | None]:
-        """For each frame, `drawn.support`; None where it is a photo."""
-        return [
-            None if tiles is None else drawn.support(frame, tiles)
-            for frame, tiles in zip(self.picture.frames, self._drawn, strict=True)
-        ]
+    def visibility(self) -> U8Array | None:
+        """H x W, as `drawn.visibility` gives it; None for a photo."""
+        tiles = self._drawn
+        return None if tiles is None else drawn.visibility(self.pixels, tiles, self._recipe.tuning)
 
-    def _weights(self, number: int) -> Weights:
+    def _weights(self) -> Weights:
         recipe = self._recipe
         if not recipe.perceptual:
-            return Weights(support=self.support[number] if recipe.visual else None)
-        tiles = texture.weights(self.levels[number], recipe.tuning)
-        return Weights(tiles, self.support[number], drawn.weights(recipe.tuning))
+            return Weights(visibility=self.visibility if recipe.visual else None)
+        tiles = texture.weights(self.levels, recipe.tuning)
+        return Weights(tiles, self.visibility, drawn.weights(recipe.tuning))
 
     @cached_property
     def stats(self) -> ColorStats:
-        frames, recipe = self.picture.frames, self._recipe
+        pixels, recipe = self.pixels, self._recipe
         stats = ColorStats(
-            histogram(frames, map(self._weights, range(len(frames))), recipe.budget.bins),
-            reduce(add, self._flats) if recipe.visual else NONE,
-            distinct_colors(frames, MAX_COLORS),
-            animated=len(frames) > 1,
-            edges=reduce(add, map(edge_sums, frames)),
+            histogram(pixels, self._weights(), recipe.budget.bins),
+            self._flats if recipe.visual else NONE,
+            distinct_colors(pixels, MAX_COLORS),
+            edges=edge_sums(pixels),
         )
-        if stats.animated or (marks := nine_patch_colors(frames[0])) is None:
+        if (marks := nine_patch_colors(pixels)) is None:
             return stats
         # The frame is to stay as it is, down to the colour that it hides.
-        return replace(stats, marks=marks, edges=np.append(frames[0, 0, 0, :3], 1).astype(np.int64))
+        return replace(stats, marks=marks, edges=np.append(pixels[0, 0, :3], 1).astype(np.int64))

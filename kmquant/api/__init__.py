@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from kmquant.api import sources
 from kmquant.api.result import QuantizedImage
-from kmquant.color.names import as_color, tokens
+from kmquant.color.names import as_color, tokens, with_transparent
 from kmquant.errors import UsageError
 from kmquant.formats.registry import FORMATS, format_named
 from kmquant.formats.writing import Request
@@ -17,7 +17,7 @@ from kmquant.model import U8Array
 from kmquant.pipeline.candidates import Candidate
 from kmquant.pipeline.plan import make_plan
 from kmquant.pipeline.run import choose
-from kmquant.settings import Color, Dither, Effort, Init, Settings, Tune
+from kmquant.settings import Color, Dither, Effort, Init, ResizeFilter, Settings, Tune, parse_bits
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -60,8 +60,11 @@ def quantize(
     dither: Dither = Settings.dither,
     dither_strength: float = Settings.dither_strength,
     resize: tuple[int | None, int | None] | None = None,
+    resize_filter: ResizeFilter = Settings.resize_filter,
     palette: str | os.PathLike[str] | Colors | None = None,
+    transparent: int | str | Sequence[int] | None = None,
     keep: Colors = (),
+    bits: int | str | None = None,
     quality: float | None = None,
     max_bytes: int | None = None,
     min_quality: float | None = None,
@@ -73,14 +76,15 @@ def quantize(
     """Reduce an image to at most `k` colours, or to as many as it needs.
 
     `image` is a path, a file's bytes, a binary file, a Pillow image, or a uint8 array: H x W grey,
-    H x W x 3 RGB, H x W x 4 RGBA, or F x H x W x C frames that show at `fps`.
-    The result is designed for `format`, and saving it as that
-    gives the bytes that the command writes.
+    H x W x 3 RGB, H x W x 4 RGBA, or F x H x W x C frames that show at `fps`. The result is
+    designed for `format`, and saving it as that gives the bytes that the command writes.
 
     The other keywords are the options of `kmquant compress`. `resize` is (width, height), of which
     one may be None. `palette` and `keep` are lists of colours, or N x 3 or 4 arrays from 0 to 255,
-    which are rounded; `palette` may also name a file.
+    which are rounded; `palette` may also name a file. `transparent` is the index or the colour of
+    one of its entries, and `bits` is a number such as 565.
     """
+    given = _palette(palette)
     settings = Settings(
         k=k,
         tune=tune,
@@ -90,7 +94,9 @@ def quantize(
         dither=dither,
         dither_strength=dither_strength,
         resize=resize,
-        palette=_palette(palette),
+        resize_filter=resize_filter,
+        palette=given if transparent is None else with_transparent(given, transparent),
+        bits=None if bits is None else parse_bits(bits),
         keep=_colors(keep),
         quality=quality,
         max_bytes=max_bytes,

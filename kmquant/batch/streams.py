@@ -29,8 +29,10 @@ def refuse_terminal() -> None:
 def write_stdout(data: Data) -> None:
     if sys.stdout is None:
         raise KmquantError("standard output is closed")
-    for piece in pieces(data):
-        view = memoryview(piece)
-        while view:  # under `python -u` a write may be partial
-            view = view[sys.stdout.buffer.write(view) :]
-    sys.stdout.buffer.flush()
+    sys.stdout.flush()
+    # Past the buffer, where bytes that failed would stay and fail again at the end of the run.
+    with open(sys.stdout.fileno(), "wb", buffering=0, closefd=False) as stream:
+        for piece in pieces(data):
+            view = memoryview(piece)
+            while view:  # a write may be partial
+                view = view[stream.write(view) :]

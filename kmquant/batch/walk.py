@@ -1,6 +1,8 @@
 """From the paths on a command line to the files that they stand for."""
 
 import os
+import stat
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -87,6 +89,16 @@ def expanded(pattern: str) -> list[str]:
     return sorted(glob.glob(pattern, recursive=True)) or [pattern]
 
 
+def _is_link(entry: os.DirEntry[str]) -> bool:
+    """Whether it is a symbolic link or, on Windows, a junction."""
+    if sys.platform == "win32":
+        return entry.stat(follow_symlinks=False).st_reparse_tag in (
+            stat.IO_REPARSE_TAG_SYMLINK,
+            stat.IO_REPARSE_TAG_MOUNT_POINT,
+        )
+    return entry.is_symlink()
+
+
 def _walk(root: str, selection: Selection, avoid: tuple[int, int] | None) -> Iterator[Source]:
     pending = [""]
     while pending:
@@ -100,7 +112,7 @@ def _walk(root: str, selection: Selection, avoid: tuple[int, int] | None) -> Ite
         folders = []
         for entry in entries:
             name = os.path.join(folder, entry.name)
-            if entry.name.startswith(".") or entry.is_symlink():
+            if entry.name.startswith(".") or _is_link(entry):
                 continue
             if entry.is_dir():
                 if identity(entry.path) != avoid and selection.enters(root, name):

@@ -13,6 +13,7 @@ import click
 import kmquant
 from kmquant.cli.mistakes import explained
 from kmquant.cli.printing import print_error
+from kmquant.cli.quiet_libraries import quiet_libraries
 from kmquant.errors import KmquantError, UsageError, cause
 
 _COMMANDS = ["compress", "decompress", "info", "palette", "segment", "sweep"]
@@ -99,6 +100,7 @@ def main() -> NoReturn:
             os.fstat(descriptor)
         except OSError:
             os.open(os.devnull, os.O_RDWR)
+    quiet_libraries()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     try:
         code = _run()

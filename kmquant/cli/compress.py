@@ -35,13 +35,13 @@ _OWN = {
 # Each option on the left cannot be combined with those on the right.
 _REWRITING = (
     *("output", "format", "resize", "palette", "shared_palette", "max_bytes", "first_frame"),
-    *("keep_original", "skip_existing", "fps"),
+    *("keep_original", "skip_existing", "fps", "bits", "transparent"),
 )
 _CONFLICTS = {
     "in_place": _REWRITING,
     "check": _REWRITING,
     "shared_palette": ("palette", "lossless", "quality", "max_bytes", "skip_existing"),
-    "keep_original": ("resize", "palette", "shared_palette", "first_frame", "fps"),
+    "keep_original": ("resize", "palette", "shared_palette", "first_frame", "fps", "bits"),
 }
 
 
@@ -136,7 +136,7 @@ Examples:
 @flag("Output", "--in-place", help="Rewrite PNG and GIF files that get smaller.")
 @flag("Output", "--check", help="List what --in-place would rewrite; exit 3 if any.")
 @flag("Output", "--strip", help="Drop the metadata that --in-place keeps.")
-@picture_options.reading
+@options.reading
 @option(
     "Input",
     "--fps",

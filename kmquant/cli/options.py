@@ -8,7 +8,7 @@ from typing import Any, TypeVar, get_args
 import click
 
 from kmquant.formats.registry import FORMATS
-from kmquant.settings import MAX_COLORS, Dither, Effort, Init, Settings, Tune
+from kmquant.settings import MAX_COLORS, Dither, Effort, Init, ResizeFilter, Settings, Tune
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Decorator = Callable[[Function], Function]
@@ -109,7 +109,12 @@ def _choice(group: str, name: str, kind: Any, help: str) -> Decorator[Any]:
     )
     choice = click.Choice(choices, case_sensitive=False)
     return option(
-        group, f"--{name}", help=help.format(listed), type=choice, default=default, metavar="NAME"
+        group,
+        f"--{name}".replace("_", "-"),
+        help=help.format(listed),
+        type=choice,
+        default=default,
+        metavar="NAME",
     )
 
 
@@ -191,6 +196,7 @@ reading = together(
         type=parse_shape,
         metavar="WxH",
     ),
+    _choice("Input", "resize_filter", ResizeFilter, "How to resize: {}."),
     flag("Input", "--first-frame", help="Take a still from an animation."),
     max_pixels,
 )

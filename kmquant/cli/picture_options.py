@@ -5,7 +5,7 @@ from typing import Any
 from kmquant.cli import options
 from kmquant.cli.options import flag, option
 from kmquant.errors import UsageError
-from kmquant.settings import Settings
+from kmquant.settings import Settings, parse_bits
 
 colors = options.together(
     options.colors(None),
@@ -40,15 +40,26 @@ colors = options.together(
     option(
         "Colours", "--keep", help="Pin a palette entry; repeatable.", multiple=True, metavar="COLOR"
     ),
+    option(
+        "Colours",
+        "--transparent",
+        help="The entry of --palette, by index or colour, that is transparent.",
+        metavar="ENTRY",
+    ),
+    option("Colours", "--bits", help="Keep entries to these depths, such as 565.", metavar="RGB"),
     flag("Colours", "--shared-palette", help="Give all inputs one palette."),
     options.dithering,
     options.clustering,
 )
-reading = options.reading
 
 
 def settings_from(
-    k: int | None, palette: str | None, keep: tuple[str, ...], **plain: Any
+    k: int | None,
+    palette: str | None,
+    keep: tuple[str, ...],
+    transparent: str | None,
+    bits: str | None,
+    **plain: Any,
 ) -> Settings:
     """The settings for these options' values, apart from `--shared-palette`."""
     given: tuple[Any, ...] = ()
@@ -58,9 +69,15 @@ def settings_from(
         given = read_palette(palette)
         if k is not None and k < len(given):
             raise UsageError(f"the palette has {len(given)} colours, which is more than -k {k}")
+    if transparent is not None:
+        from kmquant.color.names import with_transparent
+
+        given = with_transparent(given, transparent)
     kept: tuple[Any, ...] = ()
     if keep:
         from kmquant.color.names import as_color
 
         kept = tuple(map(as_color, keep))
-    return Settings(k=k, palette=given, keep=kept, **plain)
+    return Settings(
+        k=k, palette=given, keep=kept, bits=None if bits is None else parse_bits(bits), **plain
+    )

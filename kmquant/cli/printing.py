@@ -41,7 +41,8 @@ def _is_terminal(stream: TextIO | None) -> bool:
 
 def swatch(color: str, stream: TextIO | None) -> str:
     """A block of a `#rrggbb` colour, or nothing where colour is unwanted."""
-    if not _is_terminal(stream) or os.environ.get("NO_COLOR"):
+    old_console = os.name == "nt" and "WT_SESSION" not in os.environ  # it shows escapes as text
+    if not _is_terminal(stream) or old_console or os.environ.get("NO_COLOR"):
         return ""
     red, green, blue = bytes.fromhex(color[1:7])
     return "  " if color[7:] == "00" else f"\x1b[48;2;{red};{green};{blue}m  \x1b[0m"

@@ -1,19 +1,22 @@
-"""Weighted points, and the two passes over them that k-means needs.
+"""Weighted points, and the pass that puts each on its nearest centre.
 
-`Points` is plain NumPy in double precision, for any data. `KernelPoints` does the same passes in
-C and single precision, for a few dimensions of modest range.
+`Points` is exact in double precision, for any data. `KernelPoints` works in single precision, and
+is quicker for a few dimensions of modest range.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kmquant.kernels import cluster as kernels
-from kmquant.model import F64Array, I64Array
+from kmquant.kernels.kmeans import ERROR, REMOVAL_COST, SUMS, WEIGHT, Clustering, padded
+from kmquant.machine import in_threads
+from kmquant.model import F64Array
 
-_CHUNK_CELLS = 1 << 16  # point-to-centre distances held at a time
-_POWER_STEPS = 6
+_PART_WORK = 4_000_000  # multiplications that make a part worth a thread of its own
+_MOST_PARTS = 16
 
 
 class Assignment(NamedTuple):
@@ -24,7 +27,7 @@ class Assignment(NamedTuple):
     distances: NDArray[np.floating]  # squared, by point
     weights: F64Array  # this and the rest are by cluster
     errors: F64Array
-    removal_costs: F64Array  # error gained if the centre were gone; zeros unless asked for
+    removal_costs: F64Array  # error gained if the centre were gone; may be zeros unless asked for
     sums: F64Array
 
     @property
@@ -63,68 +66,48 @@ def principal_axes(scatter: F64Array) -> F64Array:
     return _unit(scatter[np.arange(len(scatter)), widest])
 
 
-def _nearest_two(points: F64Array, centres: F64Array) -> tuple[I64Array, I64Array]:
-    """The index of each point's nearest centre, and of the next."""
-    sizes = np.square(centres).sum(axis=1)
-    table = points @ (-2 * centres.T)
-    table += sizes
-    rows, first = np.arange(len(table)), table.argmin(axis=1)
-    least, table[rows, first] = table[rows, first], np.inf
-    second = table.argmin(axis=1)
-    # |c|^2 - 2xc is quick but cancels, for tight clusters far apart. Redo close calls exactly.
-    rounding = (np.square(points).sum(axis=1) + sizes.max()) * (centres.shape[1] + 4) * 2e-15
-    close = np.flatnonzero(table[rows, second] - least <= rounding)
-    step = max(1, 8 * _CHUNK_CELLS // centres.size)
-    for start in range(0, len(close), step):
-        some = close[start : start + step]
-        exact = squared_distances(points[some, None], centres)
-        first[some], second[some] = exact.argsort(axis=1, kind="stable")[:, :2].T
-    return first, second
-
-
 class Points:
     """N x d coordinates with N weights."""
 
     def __init__(self, coordinates: F64Array, weights: F64Array) -> None:
         self.coordinates = coordinates
-        self.weights = weights
+        self.weights = np.ascontiguousarray(weights, np.float64)
+
+    @cached_property
+    def rows(self) -> F64Array:
+        """The coordinates as the double-precision kernels take them."""
+        return padded(self.coordinates)
+
+    @cached_property
+    def _extent(self) -> float:
+        return float(max(self.rows.max(), -self.rows.min()))
+
+    def against(self, centres: F64Array) -> Clustering:
+        """These points and k x d centres, for the kernels."""
+        return Clustering(self.rows, self.weights, centres, self._extent)
+
+    def parts(self, k: int) -> list[slice]:
+        """The points in parts for threads. They depend on sizes alone, so results do too."""
+        count = len(self.weights)
+        number = min(max(self.coordinates.size * k // _PART_WORK, 1), _MOST_PARTS, count)
+        number = 1 << number.bit_length() - 1
+        return [slice(count * n // number, count * (n + 1) // number) for n in range(number)]
+
+    def measure(self, centres: F64Array, labels: kernels.Labels | None = None) -> Assignment:
+        """The exact assignment to k x d centres; with N `labels`, if those are already known."""
+        count, (k, dims), labelled = len(self.weights), centres.shape, labels is not None
+        chosen = np.empty(count, np.int32) if labels is None else labels
+        state, distances = self.against(centres), np.empty(count)
+        parts = in_threads(
+            lambda part: state.assign(part, chosen, distances, labelled=labelled), self.parts(k)
+        )
+        totals = sum(parts, np.zeros(1))
+        by_cluster = totals[:, WEIGHT], totals[:, ERROR], totals[:, REMOVAL_COST]
+        return Assignment(centres, chosen, distances, *by_cluster, totals[:, SUMS : SUMS + dims])
 
     def assign(self, centres: F64Array, *, removal: bool = False) -> Assignment:
-        count, k = len(self.weights), len(centres)
-        labels, best, margins = np.empty(count, np.int32), np.empty(count), np.zeros(count)
-        step = max(1, _CHUNK_CELLS // k)
-        for start in range(0, count, step):
-            part = slice(start, start + step)
-            points = self.coordinates[part]
-            labels[part], runners_up = _nearest_two(points, centres)
-            best[part] = squared_distances(points, centres[labels[part]])
-            if removal:
-                margins[part] = squared_distances(points, centres[runners_up]) - best[part]
-
-        def total(values: F64Array | float) -> F64Array:
-            return np.bincount(labels, self.weights * values, k).astype(np.float64)
-
-        sums = np.stack([total(column) for column in self.coordinates.T], axis=1)
-        return Assignment(centres, labels, best, total(1.0), total(best), total(margins), sums)
-
-    def spreads(self, assignment: Assignment, chosen: I64Array) -> F64Array:
-        """For each chosen cluster, one standard deviation along its principal axis."""
-        slots = np.full(len(assignment.centres), -1)
-        slots[chosen] = np.arange(len(chosen))
-        inside = slots[assignment.labels] >= 0
-        slot, weights = slots[assignment.labels[inside]], self.weights[inside]
-        offsets = self.coordinates[inside] - assignment.centres[chosen][slot]
-        # Power iteration over the points, from the costliest one: no d x d matrix is formed.
-        order = np.argsort(weights * assignment.distances[inside], kind="stable")
-        costliest = np.zeros(len(chosen), np.int64)
-        np.maximum.at(costliest, slot[order], np.arange(len(order)))
-        axes = _unit(offsets[order[costliest]])
-        for _ in range(_POWER_STEPS):
-            pull = weights * (offsets * axes[slot]).sum(axis=1)
-            axes = _unit(np.stack([np.bincount(slot, pull * c) for c in offsets.T], axis=1))
-        along = np.bincount(slot, weights * np.square((offsets * axes[slot]).sum(axis=1)))
-        spreads: F64Array = axes * np.sqrt(along / assignment.weights[chosen])[:, None]
-        return spreads
+        """Every point on the nearest of k x d centres; `removal` insists on removal costs."""
+        return self.measure(centres)
 
 
 class KernelPoints(Points):
@@ -139,11 +122,3 @@ class KernelPoints(Points):
         labels, best, totals = kernels.assign(self._planes, self._weights, centres, removal=removal)
         weights, errors, removal_costs = totals[:, :3].T
         return Assignment(centres, labels, best, weights, errors, removal_costs, totals[:, 3:])
-
-    def spreads(self, assignment: Assignment, chosen: I64Array) -> F64Array:
-        centres, labels = assignment.centres, assignment.labels
-        scatter = kernels.scatter(self._planes, self._weights, centres, labels, chosen)
-        axes = principal_axes(scatter)
-        along = ((scatter * axes[:, None, :]).sum(axis=2) * axes).sum(axis=1)
-        spreads: F64Array = axes * np.sqrt(along / assignment.weights[chosen])[:, None]
-        return spreads

@@ -42,7 +42,7 @@ def local_search(
         if len(chosen) == 0 or misses == _SINGLE_TRIES:
             break
         grown = relax(points, split(points, best, chosen, pinned), steps // 2, pinned)
-        shrunk = remove_cheapest(points, grown, len(chosen), pinned)
+        shrunk = remove_cheapest(points, grown, len(grown) - len(centres), pinned)
         trial = points.assign(relax(points, shrunk, steps, pinned))
         gained = trial.error < best.error * (1 - 1e-3)
         best = trial if trial.error < best.error else best

@@ -1,13 +1,14 @@
 """Ways to reach k centres. Each extends those it is given, and stops once no error is left."""
 
+import math
+
 import numpy as np
 
-from kmquant.clustering.lloyd import relax
-from kmquant.clustering.points import Assignment, Points, squared_distances
+from kmquant.clustering.points import Assignment, Points
+from kmquant.kernels.kmeans import split_clusters
 from kmquant.model import F64Array, I64Array
 
-# The halves of a normal distribution have their means this many deviations from its own.
-_HALF_MEAN = 0.8
+_STEPS = (2, 1)  # for each cut: of power iteration for its direction, and of settling after it
 
 
 def worst_clusters(assignment: Assignment) -> I64Array:
@@ -18,29 +19,26 @@ def worst_clusters(assignment: Assignment) -> I64Array:
 
 def split(points: Points, assignment: Assignment, chosen: I64Array, pinned: int) -> F64Array:
     """The centres, with each chosen cluster cut in two across its principal axis."""
-    centres = assignment.centres.copy()
-    step = _HALF_MEAN * points.spreads(assignment, chosen)
-    added = centres[chosen] + step
-    free = chosen >= pinned
-    centres[chosen[free]] -= step[free]
-    for slot in np.flatnonzero(~free):  # a pinned centre is no mean, so its points may be lopsided
-        costs = (assignment.labels == chosen[slot]) * points.weights * assignment.distances
-        added[slot] = points.coordinates[costs.argmax()]
-    return np.concatenate([centres, added])
+    given = points.rows, points.weights, assignment.labels, assignment.centres
+    wanted = len(assignment.centres) + len(chosen)
+    return split_clusters(*given, wanted, pinned=pinned, steps=_STEPS, only=chosen)[0]
 
 
-def by_splitting(points: Points, k: int, centres: F64Array, pinned: int) -> F64Array:
-    """Deterministic: split the clusters of most error, up to half of them a round."""
+def splits(
+    points: Points, k: int, centres: F64Array, pinned: int, tolerated: float = -math.inf
+) -> tuple[F64Array, F64Array]:
+    """Deterministic: again and again, make the cut that removes the most error.
+
+    It starts from `centres`, or from the mean if there are none, and stops at k centres or once the
+    error is `tolerated`. Returns the centres, and the error before the first cut and after each.
+    """
     if len(centres) == 0:
         centres = points.assign(points.coordinates[:1]).means()
-    while len(centres) < k:
-        assignment = points.assign(centres)
-        chosen = worst_clusters(assignment)[: min(k - len(centres), (len(centres) + 1) // 2)]
-        if len(chosen) == 0:
-            break
-        chosen = chosen[assignment.errors[chosen] >= assignment.errors[chosen[0]] / 4]
-        centres = relax(points, split(points, assignment, chosen, pinned), 1, pinned)
-    return centres
+    start = points.assign(centres)
+    given = points.rows, points.weights, start.labels, centres, max(k, len(centres))
+    enough = start.error - tolerated
+    result, gains = split_clusters(*given, pinned=pinned, steps=_STEPS, enough=enough)
+    return result, start.error - np.cumsum(np.append(0, gains))
 
 
 def by_sampling(points: Points, k: int, centres: F64Array, seed: int, *, spread: bool) -> F64Array:
@@ -57,6 +55,6 @@ def by_sampling(points: Points, k: int, centres: F64Array, seed: int, *, spread:
             break
         pick = np.searchsorted(running, (1 - generator.random()) * running[-1])
         picked.append(points.coordinates[pick])
-        latest = squared_distances(points.coordinates, picked[-1])
+        latest = points.assign(picked[-1][None]).distances
         distances = latest if distances is None else np.minimum(distances, latest)
     return np.array(picked)

@@ -91,3 +91,25 @@ def as_color(value: object, *, fractions: bool = False) -> Color:
         raise UsageError(f"{repr(value)[:60]} is not a colour")
     red, green, blue, alpha = [*numbers, 255][:4]
     return red, green, blue, alpha
+
+
+def with_transparent(palette: tuple[Color, ...], which: object) -> tuple[Color, ...]:
+    """The palette, in which the entry with this index or this colour is transparent."""
+    if not palette:
+        raise UsageError("--transparent names an entry of --palette, which is missing")
+    if isinstance(which, str) and re.fullmatch("0|[1-9][0-9]{0,2}", which.strip()):
+        which = int(which)
+    if isinstance(which, Integral):
+        index = int(which)
+        if not 0 <= index < len(palette):
+            raise UsageError(
+                f"the palette has no entry {index}; they run from 0 to {len(palette) - 1}"
+            )
+    else:
+        rgb, entries = as_color(which)[:3], [color[:3] for color in palette]
+        if rgb not in entries:
+            raise UsageError(
+                f"#{bytes(rgb).hex()} is not in the palette, so it cannot be its transparent entry"
+            )
+        index = entries.index(rgb)
+    return (*palette[:index], (*palette[index][:3], 0), *palette[index + 1 :])

@@ -45,6 +45,10 @@ class Space:
         """N x 4 RGBA colours as N x 4 points."""
         return self.struct.points(colors).astype(np.float64)
 
+    def opaque_points(self, points: F64Array) -> F64Array:
+        """N x 3 points of opaque colours, with their fourth coordinate."""
+        return np.column_stack([points, np.full(len(points), self.opaque)])
+
     def mean_points(self, means: F64Array) -> F64Array:
         """The points of fractional RGBA colours."""
         return np.vstack([means.T[:3] * (means.T[3] / OPAQUE), means.T[3]]).T
@@ -59,6 +63,29 @@ class Space:
 
     def _stored(self, points: F64Array) -> F64Array:
         return points
+
+
+class LumaSpace(Space):
+    """Luma and two colour differences of the stored values, in which luma counts for the most.
+
+    A dither here keeps the mean of the stored values, as it does in RGB. But where the palette
+    cannot mix a colour, what it keeps is that colour's lightness.
+    """
+
+    def __init__(self, color_scale: float) -> None:
+        luma = np.array([0.299, 0.587, 0.114])
+        red, _, blue = (np.eye(3) - luma) * color_scale
+        self.opponents = np.array([luma, red, blue])
+        opponents = tuple(map(tuple, self.opponents))
+        self.struct = kernels.Space(
+            curve=tuple(range(256)), opponents=opponents, alpha=OPAQUE, has_opponents=True
+        )
+
+    def mean_points(self, means: F64Array) -> F64Array:
+        return self.points(np.rint(means).astype(np.uint8))
+
+    def _stored(self, points: F64Array) -> F64Array:
+        return _unmix(self.opponents, points)
 
 
 class PerceptualSpace(Space):
@@ -81,7 +108,8 @@ class PerceptualSpace(Space):
             opponents=tuple(map(tuple, self.opponents)),
             grey=tuple(self.grey),
             alpha=OPAQUE / 2,
-            perceptual=True,
+            has_cones=True,
+            has_opponents=True,
         )
 
     def mean_points(self, means: F64Array) -> F64Array:
@@ -94,6 +122,7 @@ class PerceptualSpace(Space):
 
 
 RGB = Space()
+LUMA = LumaSpace(0.5)
 
 
 @lru_cache(maxsize=2)

@@ -39,10 +39,10 @@ def prices(palette: Palette, recipe: Recipe, frame: Literal["still", "opening", 
 
 
 def still(analysis: Analysis, palette: Palette, recipe: Recipe) -> U8Array:
-    """1 x H x W indices into `palette` for the analysed still.
+    """H x W indices into `palette` for the analysed still.
 
     It is dithered in one piece, since GIF codes it in one.
     """
     table, whole = mapping(palette, recipe.space), (slice(None), slice(None))
-    pixels, levels = analysis.picture.frames[0], analysis.levels[0]
-    return map_lzw(table, pixels, levels, prices(palette, recipe, "still"), whole, None, 0)[0][None]
+    pixels, levels = analysis.pixels, analysis.levels
+    return map_lzw(table, pixels, levels, prices(palette, recipe, "still"), whole, None, 0)[0]

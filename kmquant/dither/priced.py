@@ -1,4 +1,4 @@
-"""The default dither, which weighs each pixel's error against the bits that deflate spends."""
+"""The default dither, which weighs each pixel's error against the bits that its coder spends."""
 
 import math
 from collections.abc import Callable
@@ -7,17 +7,18 @@ from functools import partial
 import numpy as np
 
 from kmquant.analysis import texture
-from kmquant.clustering.core import cluster
 from kmquant.clustering.points import KernelPoints
+from kmquant.clustering.start import cluster
 from kmquant.kernels import priced as kernels
 from kmquant.kernels.library import limit
 from kmquant.kernels.mapping import Mapping
 from kmquant.model import F32Array, U8Array
 from kmquant.palette.entries import Palette
+from kmquant.palette.tree import tree_order
 from kmquant.recipe import Recipe
 
-#: From H x W x C pixels, and the texture levels of their tiles, to H x W indices.
-PricedDither = Callable[[U8Array, U8Array], U8Array]
+#: From H x W x C pixels, their tiles' texture levels and any H x W visibilities, to H x W indices.
+PricedDither = Callable[[U8Array, U8Array, U8Array | None], U8Array]
 
 
 def neighbours(entries: F32Array) -> U8Array:
@@ -44,10 +45,17 @@ def prices(palette: Palette, recipe: Recipe) -> kernels.Prices:
     """
     tuning, error = recipe.tuning, palette.error + recipe.tuning.invisible_error
     weight = max(recipe.rate_weight, 1e-3)  # above 1 it spares smooth areas, which would streak
-    price = texture.blend(
-        tuning.smooth_price * min(weight, 1), tuning.grainy_price * weight, tuning.price_knee
-    )
-    lightness = texture.blend(tuning.smooth_strength, tuning.grainy_strength, tuning.price_knee)
+    smooth, grainy, knee = tuning.smooth_price, tuning.grainy_price, tuning.price_knee
+    strengths = tuning.smooth_strength, tuning.grainy_strength
+    if recipe.coder == "kmq":
+        smooth, grainy, knee = (
+            tuning.kmq_smooth_price,
+            tuning.kmq_grainy_price,
+            tuning.kmq_price_knee,
+        )
+        strengths = tuning.kmq_smooth_strength, tuning.kmq_grainy_strength
+    price = texture.blend(smooth * min(weight, 1), grainy * weight, knee)
+    lightness = texture.blend(*strengths, knee)
     strength = np.repeat(lightness[:, None], 4, axis=1)
     strength[:, 1:3] = tuning.red_green_strength, tuning.blue_yellow_strength
     strength *= palette.error / (palette.error + tuning.half_strength_error)
@@ -70,11 +78,27 @@ def prices(palette: Palette, recipe: Recipe) -> kernels.Prices:
     return result
 
 
-def for_deflate(table: Mapping, palette: Palette, recipe: Recipe) -> PricedDither:
+def _for_bundle(table: Mapping, palette: Palette, recipe: Recipe) -> partial[U8Array]:
+    order = tree_order(palette.colors)
+    return partial(
+        kernels.for_model,
+        table,
+        prices=prices(palette, recipe),
+        neighbours=neighbours(table.points),
+        symbols=order.argsort().astype(np.uint8)[table.indices],
+        colors=palette.colors[order],
+    )
+
+
+def dither_for(table: Mapping, palette: Palette, recipe: Recipe) -> PricedDither:
     """The dither of this recipe. `table` is the mapping of `palette`."""
     tuning, budget = recipe.tuning, recipe.budget
+    if recipe.coder == "kmq" and budget.followed:
+        model = _for_bundle(table, palette, recipe)
+        return lambda pixels, levels, _: model(pixels, levels)
     if not budget.followed:
-        return partial(kernels.quick, table, prices=prices(palette, recipe))
+        worth = prices(palette, recipe)
+        return lambda pixels, levels, _: kernels.quick(table, pixels, levels, worth)
     search = kernels.CopySearch(
         copy_bits=tuning.copy_bits,
         distance_bits=tuning.distance_bits,
@@ -89,6 +113,14 @@ def for_deflate(table: Mapping, palette: Palette, recipe: Recipe) -> PricedDithe
         probes=budget.probes,
         followed=budget.followed,
     )
+    # A copy may move a drawn pixel by a share of what would show, and never far.
+    visibility, weight = np.arange(256), min(max(recipe.rate_weight, 1e-3), 1)
+    furthest = np.where(visibility % 2, tuning.ink_copy_levels, tuning.edge_copy_levels)
+    allowed = np.square(
+        np.minimum(tuning.copy_tolerance * 255 / np.maximum(visibility, 1), furthest)
+    )
+    np.asarray(search.drawn_limit)[:] = allowed * weight
+    np.asarray(search.drawn_price)[:] = allowed * weight * tuning.copy_price
     return partial(
         kernels.with_copies,
         table,

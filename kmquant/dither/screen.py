@@ -41,7 +41,7 @@ class Screen:
     def show(self, analysis: Analysis) -> IndexedImage:
         """The next frame, whole, on the scene's palette."""
         palette, recipe, picture = self._palette, self._recipe, analysis.picture
-        pixels, levels, screen, planned = picture.frames[0], analysis.levels[0], None, None
+        pixels, levels, screen, planned = analysis.pixels, analysis.levels, None, None
         if self._indices is None:
             self._drawn_from = pack(pixels)
         else:
@@ -56,12 +56,12 @@ class Screen:
             )
             planned = box, drawn
         elif screen is None:
-            indices = remap(analysis, palette, recipe)[0]
+            indices = remap(analysis, palette, recipe)
         else:
             moving, indices = screen[1] > 0, screen[0].copy()
             box = bounding_box(moving, _PATTERN)
             if moving[box].shape != moving.shape:
                 analysis = Analysis(replace(picture, frames=pixels[box][None]), recipe)
-            np.copyto(indices[box], remap(analysis, palette, recipe)[0], where=moving[box])
+            np.copyto(indices[box], remap(analysis, palette, recipe), where=moving[box])
         self._indices = indices
         return IndexedImage(indices[None], palette.colors, picture.tags, picture.timing, planned)

@@ -11,6 +11,7 @@ from kmquant.color.profiles import in_color, transposed
 from kmquant.formats.decoded import Decoded
 from kmquant.formats.header import HEAD_BYTES, SEQUENCE, VIDEOS, Header, check_size, identify
 from kmquant.formats.orientation import upright
+from kmquant.formats.readers import MODULES
 from kmquant.model import Picture, Timing
 from kmquant.replay import Replay
 from kmquant.settings import Settings
@@ -27,8 +28,8 @@ class Reader(Protocol):
 
 def _reader(kind: str) -> Reader:
     """Loaded on demand: imports are most of a short run."""
-    own = {"PNG": "png.read", "GIF": "gif.read", "TIFF": "readers.tiff"}
-    name = "video" if kind in VIDEOS else own.get(kind, "readers.pillow")
+    own = {"PNG": "png.read", "GIF": "gif.read"} | dict.fromkeys(VIDEOS, "video")
+    name = own.get(kind) or f"readers.{MODULES[kind]}"
     return cast(Reader, import_module(f"kmquant.formats.{name}"))
 
 

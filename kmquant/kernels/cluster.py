@@ -4,12 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kmquant.kernels.library import F32, F64, I32, Int, Kernel, limit
-from kmquant.model import F32Array, F64Array, I64Array
+from kmquant.model import F32Array, F64Array
 
 Labels = NDArray[np.int32]
 
 _assign = Kernel("assign", F32, F32, Int, Int, Int, F32, Int, Int, I32, F32, F64)
-_scatter = Kernel("scatter", F32, F32, Int, Int, Int, F32, I32, I32, F64)
 
 
 def planar(points: NDArray[np.floating]) -> F32Array:
@@ -36,15 +35,3 @@ def assign(
     totals, rows = np.zeros((k, dims + 3)), np.ascontiguousarray(centres, np.float32)
     _assign(planes, weights, count, stride, dims, rows, k, removal, labels, distances, totals)
     return labels[:count], distances[:count], totals
-
-
-def scatter(
-    planes: F32Array, weights: F32Array, centres: F64Array, labels: Labels, chosen: I64Array
-) -> F64Array:
-    """The d x d scatter matrix about its centre of each cluster whose number is in `chosen`."""
-    dims, stride = planes.shape
-    slots = np.full(len(centres), -1, np.int32)
-    slots[chosen] = np.arange(len(chosen))
-    out, rows = np.zeros((len(chosen), dims, dims)), np.ascontiguousarray(centres, np.float32)
-    _scatter(planes, weights, len(weights), stride, dims, rows, labels, slots, out)
-    return out

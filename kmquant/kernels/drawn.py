@@ -1,15 +1,43 @@
 """The binding of drawn.c: finding text and lines, and how far their colours have moved."""
 
+from ctypes import POINTER, Structure, c_float
+
 import numpy as np
 
 from kmquant.kernels.library import F32, I64, U8, U32, Int, Kernel
 from kmquant.kernels.measure import TILE
 from kmquant.model import F32Array, I64Array, U8Array
 
+
+class Sight(Structure):
+    """What makes an error show; drawn.c describes the fields."""
+
+    _fields_ = (
+        ("by_support", c_float * 9 * 2),
+        ("by_light", c_float * 32 * 32),
+        ("alike", Int),
+        ("long_run", Int),
+    )
+
+
+class Limits(Structure):
+    """How far a drawn pixel may move; drawn.c describes the fields."""
+
+    _fields_ = (
+        ("seen", c_float),
+        ("ink", c_float),
+        ("edge", c_float),
+        ("tint", c_float),
+        ("thin_colour", c_float),
+        ("wide_colour", c_float),
+    )
+
+
 _tile_runs = Kernel("tile_runs", U8, Int, Int, Int, U32, U8, U8)
-_pixel_support = Kernel("pixel_support", U8, Int, Int, Int, U8, Int, U32, U8)
-_cover = Kernel("cover", U8, F32, Int, Int, I64, returns=Int)
-_differences = Kernel("differences", U8, Int, U8, Int, Int, U8)
+_visibility = Kernel("pixel_visibility", U8, Int, Int, Int, U8, POINTER(Sight), U32, U8)
+_excesses = Kernel("excesses", POINTER(Limits), U8, Int, U8, Int, U8, Int, F32)
+_cover = Kernel("cover", POINTER(Limits), U8, U8, Int, Int, I64, returns=Int)
+_mend = Kernel("mend", POINTER(Limits), U8, Int, U8, Int, U8, Int, U8)
 
 
 def tile_runs(pixels: U8Array) -> tuple[U8Array, U8Array]:
@@ -20,23 +48,35 @@ def tile_runs(pixels: U8Array) -> tuple[U8Array, U8Array]:
     return runs, ranges
 
 
-def pixel_support(pixels: U8Array, drawn: U8Array, alike: int) -> U8Array:
-    """H x W: 0 outside the `drawn` tiles, and inside 1 + the neighbours within `alike` levels."""
-    out, work = np.zeros(pixels.shape[:2], np.uint8), np.zeros(3 * (pixels.shape[1] + 8), np.uint32)
-    _pixel_support(pixels, *pixels.shape, drawn, alike, work, out)
+def pixel_visibility(pixels: U8Array, drawn: U8Array, sight: Sight) -> U8Array:
+    """H x W visibilities of H x W x C pixels, which are 0 outside the `drawn` tiles."""
+    out, work = np.zeros(pixels.shape[:2], np.uint8), np.zeros((7, pixels.shape[1] + 8), np.uint32)
+    _visibility(pixels, *pixels.shape, drawn, sight, work, out)
     return out
 
 
-def differences(source: U8Array, result: U8Array) -> U8Array:
-    """The levels by which each pixel visibly differs. Both have one shape, then 3 or 4 channels."""
-    if source.shape[:-1] != result.shape[:-1]:
+def excesses(source: U8Array, result: U8Array, visibility: U8Array, limits: Limits) -> F32Array:
+    """How far each pixel has moved, as a multiple of what its limits allow.
+
+    `source` and `result` have the shape of `visibility`, and then 3 or 4 channels.
+    """
+    if not source.shape[:-1] == result.shape[:-1] == visibility.shape:
         raise ValueError("the pictures differ in size")
-    out = np.empty(source.shape[:-1], np.uint8)
-    _differences(source, source.shape[-1], result, result.shape[-1], out.size, out)
+    out = np.empty(visibility.shape, np.float32)
+    _excesses(limits, source, source.shape[-1], result, result.shape[-1], visibility, out.size, out)
     return out
 
 
-def cover(colors: U8Array, limits: F32Array, most: int) -> I64Array:
-    """The numbers of up to `most` of N x 4 colours, that leave the rest within their `limits`."""
+def cover(colors: U8Array, visibility: U8Array, limits: Limits, most: int) -> I64Array:
+    """The numbers of up to `most` of N x 4 colours that leave the rest within their limits."""
     picks = np.empty(most, np.int64)
-    return picks[: _cover(colors, limits, len(colors), most, picks)]
+    return picks[: _cover(limits, colors, visibility, len(colors), most, picks)]
+
+
+def mend(
+    pixels: U8Array, visibility: U8Array, colors: U8Array, indices: U8Array, limits: Limits
+) -> None:
+    """Change the H x W `indices` into k x 4 `colors` that leave pixels beyond their limits."""
+    if not pixels.shape[:-1] == indices.shape == visibility.shape:
+        raise ValueError("the pictures differ in size")
+    _mend(limits, pixels, pixels.shape[-1], visibility, indices.size, colors, len(colors), indices)

@@ -14,13 +14,15 @@ class Weights(NamedTuple):
     """How much each of H x W pixels counts. With no `tiles`, all count the same."""
 
     tiles: U8Array | None = None  # a weight for each tile
-    support: U8Array | None = None  # H x W, as `analysis.drawn.support` gives it
-    by_support: U8Array | None = None  # the weights of the pixels that have any
+    visibility: U8Array | None = None  # H x W, as `analysis.drawn.visibility` gives it
+    by_visibility: U8Array | None = None  # the weights of the pixels that have any
 
     def of_rows(self, rows: slice) -> "Weights":
         """For a band that starts on a whole tile."""
         tiles = None if self.tiles is None else self.tiles[rows.start // TILE :]
-        return Weights(tiles, None if self.support is None else self.support[rows], self.by_support)
+        return Weights(
+            tiles, None if self.visibility is None else self.visibility[rows], self.by_visibility
+        )
 
 
 class Bins(Structure):
@@ -62,7 +64,7 @@ class Bins(Structure):
         return _bin_bins(self, keys, sums, len(keys)) == len(keys)
 
     def contents(self) -> tuple[ColorKeys, I64Array]:
-        """N keys, and N x 7: pixels, weight, weighted R a, G a, B a and a, and the most support."""
+        """N keys, and N x 7: pixels, weight, weighted R a, G a, B a and a, and visibility."""
         return self._keys[: self.used], self._sums[: self.used]
 
 

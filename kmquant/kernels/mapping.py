@@ -19,7 +19,8 @@ class Space(Structure):
         ("opponents", c_float * 3 * 3),
         ("grey", c_float * 3),
         ("alpha", c_float),
-        ("perceptual", c_int32),
+        ("has_cones", c_int32),
+        ("has_opponents", c_int32),
     )
 
     def points(self, colors: U8Array) -> F32Array:

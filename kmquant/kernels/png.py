@@ -1,4 +1,4 @@
-"""The binding of png_filters.c and deflate_end.c: PNG's row filters and its deflate streams."""
+"""The binding of png_filters.c: PNG's row filters."""
 
 import numpy as np
 
@@ -8,7 +8,6 @@ from kmquant.model import I64Array, U8Array
 _unfilter = Kernel("unfilter", U8, Int, Int, Int, U8, returns=Int)
 _filter_rows = Kernel("filter_rows", U8, Int, Int, Int, U8, U8, U8)
 _filter_costs = Kernel("filter_costs", U8, Int, Int, Int, U8, I64)
-_deflate_end = Kernel("deflate_end", U8, I64)
 
 
 def unfilter(lines: U8Array, step: int) -> U8Array | None:
@@ -34,10 +33,3 @@ def filter_costs(rows: U8Array, step: int) -> I64Array:
     costs = np.empty((len(rows), 5, 2), np.int64)
     _filter_costs(rows, *rows.shape, step, np.zeros((2, rows.shape[1]), np.uint8), costs)
     return costs
-
-
-def deflate_end(stream: bytes | bytearray) -> tuple[int, int]:
-    """The bit offsets at which a valid deflate stream's last block starts and ends."""
-    bounds = np.zeros(2, np.int64)
-    _deflate_end(np.frombuffer(bytes(stream) + bytes(8), np.uint8), bounds)
-    return int(bounds[0]), int(bounds[1])

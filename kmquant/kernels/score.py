@@ -34,6 +34,8 @@ def compare_planes(first: F32Array, second: F32Array, taps: F32Array) -> F64Arra
     Returns the means of the SSIM error, added edges and lost edges (row 0), and the means of their
     fourth powers (row 1).
     """
+    if first.shape != second.shape:
+        raise ValueError("the pictures differ in size")
     height, width = first.shape
     rows, sums = np.zeros((48, width + 32), np.float32), np.zeros((6, width + 32), np.float32)
     _compare_planes(first, second, height, width, taps, rows, sums)

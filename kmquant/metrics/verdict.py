@@ -1,15 +1,16 @@
 """How a result compares with its source: its score, and its worst spot."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from kmquant.color.profiles import in_srgb
-from kmquant.kernels.drawn import differences
+from kmquant.kernels.drawn import Limits, excesses
+from kmquant.machine import each_band
 from kmquant.metrics.ssimulacra2 import LEAST_SIDE, Scorer, over
-from kmquant.model import F32Array, Picture, U8Array, reindexed
+from kmquant.model import Picture, U8Array
 
 _GROUNDS = (128, 26, 230)  # any one ground hides the edges of artwork in its own colour
 _SPOT = 16  # pixels along the side of the squares among which the worst is found
@@ -49,28 +50,39 @@ class Reference:
             for ground in grounds
         ]
 
-    def _worst(self, frames: U8Array, shown: Callable[[U8Array, int], U8Array]) -> float:
-        sheets = _sheets(frames)
-        return min(scorer.score(shown(sheets[n], ground)) for n, ground, scorer in self._scorers)
-
     def score(self, frames: U8Array) -> float:
         """The worst SSIMULACRA2 score of F x H x W x C frames, over all frames and grounds."""
-        return self._worst(frames, over)
-
-    def score_indexed(self, indices: U8Array, colors: U8Array) -> float:
-        """The same, for F x H x W indices into k x 4 colours."""
-        return self._worst(indices, lambda sheet, ground: reindexed(sheet, over(colors, ground)))
+        sheets = _sheets(frames)
+        return min(scorer.score(over(sheets[n], ground)) for n, ground, scorer in self._scorers)
 
 
-def spot_error(source: U8Array, result: U8Array, support: U8Array, tolerances: F32Array) -> float:
-    """The most that a pixel has moved, in multiples of `tolerances[support]` levels.
+def spot_error(source: U8Array, result: U8Array, visibility: U8Array, limits: Limits) -> float:
+    """The most that a drawn pixel has moved, as a multiple of what its limits allow.
 
-    `source` and `result` are H x W x 3 or 4, and `support` is H x W.
+    `source` and `result` are H x W x 3 or 4, and `visibility` is H x W.
     """
-    moved = differences(source, result)
-    suspects = np.flatnonzero((moved > 1) & (support > 0))
-    ratios = moved.take(suspects) / tolerances.take(support.take(suspects))
-    return float(ratios.max(initial=0))
+
+    def worst(rows: slice) -> float:
+        return float(excesses(source[rows], result[rows], visibility[rows], limits).max())
+
+    return max(each_band(worst, source.shape))
+
+
+def _levels_moved(source: U8Array, result: U8Array) -> U8Array:
+    """H x W: the most that any channel differs, over black or over white."""
+
+    def moved(rows: slice) -> U8Array:
+        everywhere, levels = (
+            np.ones(source[rows].shape[:2], np.uint8),
+            Limits(math.inf, 1, 1, math.inf),
+        )
+        return (
+            np.ceil(excesses(source[rows], result[rows], everywhere, levels))
+            .clip(0, 255)
+            .astype(np.uint8)
+        )
+
+    return np.concatenate(each_band(moved, source.shape))
 
 
 def _worst_square(moved: U8Array) -> tuple[int, int, int]:
@@ -89,7 +101,7 @@ def _worst_square(moved: U8Array) -> tuple[int, int, int]:
 def compare(source: Picture, result: Picture) -> Verdict:
     """The verdict on a result of the same size and number of frames as its source."""
     before, after = in_srgb(source).frames, in_srgb(result).frames
-    squares = [_worst_square(differences(*pair)) for pair in zip(before, after, strict=True)]
+    squares = [_worst_square(_levels_moved(*pair)) for pair in zip(before, after, strict=True)]
     frame = max(range(len(squares)), key=lambda number: squares[number][0])
     score = Reference(before).score(after) if squares[frame][0] else 100.0
     return Verdict(score, frame, *squares[frame][1:])

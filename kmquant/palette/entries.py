@@ -19,7 +19,8 @@ from kmquant.model import (
     reindexed,
     unpack,
 )
-from kmquant.settings import MAX_COLORS, Color
+from kmquant.palette.grid import on_grid
+from kmquant.settings import MAX_COLORS, Bits, Color
 
 
 class Palette(NamedTuple):
@@ -43,9 +44,9 @@ def in_order(keys: ColorKeys, hidden: U8Array) -> U8Array:
     return colors[palette_order(colors)]
 
 
-def imposed(picture: Picture, given: tuple[Color, ...]) -> Palette:
+def imposed(picture: Picture, given: tuple[Color, ...], bits: Bits | None) -> Palette:
     """A user's palette, in its order, with a transparent entry added if the picture needs one."""
-    colors = np.array(given, np.uint8)
+    colors = on_grid(np.array(given, np.uint8), bits)
     alphas = set(colors[:, 3].tolist())
     alpha = picture.frames[..., 3] if picture.has_alpha else np.array(OPAQUE)
     if OPAQUE not in alphas and (alpha.max() == OPAQUE or (alphas == {0} and alpha.any())):
@@ -57,10 +58,10 @@ def imposed(picture: Picture, given: tuple[Color, ...]) -> Palette:
     return Palette(colors, distinct(pack(colors)))
 
 
-def tidied(image: IndexedImage, keep: tuple[Color, ...] = ()) -> IndexedImage:
+def tidied(image: IndexedImage, keep: ColorKeys) -> IndexedImage:
     """The same pixels on a palette with no unused entry, unless that is one to `keep`."""
     used = count_bytes(image.frames)[: len(image.colors)] > 0
-    used |= (pack(image.colors)[:, None] == keys_of(keep)).any(axis=1)
+    used |= (pack(image.colors)[:, None] == keep).any(axis=1)
     if used.all():
         return image
     table = (np.cumsum(used) - 1).astype(np.uint8)

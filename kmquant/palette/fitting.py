@@ -4,9 +4,9 @@ import numpy as np
 
 from kmquant.analysis.flats import FlatAreas
 from kmquant.analysis.histogram import Histogram
-from kmquant.clustering.core import MAX_ITER, cluster
 from kmquant.clustering.lloyd import converge, relax
 from kmquant.clustering.points import KernelPoints, Points
+from kmquant.clustering.start import MAX_ITER, cluster
 from kmquant.model import ColorKeys, F64Array, pack, unpack
 from kmquant.palette.protect import rescue_accents, snap_to_flats
 from kmquant.recipe import Recipe
@@ -22,7 +22,8 @@ def points_of(bins: Histogram, recipe: Recipe) -> KernelPoints:
     return KernelPoints(coordinates, weights)
 
 
-def _opaque_points(bins: Histogram, recipe: Recipe) -> KernelPoints:
+def opaque_points(bins: Histogram, recipe: Recipe) -> KernelPoints:
+    """Opaque bins as weighted points on the three axes of colour."""
     return KernelPoints(recipe.space.mean_points(bins.means)[:, :3], bins.weights)
 
 
@@ -32,18 +33,16 @@ def coarse(bins: Histogram, recipe: Recipe) -> Histogram:
     return bins.coarsened(limit) if recipe.settings.init == "split" else bins
 
 
-def fit(
-    rough: Points, fine: Points, k: int, pins: F64Array, start: F64Array, recipe: Recipe
-) -> F64Array:
+def fit(rough: Points, fine: Points, k: int, pins: F64Array, recipe: Recipe) -> F64Array:
     """Up to k centres: search on the `rough` points, and polish on the `fine` ones.
 
-    The result begins with `pins`, unmoved. The search begins from those and the centres in `start`.
+    The result begins with `pins`, unmoved.
     """
     settings, budget = recipe.settings, recipe.budget
     centres = cluster(
         rough,
         k,
-        start=np.concatenate([pins, start]),
+        start=pins,
         pinned=len(pins),
         init=settings.init,
         seed=settings.seed,
@@ -61,21 +60,36 @@ def fit_opaque(
     bins: Histogram,
     k: int,
     pins: ColorKeys,
-    start: F64Array,
     flats: FlatAreas,
     recipe: Recipe,
     spare: int = 0,
 ) -> ColorKeys:
     """Up to k colours for opaque bins, the `pins` first, and up to `spare` more for accents.
 
-    `start` holds centres to begin from, and `flats` the colours that entries may snap to.
+    `flats` holds the colours that entries may snap to.
     """
     space = recipe.space
-    fine, rough = _opaque_points(bins, recipe), _opaque_points(coarse(bins, recipe), recipe)
-    centres = fit(rough, fine, k, space.points(unpack(pins))[:, :3], start[:, :3], recipe)
+    fine, rough = opaque_points(bins, recipe), opaque_points(coarse(bins, recipe), recipe)
+    centres = fit(rough, fine, k, space.points(unpack(pins))[:, :3], recipe)
     if not recipe.visual:
         return np.concatenate([pins, pack(space.colors(centres[len(pins) :]))])
     centres = rescue_accents(fine, bins, centres, len(pins), recipe, spare)
     keys = np.concatenate([pins, pack(space.colors(centres[len(pins) :]))])
+    if len(flats.keys) == 0:
+        return keys
     counts = np.bincount(fine.assign(centres).labels, bins.counts, len(centres))
     return snap_to_flats(keys, len(pins), counts.astype(np.float64), flats, space)
+
+
+def fit_translucent(bins: Histogram, k: int, fixed: ColorKeys, recipe: Recipe) -> ColorKeys:
+    """The `fixed` entries, and more for these translucent bins up to k in all.
+
+    Opaque pixels may take only opaque entries, while translucent pixels may take any. So the opaque
+    entries come first, and these are fitted around them.
+    """
+    held = recipe.space.points(unpack(fixed))
+    rough, fine = points_of(coarse(bins, recipe), recipe), points_of(bins, recipe)
+    centres = fit(rough, fine, k, held, recipe)
+    if recipe.visual:
+        centres = rescue_accents(fine, bins, centres, len(held), recipe)
+    return np.concatenate([fixed, pack(recipe.space.colors(centres[len(held) :]))])

@@ -6,17 +6,22 @@ with the entry that it would get, and those that are too far off get entries of 
 
 import numpy as np
 
-from kmquant.analysis.drawn import TOLERANCES
+from kmquant.analysis.drawn import SOUND
+from kmquant.analysis.drawn import limits as limits_for
 from kmquant.analysis.histogram import Histogram
+from kmquant.clustering.lloyd import relax
 from kmquant.clustering.points import KernelPoints
 from kmquant.clustering.search import remove_cheapest
-from kmquant.kernels.drawn import cover, differences
-from kmquant.model import OPAQUE, ColorKeys, F32Array, U8Array, distinct, pack, unpack
-from kmquant.palette.fitting import points_of
+from kmquant.kernels.drawn import cover, excesses
+from kmquant.model import OPAQUE, ColorKeys, U8Array, distinct, pack, unpack
+from kmquant.palette.fitting import opaque_points, points_of
 from kmquant.recipe import Recipe
 
-_MARGIN = 0.8  # of the tolerance: the dither may add a little
+_MARGIN = 0.9  # of the tolerance: the dither may add a little
+_LEAST_SMOOTH_PIXELS = 4
 _ROUNDS = 5
+_AT_A_TIME = 32
+_NEARLY_FULL = 0.9
 _MOST_REPLACED = 1 / 3  # of a full palette
 
 
@@ -42,24 +47,65 @@ def _without_cheapest(
     return distinct(staying, pack(recipe.space.colors(kept[len(staying) :])))
 
 
+def _settled(bins: Histogram, keys: ColorKeys, pins: ColorKeys, recipe: Recipe) -> ColorKeys:
+    """`keys`, with the opaque ones that are not `pins` moved to the means of what they serve."""
+    opaque = keys[keys >> 24 == OPAQUE]
+    held = pins[pins >> 24 == OPAQUE]
+    free = opaque[(opaque[:, None] != held).all(axis=1)]
+    if len(free) == 0 or not bins.opaque.any():
+        return keys
+    points = opaque_points(bins.select(bins.opaque), recipe)
+    centres = recipe.space.points(unpack(np.concatenate([held, free])))[:, :3]
+    moved = pack(recipe.space.colors(relax(points, centres, 2, len(held))[len(held) :]))
+    return distinct(keys[keys >> 24 != OPAQUE], held, moved)
+
+
+def _visibility(bins: Histogram, recipe: Recipe, *, full: bool) -> U8Array:
+    """Of each bin. Where the picture decides on k, its smooth areas have a worst spot as well."""
+    if full or not recipe.auto:
+        return bins.visibility
+    smoothness = bins.weights / bins.counts * (bins.counts >= _LEAST_SMOOTH_PIXELS)
+    smooth = np.minimum(smoothness * recipe.tuning.smooth_visibility, 254).astype(np.uint8) & 254
+    return np.asarray(np.maximum(bins.visibility, smooth) | bins.visibility & 1, np.uint8)
+
+
 def hold_drawn(bins: Histogram, keys: ColorKeys, pins: ColorKeys, recipe: Recipe) -> ColorKeys:
     """The `pins` and `keys`, and more entries until every drawn colour in `bins` is near one.
 
     Beyond `recipe.most` entries, new ones replace the least useful of `keys`.
     """
-    keys, drawn = distinct(pins, keys), bins.select(bins.support > 0)
+    keys = distinct(pins, keys)
+    visibility = _visibility(bins, recipe, full=len(keys) > _NEARLY_FULL * recipe.most)
+    drawn, visibility = bins.select(visibility > 0), visibility[visibility > 0]
+    if len(visibility) == 0:
+        return keys
     colors = np.ascontiguousarray(np.rint(drawn.means), np.uint8)
-    limits: F32Array = TOLERANCES[drawn.support] * np.float32(_MARGIN * (recipe.leeway or 1))
+    leeway = recipe.leeway or 1
     staying, replaceable = distinct(pins), int((len(keys) - len(pins)) * _MOST_REPLACED)
-    for _ in range(_ROUNDS):
-        excess = differences(colors, _nearest(colors, keys, recipe)) / limits
+    for done in range(_ROUNDS):
+        if len(keys) == recipe.most:  # now each entry costs another, so only inks are worth one
+            leeway = max(leeway, SOUND)
+        limits = limits_for(recipe.tuning, leeway, _MARGIN)
+        excess = excesses(colors, _nearest(colors, keys, recipe), visibility, limits)
         off, room = np.flatnonzero(excess > 1), recipe.most - len(keys)
         if len(off) == 0 or room + replaceable <= 0:
             break
         # The colours that matter most come first, and so become entries as they are.
         off = off[np.argsort(-np.sqrt(drawn.weights[off]) * np.square(excess[off]), kind="stable")]
-        added = pack(colors[off[cover(colors[off], limits[off], room + min(replaceable, 32))]])
-        keys, staying = distinct(keys, added), distinct(staying, added)
+        added = pack(
+            colors[
+                off[
+                    cover(
+                        colors[off], visibility[off], limits, room or min(replaceable, _AT_A_TIME)
+                    )
+                ]
+            ]
+        )
+        keys = distinct(keys, added)
+        if done == 0 and len(keys) < recipe.most:
+            keys = _settled(bins, keys, staying, recipe)
+            continue
+        staying = distinct(staying, added)
         if (surplus := len(keys) - recipe.most) > 0:
             keys, replaceable = (
                 _without_cheapest(bins, keys, staying, surplus, recipe),

@@ -15,6 +15,8 @@ _ACCENT_DISTANCE = 40  # from its entry, in RGB
 _ACCENT_DEVIATIONS = 5  # and in root mean squared errors of the palette
 _ACCENT_PIXELS = 6
 _ENTRIES_PER_ACCENT = 8
+#: Where accents raise the error by more than this factor, the entries they take were needed more.
+_MOST_ACCENT_COST = 1.25
 _DOMINANT_SHARE = 0.2
 
 
@@ -66,10 +68,16 @@ def rescue_accents(
     lone &= found.weights < found.weights.mean() / 8
     lone, free = lone[pinned:], centres[pinned:]
     accents = accents[: spare + np.count_nonzero(~lone)]
-    held = np.concatenate([centres[:pinned], accents, free[lone]])
-    grown = np.concatenate([held, free[~lone]])
-    kept = remove_cheapest(points, grown, max(len(accents) - spare, 0), len(held))
-    return relax(points, kept, 3, len(held))
+    for count in (len(accents), *((1,) if len(accents) > 1 else ())):
+        held = np.concatenate([centres[:pinned], accents[:count], free[lone]])
+        grown = np.concatenate([held, free[~lone]])
+        kept = relax(
+            points, remove_cheapest(points, grown, max(count - spare, 0), len(held)), 3, len(held)
+        )
+        # Translucent bins are judged apart, and their error says little about the picture's.
+        if not bins.opaque.any() or points.assign(kept).error <= _MOST_ACCENT_COST * found.error:
+            return kept
+    return centres
 
 
 def snap_to_flats(

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from kmquant.analysis.drawn import TOLERANCES
+from kmquant.analysis.drawn import SOUND, limits
 from kmquant.color.profiles import in_srgb
 from kmquant.errors import KmquantError, TargetError
 from kmquant.metrics.verdict import Reference, spot_error
@@ -12,8 +12,8 @@ from kmquant.pipeline.candidates import Candidate
 from kmquant.pipeline.renderer import Renderer
 from kmquant.pipeline.scoring import in_batches
 
-#: To meet a size, drawn things may move this many times as far. Beyond that, inks would merge.
-LEEWAY_FOR_SIZE = 3.0
+#: To meet a size, drawn things may move three times as far. Beyond that, inks would merge.
+LEEWAY_FOR_SIZE = 3 * SOUND
 #: A source is kept ready for scoring, from one candidate to the next, up to this many pixels.
 _READY_PIXELS = 3_000_000
 
@@ -37,7 +37,7 @@ class Judge:
 
     @cached_property
     def _has_drawing(self) -> bool:
-        return any(analysis.support[0] is not None for analysis in self._renderer.analyses)
+        return any(analysis.visibility is not None for analysis in self._renderer.analyses)
 
     def _reference(self, number: int, source: Picture) -> Reference:
         if reference := self._references.get(number):
@@ -52,12 +52,12 @@ class Judge:
 
     def _pairs(self, candidate: Candidate) -> Iterator[tuple[Picture, Picture]]:
         """Each frame of the source and of the candidate. A whole pass also finds its worst spot."""
-        worst = 0.0
+        worst, allowed = 0.0, limits(self._plan.settings.tuning, SOUND)
         for analysis, image in zip(self._renderer.analyses, candidate.images, strict=True):
-            picture, support, shown = analysis.picture, analysis.support[0], image.shown()
-            if support is not None and candidate not in self._spots:
+            picture, visibility, shown = analysis.picture, analysis.visibility, image.shown()
+            if visibility is not None and candidate not in self._spots:
                 source = (picture if image.tags == picture.tags else in_srgb(picture)).frames
-                worst = max(worst, spot_error(source[0], shown.frames[0], support, TOLERANCES))
+                worst = max(worst, spot_error(source[0], shown.frames[0], visibility, allowed))
             yield picture, shown
         self._spots.setdefault(candidate, worst)
 
@@ -85,7 +85,7 @@ class Judge:
         leeway = leeway or plan.recipe.leeway
         if not leeway or settings.palette or settings.dither in ("diffusion", "ordered"):
             return True  # the user has asked for other colours, or for speckles
-        if self.spot(candidate) <= leeway:
+        if self.spot(candidate) <= max(leeway / SOUND, 1):
             return True
         # Where even all the colours allowed cannot hold it, as close as they come is enough,
         # unless the source itself can be had instead.

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
+from kmquant.analysis.drawn import SOUND
 from kmquant.errors import KmquantError
 from kmquant.formats.header import SEQUENCE, Header
 from kmquant.formats.registry import FORMATS, Format
@@ -44,8 +45,8 @@ def require_still(frames: int, what: str) -> None:
 
 
 def _leeway(quality: float | None) -> float:
-    """How far drawn things may change colour at this quality: the full tolerance from 70 up."""
-    return 1 if quality is None else 1 + max(70 - quality, 0) / 40
+    """How far drawn things may change colour at this quality: more, below 70."""
+    return SOUND if quality is None else SOUND * (1 + max(70 - quality, 0) / 40)
 
 
 def make_plan(
@@ -70,7 +71,7 @@ def make_plan(
     floor, recipe = settings.min_quality, Recipe.of(settings, format.coder)
     if floor is None and for_source and settings.k is None and not settings.has_target:
         floor = DEFAULT_FLOOR
-    if settings.has_target or floor is not None:
+    if settings.has_target or (floor is not None and not recipe.auto):
         recipe = recipe._replace(leeway=_leeway(settings.quality if floor is None else floor))
     srgb |= header.kind == SEQUENCE  # each of its files may have tags of its own
     return Plan(
@@ -78,7 +79,7 @@ def make_plan(
         header,
         format,
         recipe,
-        srgb=srgb or bool(settings.palette or settings.keep) or shared is not None,
+        srgb=srgb or bool(settings.palette or settings.keep or settings.bits) or shared is not None,
         alpha_cut="half" if binary else "none",
         floor=floor,
         for_source=for_source,

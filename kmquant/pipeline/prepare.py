@@ -28,6 +28,14 @@ def _cut_alpha(rgba: U8Array, rule: AlphaCut) -> tuple[U8Array, tuple[str, ...]]
     return result, (_ALPHA_CUT,)
 
 
+def _on_white(picture: Picture) -> Picture:
+    """The picture as it shows on a white page, for a format with no alpha."""
+    shortfall = (255 - picture.frames[..., :3]) * picture.frames[..., 3:].astype(np.uint16)
+    frames = (255 - (shortfall + 127) // 255).astype(np.uint8)
+    note = "the format has no alpha, so the picture was laid on white"
+    return replace(picture, frames=frames, notes=(*picture.notes, note))
+
+
 def prepare(picture: Picture, plan: Plan) -> Picture:
     """The picture that is quantized, and that errors are measured against."""
     if plan.settings.resize:
@@ -36,6 +44,9 @@ def prepare(picture: Picture, plan: Plan) -> Picture:
         picture = resized(picture, plan.settings)
     if plan.srgb:
         picture = in_srgb(picture)
+    is_keyed = any(alpha == 0 for *_, alpha in plan.settings.palette) or plan.shared is not None
+    if picture.has_alpha and not plan.format.stores_alpha and not is_keyed:
+        picture = _on_white(picture)
     frames, notes = _cut_alpha(picture.frames, plan.alpha_cut)
     return replace(picture, frames=frames, notes=picture.notes + notes) if notes else picture
 
@@ -66,6 +77,8 @@ def prepared(source: Iterable[Picture], plan: Plan) -> Iterator[tuple[Picture, P
 def fitted(image: IndexedImage, format: Format) -> tuple[IndexedImage, tuple[str, ...]]:
     """The same indices on a palette that `format` can hold, and notes on what that changed."""
     colors, notes = _cut_alpha(image.colors, "half" if format.alpha == "binary" else "none")
+    if not format.stores_alpha and not colors[:, 3].all():
+        notes += ("the format has no alpha, so a transparent entry shows its colour",)
     if format.color_tags:
         return replace(image, colors=colors), notes
     return replace(image, colors=to_srgb(colors, image.tags), tags=image.tags.as_srgb()), notes

@@ -70,7 +70,8 @@ class Renderer:
     def _fixed(self) -> Palette | None:
         if not (given := self.plan.settings.palette):
             return self.plan.shared
-        palettes = (imposed(analysis.picture, given) for analysis in self.analyses)
+        bits = self.plan.settings.bits
+        palettes = (imposed(analysis.picture, given, bits) for analysis in self.analyses)
         return max(palettes, key=lambda palette: len(palette.colors))
 
     @cached_property

@@ -32,6 +32,10 @@ def _opaque(frame: U8Array, size: tuple[int, int]) -> U8Array:
     return np.asarray(Image.fromarray(frame).resize(size, Image.Resampling.LANCZOS))
 
 
+def _nearest(frame: U8Array, size: tuple[int, int]) -> U8Array:
+    return np.asarray(Image.fromarray(frame).resize(size, Image.Resampling.NEAREST))
+
+
 def _nine_patch(
     frame: U8Array, size: tuple[int, int], scale: Callable[[U8Array, tuple[int, int]], U8Array]
 ) -> U8Array:
@@ -51,11 +55,13 @@ def _nine_patch(
 def resized(picture: Picture, settings: Settings) -> Picture:
     """The picture at the size that `settings.resize` names."""
     assert settings.resize is not None
-    (count, old_height, old_width, _), (width, height) = picture.frames.shape, settings.resize
+    frame, (width, height) = picture.frames[0], settings.resize
+    old_height, old_width, _ = frame.shape
     width = width or max(round(old_width * (height or 1) / old_height), 1)
     height = height or max(round(old_height * width / old_width), 1)
-    check_size(width, height, count, settings.max_pixels)
-    scale = _with_alpha if picture.has_alpha else _opaque
-    if count == 1 and min(width, height) > 2 and nine_patch_colors(picture.frames[0]) is not None:
-        return replace(picture, frames=_nine_patch(picture.frames[0], (width, height), scale)[None])
-    return replace(picture, frames=np.stack([scale(f, (width, height)) for f in picture.frames]))
+    check_size(width, height, 1, settings.max_pixels)
+    smooth = _with_alpha if picture.has_alpha else _opaque
+    scale = _nearest if settings.resize_filter == "nearest" else smooth
+    if min(width, height) > 2 and nine_patch_colors(frame) is not None:
+        return replace(picture, frames=_nine_patch(frame, (width, height), scale)[None])
+    return replace(picture, frames=scale(frame, (width, height))[None])

@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable
 from functools import cache
 
+from kmquant.analysis.drawn import SOUND
 from kmquant.palette.design import fewest_colors
 from kmquant.pipeline.candidates import Candidate
 from kmquant.pipeline.judge import LEEWAY_FOR_SIZE, Judge
@@ -24,6 +25,12 @@ _SIZE_SLOPE = 0.22
 _QUALITY_MARGIN = 0.8
 _MISSED_SPOT = 3  # a candidate that fails its worst spot counts as scoring this much too little
 _SIZE_MARGIN = 0.97
+
+
+def _top(renderer: Renderer) -> Recipe:
+    """The plan's recipe with all the colours allowed, and no need to be visually lossless."""
+    recipe = renderer.plan.recipe
+    return recipe._replace(auto=False, leeway=max(recipe.leeway or 0, SOUND))
 
 
 def _ladder(renderer: Renderer, top: Recipe) -> tuple[list[Recipe], list[float], int]:
@@ -107,7 +114,7 @@ def above_floor(renderer: Renderer, judge: Judge, floor: float) -> list[Candidat
     """The plan's own candidate if it passes, or else ones that spend more bytes to pass."""
     if judge.passes(renderer.plain):
         return [renderer.plain]
-    top, search = renderer.plan.recipe._replace(auto=False), _QualitySearch(renderer, judge, floor)
+    top, search = _top(renderer), _QualitySearch(renderer, judge, floor)
     ladder, heights, plain = _ladder(renderer, top)
     plain += not renderer.plan.recipe.auto or len(renderer.plain.colors) > 0.9 * top.k
     if plain == len(ladder):
@@ -119,11 +126,9 @@ def above_floor(renderer: Renderer, judge: Judge, floor: float) -> list[Candidat
 
 def near_quality(renderer: Renderer, judge: Judge, quality: float) -> list[Candidate]:
     """The candidates that may be the smallest to score `quality`, best-looking first."""
-    top, search = (
-        renderer.plan.recipe._replace(auto=False),
-        _QualitySearch(renderer, judge, quality),
-    )
+    top, search = _top(renderer), _QualitySearch(renderer, judge, quality)
     (ladder, heights, _), lowest_passing = _ladder(renderer, top), search.lowest_passing
+    plan = renderer.plan
     first = 8 + (_rising(quality) - _rising(75)) / _LOSS_SLOPE  # a photo scores 75 at 256 colours
     start = min(range(len(ladder)), key=lambda rung: abs(heights[rung] - first))
     best = lowest_passing(ladder, heights, start)
@@ -135,7 +140,9 @@ def near_quality(renderer: Renderer, judge: Judge, quality: float) -> list[Candi
         best = lowest_passing(finer, [n / 8 for n in range(len(finer))], len(finer) - 1)
     # Dither can make a few colours cost more than all of them.
     every = renderer.stats.colors
-    return search.offer(top if every is not None and len(every) <= top.k else None, best)
+    offered = search.offer(top if every is not None and len(every) <= top.k else None, best)
+    # Where the worst spot decides, and not the score, the plan's own recipe may be the smallest.
+    return [renderer.plain, *offered] if surplus > _MISSED_SPOT and not plan.animated else offered
 
 
 def near_size(renderer: Renderer, budget: int) -> list[Candidate]:
@@ -143,9 +150,9 @@ def near_size(renderer: Renderer, budget: int) -> list[Candidate]:
 
     Only if none fits are drawn things given more leeway.
     """
-    top = renderer.plan.recipe._replace(auto=False)
+    top = _top(renderer)
     tried = _around_size(renderer, top, budget)
-    if all(len(one.data) > budget for one in tried) and renderer.stats.visible.support.any():
+    if all(len(one.data) > budget for one in tried) and renderer.stats.visible.visibility.any():
         tried += _around_size(renderer, top._replace(leeway=LEEWAY_FOR_SIZE), budget)
     return tried
 

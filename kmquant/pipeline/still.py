@@ -1,14 +1,28 @@
 """From an analysed picture to indices and a palette, by one recipe."""
 
+import math
+
+import numpy as np
+
+from kmquant.analysis import texture
+from kmquant.analysis.drawn import SOUND, limits
 from kmquant.analysis.exact import exactly_indexed
 from kmquant.analysis.stats import Analysis, ColorStats
 from kmquant.dither.remap import remap
 from kmquant.formats.registry import Format
-from kmquant.model import IndexedImage, Picture
+from kmquant.kernels.drawn import mend
+from kmquant.machine import each_band
+from kmquant.model import IndexedImage, Picture, U8Array
 from kmquant.palette.design import design
-from kmquant.palette.entries import Palette, tidied
+from kmquant.palette.entries import Palette, keys_of, tidied
+from kmquant.palette.grid import keys_on_grid, on_grid
+from kmquant.palette.refit import refit
 from kmquant.recipe import Recipe
 from kmquant.settings import MAX_COLORS
+
+_TRIAL_PIXELS = 1 << 17
+# The levels that an entry may move once its pixels are settled: beside text and lines, or not.
+_DRAWN_REACH, _PHOTO_REACH = 2, 8
 
 
 def palette_for(stats: ColorStats, recipe: Recipe, format: Format) -> Palette:
@@ -29,14 +43,63 @@ def exact_image(picture: Picture, recipe: Recipe, format: Format) -> IndexedImag
     found = None if recipe.settings.keep else exactly_indexed(picture.frames, recipe.k)
     if found is None or (format.alpha != "full" and (found[1][:, 3] == 0).sum() > 1):
         return None
+    if not np.array_equal(on_grid(found[1], recipe.settings.bits), found[1]):
+        return None
     return IndexedImage(*found, picture.tags, picture.timing)
+
+
+def _refitted(
+    analysis: Analysis, indices: U8Array, palette: Palette, recipe: Recipe, *, last: bool
+) -> Palette:
+    tuning, weights = recipe.tuning, texture.weights(analysis.levels, recipe.tuning)
+    stiffness, reach = tuning.dither_stiffness, 255
+    if last:
+        stiffness = tuning.refit_stiffness
+        reach = _PHOTO_REACH if analysis.visibility is None else _DRAWN_REACH
+    colors = refit(
+        analysis.pixels, indices, palette, weights, tuning, stiffness=stiffness, reach=reach
+    )
+    return palette._replace(colors=on_grid(colors, recipe.settings.bits))
+
+
+def _for_plain_dither(analysis: Analysis, palette: Palette, recipe: Recipe) -> Palette:
+    """The palette after some rounds of dithering and refitting, on a sample of the pixels.
+
+    Means lie inside the gamut, so a dither of them cannot reach its extremes. This moves them out.
+    """
+    picture = analysis.picture
+    step = math.ceil(math.sqrt(picture.frames[..., 0].size / _TRIAL_PIXELS))
+    sample = Analysis(Picture(picture.frames[:, ::step, ::step]), recipe) if step > 1 else analysis
+    for _ in range(recipe.budget.refits):
+        palette = _refitted(sample, remap(sample, palette, recipe), palette, recipe, last=False)
+    return palette
+
+
+def _mend(analysis: Analysis, indices: U8Array, palette: Palette, recipe: Recipe) -> None:
+    """Undo the choices by which a saving of bytes took text or a line too far from its colour."""
+    pixels, visibility = analysis.pixels, analysis.visibility
+    if visibility is None or recipe.leeway is None or recipe.method not in ("priced", "none"):
+        return
+    allowed = limits(recipe.tuning, max(recipe.leeway, SOUND))
+    each_band(
+        lambda rows: mend(pixels[rows], visibility[rows], palette.colors, indices[rows], allowed),
+        pixels.shape,
+    )
 
 
 def quantized(
     analysis: Analysis, recipe: Recipe, format: Format, fixed: Palette | None
 ) -> IndexedImage:
-    """The analysed picture on the `fixed` palette, or else on one that is designed for it."""
+    """The analysed still on the `fixed` palette, or else on one that is designed for it."""
     picture, palette = analysis.picture, fixed or palette_for(analysis.stats, recipe, format)
+    movable = recipe.visual and recipe.method != "none" and not (fixed or palette.lossless)
+    if movable and recipe.method != "priced":
+        palette = _for_plain_dither(analysis, palette, recipe)
     indices = remap(analysis, palette, recipe)
-    image = IndexedImage(indices, palette.colors, picture.tags, picture.timing)
-    return image if fixed else tidied(image, recipe.settings.keep)
+    if movable:
+        palette = _refitted(analysis, indices, palette, recipe, last=True)
+    if not (fixed or palette.lossless):
+        _mend(analysis, indices, palette, recipe)
+    image = IndexedImage(indices[None], palette.colors, picture.tags, picture.timing)
+    kept = keys_on_grid(keys_of(recipe.settings.keep), recipe.settings.bits)
+    return image if fixed else tidied(image, kept)

@@ -2,12 +2,14 @@
 
 import numpy as np
 
+from kmquant.analysis.flats import FlatAreas
 from kmquant.analysis.stats import ColorStats
 from kmquant.clustering.points import KernelPoints
 from kmquant.errors import KmquantError
 from kmquant.formats.header import Header
-from kmquant.model import U8Array
+from kmquant.model import U8Array, unpack
 from kmquant.palette.design import design
+from kmquant.palette.inks import first_of_each
 from kmquant.pipeline import shared
 from kmquant.pipeline.plan import plan_view
 from kmquant.recipe import Recipe
@@ -26,8 +28,18 @@ def main_colors(whole: ColorStats, settings: Settings) -> tuple[U8Array, list[fl
     if len(bins.keys) == 0:
         raise KmquantError("every pixel is transparent")
     exact = None if whole.colors is None else whole.colors[whole.colors != 0]
-    colors = design(ColorStats(bins, whole.flats, exact), recipe).colors
+    flats = whole.flats
+    kinds = first_of_each(unpack(flats.keys)[:, :3].astype(np.float64))
+    flats = FlatAreas.tally(flats.keys[kinds], flats.areas)
+    colors = design(ColorStats(bins, flats, exact), recipe).colors
     points = KernelPoints(recipe.space.mean_points(bins.means), bins.counts.astype(np.float64))
     counts = points.assign(recipe.space.points(colors)).weights
-    order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    order = np.argsort(-counts, kind="stable")
+    if recipe.visual:  # shades that nobody could tell apart are listed as the most used of them
+        colors = colors[order]
+        counts = np.bincount(first_of_each(colors[:, :3].astype(np.float64)), counts[order]).astype(
+            np.float64
+        )
+        order = np.argsort(-counts, kind="stable")
+    order = order[: np.count_nonzero(counts)]
     return colors[order], (counts[order] / counts.sum()).tolist()

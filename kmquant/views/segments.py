@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from kmquant.clustering.core import cluster
 from kmquant.clustering.lloyd import relax
 from kmquant.clustering.points import KernelPoints
+from kmquant.clustering.start import cluster
 from kmquant.errors import KmquantError
 from kmquant.formats.header import Header
 from kmquant.formats.png import write as png_write

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 import deflate
 import numpy as np
 
-from kmquant.clustering.points import principal_axes
 from kmquant.color.profiles import MAX_PROFILE_BYTES
 from kmquant.errors import KmquantError
 from kmquant.formats.header import check_size, damaged
@@ -19,6 +18,7 @@ from kmquant.kernels.kmq import kmq_decode, kmq_encode
 from kmquant.machine import in_threads
 from kmquant.metrics.report import Measures
 from kmquant.model import OPAQUE, IndexedImage, Tags, U8Array, reindexed
+from kmquant.palette.tree import tree_order
 from kmquant.settings import Effort
 
 MAGIC = b"\x89KMQ"
@@ -50,22 +50,8 @@ def _bands(height: int, width: int) -> list[slice]:
     return [slice(top, min(top + rows, height)) for top in range(0, height, rows)]
 
 
-def _tree_order(colors: U8Array) -> U8Array:
-    """The entries, arranged so that each halving of the list parts two regions of colour."""
-    k = len(colors)
-    order, starts = np.arange(k), np.array([0])
-    while len(starts) < k:
-        sizes = np.diff(starts, append=k)
-        group, points = np.repeat(np.arange(len(starts)), sizes), colors[order].astype(np.float64)
-        points -= (np.add.reduceat(points, starts) / sizes[:, None])[group]
-        axes = principal_axes(np.add.reduceat(points[:, :, None] * points[:, None, :], starts))
-        order = order[np.lexsort(((points * axes[group]).sum(axis=1), group))]
-        starts = np.union1d(starts, starts + sizes // 2)
-    return order.astype(np.uint8)
-
-
 def _modelled(indices: U8Array, colors: U8Array) -> bytes:
-    order = _tree_order(colors)
+    order = tree_order(colors)
     symbols, tree = reindexed(indices, order.argsort().astype(np.uint8)), colors[order]
     coded = list(in_threads(lambda rows: kmq_encode(symbols[rows], tree), _bands(*indices.shape)))
     return b"".join([order.tobytes(), *(struct.pack("<I", len(band)) + band for band in coded)])

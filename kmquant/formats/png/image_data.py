@@ -1,29 +1,49 @@
-"""Deflates the indices of a PNG."""
+"""Deflates the rows of a PNG."""
 
+import deflate
 import numpy as np
 
-from kmquant.formats.png import zlib_stream
 from kmquant.formats.png.raster import PALETTE, Raster
+from kmquant.kernels.deflate import Parsing, deflate_piece
 from kmquant.kernels.png import filter_rows
+from kmquant.machine import in_threads
 from kmquant.model import U8Array
 from kmquant.settings import Effort
 
-# libdeflate levels, for photos and for graphics. Its near-optimal parser, from level 10, saves
-# about 4% in six times the time; small or repetitive images can afford that.
-_LEVELS: dict[Effort, tuple[int, int]] = {"fast": (2, 6), "default": (6, 10), "best": (12, 12)}
-_SMALL_PIXELS = 1 << 17
-_SCREEN_BYTES = 1 << 21
-_REPETITIVE = 7  # times smaller when deflated
+PIECE_BYTES = 1 << 19
+_SEARCHES: dict[Effort, dict[str, int]] = {
+    "fast": {"depth": 4, "long_enough": 8, "shortenings": 0, "rounds": 1},
+    "default": {"depth": 24, "long_enough": 24, "shortenings": 2, "rounds": 1},
+    "best": {"depth": 256, "long_enough": 258, "shortenings": 8, "rounds": 4},
+}
+_BLOCK_NODES = 1 << 15
+_NOISY_SHARE = 0.4  # of bytes that differ from the one before
+_SAMPLE_STEP = 61
+
+
+def zlib_stream(lines: U8Array, effort: Effort) -> bytes:
+    """The zlib stream of H x N filtered rows.
+
+    Its pieces are made on threads. They are cut by size alone, so the bytes are always the same.
+    """
+    data = lines.reshape(-1)
+    parsing = Parsing(stride=lines.shape[1], block_nodes=_BLOCK_NODES, **_SEARCHES[effort])
+
+    def coded(piece: slice) -> bytes:
+        part = data[piece]
+        changes = part[1::_SAMPLE_STEP] != part[:-1:_SAMPLE_STEP]
+        # The thorough parser is a little better at any picture, but slow at a large noisy one.
+        noisy = effort != "best" and len(part) > _BLOCK_NODES and changes.mean() > _NOISY_SHARE
+        return deflate_piece(data, piece, parsing, noisy=noisy)
+
+    count = max(len(data) // PIECE_BYTES, 1)
+    pieces = [slice(len(data) * n // count, len(data) * (n + 1) // count) for n in range(count)]
+    return b"".join(
+        [b"\x78\xda", *in_threads(coded, pieces), deflate.adler32(data.data).to_bytes(4)]
+    )
 
 
 def image_data(indices: U8Array, depth: int, effort: Effort) -> bytes:
     """The zlib stream of H x W indices. No row is filtered: differences of indices mean nothing."""
     rows = Raster(indices[..., None], depth, PALETTE).rows()
-    lines = filter_rows(rows, 1, np.zeros(len(rows), np.uint8)).reshape(-1).data
-    level, higher = _LEVELS[effort]
-    if indices.size > _SMALL_PIXELS and level < higher:
-        data = zlib_stream.compress(lines, level)
-        screenshot = depth == 8 and len(data) * _REPETITIVE < len(lines) <= _SCREEN_BYTES
-        if not screenshot:
-            return data
-    return zlib_stream.compress(lines, higher)
+    return zlib_stream(filter_rows(rows, 1, np.zeros(len(rows), np.uint8)), effort)

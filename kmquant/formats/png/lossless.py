@@ -5,13 +5,15 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
+import deflate
 import numpy as np
 
 from kmquant.analysis.exact import exactly_indexed
 from kmquant.color.profiles import in_color, transposed
 from kmquant.formats.orientation import orientation, upright
-from kmquant.formats.png import metadata, read, zlib_stream
-from kmquant.formats.png.chunks import FRAME_CONTROL, Chunk, parse
+from kmquant.formats.png import metadata, read
+from kmquant.formats.png.chunks import FRAME_CONTROL, Chunk, Contents, parse
+from kmquant.formats.png.image_data import zlib_stream
 from kmquant.formats.png.raster import GREY, GREY_ALPHA, PALETTE, RGB, RGBA, Raster, bit_depth
 from kmquant.kernels.png import filter_costs, filter_rows
 from kmquant.model import OPAQUE, Picture, Tags, U8Array
@@ -63,7 +65,7 @@ def _best_filters(raster: Raster, effort: Effort) -> _Trial:
 
     def trial(filters: U8Array) -> _Trial:
         lines = filter_rows(some, step, filters[tried]).reshape(-1).data
-        size = len(zlib_stream.compress(lines, level)) * len(rows) // len(some)
+        size = len(deflate.deflate_compress(lines, level)) * len(rows) // len(some)
         return _Trial(size + tables, raster, filters)
 
     return min(map(trial, choices), key=lambda one: one.size)
@@ -71,15 +73,28 @@ def _best_filters(raster: Raster, effort: Effort) -> _Trial:
 
 def _image_data(trial: _Trial, effort: Effort) -> bytes:
     lines = filter_rows(trial.raster.rows(), trial.raster.samples.shape[2], trial.filters)
-    return zlib_stream.compress(lines.reshape(-1).data, _LEVELS[effort])
+    if trial.raster.color_type == PALETTE:  # our own coder is made for indices
+        return zlib_stream(lines, "default" if effort == "fast" else "best")
+    return bytes(deflate.zlib_compress(lines.reshape(-1).data, _LEVELS[effort]))
 
 
 class LosslessPng:
     """The smallest PNG of one still raster. The search is quick, and `data` is the slow part."""
 
-    def __init__(self, raster: Raster, tags: Tags, effort: Effort, keep: bytes = b"") -> None:
-        """The file gets all the metadata of the PNG `keep`, or else only these `tags`."""
-        self._tags, self._effort, self._keep = tags, effort, keep and parse(keep)
+    def __init__(
+        self,
+        raster: Raster,
+        tags: Tags,
+        effort: Effort,
+        keep: Contents | None = None,
+        stored: Contents | None = None,
+    ) -> None:
+        """The file gets all the metadata of the PNG `keep`, or else only these `tags`.
+
+        `stored` is a file that holds `raster`, whose image data is taken where it is no larger.
+        """
+        self._tags, self._effort, self._keep, self._stored = tags, effort, keep, stored
+        self._given = raster
         has_profile = bool(tags.icc or (self._keep and self._keep.first(b"iCCP")))
         trials = (_best_filters(form, effort) for form in _forms(raster, has_profile=has_profile))
         self._best = min(trials, key=lambda one: one.size)
@@ -97,22 +112,28 @@ class LosslessPng:
         contents = parse(data)
         raster, tags = read.raster_of(contents), read.tags_of(contents)
         if keep_metadata:
-            return cls(raster, tags, effort, keep=data)
+            return cls(raster, tags, effort, keep=contents, stored=contents)
         if raster.color_type not in (GREY, GREY_ALPHA):  # drop the tags that only say sRGB
             tags = in_color(np.zeros((1, 1, 1, 3), np.uint8), tags)[1]
         turn = orientation(contents.first(b"eXIf"))
         if turn >= 5:
             tags = replace(tags, density=transposed(tags.density))
-        return cls(raster._replace(samples=upright(raster.samples[None], turn)[0]), tags, effort)
+        raster = raster._replace(samples=upright(raster.samples[None], turn)[0])
+        return cls(raster, tags, effort, stored=None if turn > 1 else contents)
 
     @cached_property
     def data(self) -> bytes:
         """The whole file."""
-        raster, keep = self.raster, self._keep
+        files = [self._file(self.raster, _image_data(self._best, self._effort))]
+        if self._stored and self._stored.first(b"IHDR") == self._given.header.data:
+            coded = b"".join(data for name, data in self._stored.chunks if name == b"IDAT")
+            files.insert(0, self._file(self._given, coded))
+        return min(files, key=len)
+
+    def _file(self, raster: Raster, coded: bytes) -> bytes:
+        keep = self._keep
         chunks = metadata.carried_over(keep, raster) if keep else metadata.of_tags(self._tags)
-        return metadata.assemble(
-            raster, chunks, [Chunk(b"IDAT", _image_data(self._best, self._effort))]
-        )
+        return metadata.assemble(raster, chunks, [Chunk(b"IDAT", coded)])
 
 
 def recompress_animation(data: bytes, effort: Effort, *, keep_metadata: bool) -> bytes:

@@ -33,23 +33,3 @@ EXPORT void assign(const float *points, const float *weights, i64 count, i64 str
     assign_in(d, s, points, weights, count, stride, &centres, labels, distances, totals)
     CASE(3, 0); CASE(3, 1); CASE(4, 0); CASE(4, 1); CASE(5, 0); CASE(5, 1);
 }
-
-INLINE void scatter_in(const int dims, const float *points, const float *weights, i64 count,
-                       i64 stride, const float *rows, const i32 *labels, const i32 *slots,
-                       double *out) {
-    for (i64 i = 0; i < count; i++) {
-        i32 slot = slots[labels[i]];
-        if (slot < 0) continue;
-        double offset[MAX_DIMS], *matrix = out + slot * dims * dims;
-        for (int a = 0; a < dims; a++) offset[a] = points[a * stride + i] - rows[labels[i] * dims + a];
-        for (int a = 0; a < dims; a++)
-            for (int b = 0; b < dims; b++) matrix[a * dims + b] += weights[i] * offset[a] * offset[b];
-    }
-}
-
-/* Adds the scatter matrix of cluster j about its centre to out[slots[j]], unless that is -1. */
-EXPORT void scatter(const float *points, const float *weights, i64 count, i64 stride, i64 dims,
-                    const float *rows, const i32 *labels, const i32 *slots, double *out) {
-    if (dims == 3) scatter_in(3, points, weights, count, stride, rows, labels, slots, out);
-    else scatter_in(dims, points, weights, count, stride, rows, labels, slots, out);
-}

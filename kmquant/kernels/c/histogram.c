@@ -4,7 +4,7 @@
    Sums are integers, so the order of merging cannot matter. */
 #include "rows.h"
 
-enum { COUNT, WEIGHT, RED, GREEN, BLUE, ALPHA, SUPPORT, FIELDS }; /* all sums, but the most SUPPORT */
+enum { COUNT, WEIGHT, RED, GREEN, BLUE, ALPHA, VISIBILITY, FIELDS }; /* all but the last are sums */
 
 #define PIECE 1024
 #define LONG_RUN 8
@@ -40,9 +40,10 @@ INLINE void add_run(i64 *sums, u32 key, i64 count, i64 weight) {
 
 /* Bins pixels from `start` on. Returns the pixel at which it stopped for want of bins, or else the
    pixel count. Without `tiles`, every pixel weighs 1. With them, a pixel has its tile's weight or, if
-   it has some `support`, that entry of `by_support`; a long run of equal pixels has the most, 255. */
+   it has some `visibility`, that entry of `table`; a long run of equal pixels has the most, 255.
+   A bin keeps the greatest visibility of its pixels, and is ink if any of them is. */
 EXPORT i64 bin_pixels(Bins *shared, const u8 *pixels, i64 height, i64 width, i64 channels,
-                      const u8 *tiles, const u8 *support, const u8 *by_support, i64 start) {
+                      const u8 *tiles, const u8 *visibility, const u8 *table, i64 start) {
     Bins bins = *shared;
     u32 keys[PIECE];
     i64 at = start;
@@ -59,13 +60,13 @@ EXPORT i64 bin_pixels(Bins *shared, const u8 *pixels, i64 height, i64 width, i64
             if (tiles && end - x < LONG_RUN) {
                 weight = 0;
                 for (i64 i = x; i < end; i++)
-                    weight += support && support[first + i] ? by_support[support[first + i]] : weights[i / TILE];
+                    weight += visibility && visibility[first + i] ? table[visibility[first + i]] : weights[i / TILE];
             }
             add_run(sums, keys[x], end - x, weight);
-            if (!support) continue;
-            u8 most = sums[SUPPORT];
-            for (i64 i = x; i < end; i++) most = MAX(most, support[first + i]);
-            sums[SUPPORT] = most;
+            if (!visibility) continue;
+            u8 most = sums[VISIBILITY], any = most;
+            for (i64 i = x; i < end; i++) most = MAX(most, visibility[first + i]), any |= visibility[first + i];
+            sums[VISIBILITY] = most | (any & 1);
         }
         at = first + size;
     }
@@ -77,8 +78,9 @@ EXPORT i64 bin_bins(Bins *bins, const u32 *keys, const i64 *sums, i64 count) {
     for (i64 i = 0; i < count; i++) {
         i64 *into = bin_of(bins, keys[i]);
         if (!into) return i;
-        for (int f = 0; f < SUPPORT; f++) into[f] += sums[i * FIELDS + f];
-        into[SUPPORT] = MAX(into[SUPPORT], sums[i * FIELDS + SUPPORT]);
+        for (int f = 0; f < VISIBILITY; f++) into[f] += sums[i * FIELDS + f];
+        i64 own = into[VISIBILITY], other = sums[i * FIELDS + VISIBILITY];
+        into[VISIBILITY] = MAX(own, other) | ((own | other) & 1);
     }
     return count;
 }

@@ -14,15 +14,13 @@ static void convert_span(const Space *s, const u8 *pixels, int count, i64 channe
     for (int i = 0; i < padded; i += LANES) {
         vf c[3], cone[3], opacity = AT(span->axis[3] + i) / 255.0f;
         for (int a = 0; a < 3; a++) c[a] = AT(span->axis[a] + i);
-        if (s->perceptual) {
-            for (int a = 0; a < 3; a++) {
-                const float *m = s->cones[a];
-                cone[a] = cube_root(m[0] * c[0] + m[1] * c[1] + m[2] * c[2] + s->bias);
-            }
-            for (int a = 0; a < 3; a++) {
-                const float *m = s->opponents[a];
-                c[a] = m[0] * cone[0] + m[1] * cone[1] + m[2] * cone[2];
-            }
+        for (int a = 0; a < 3; a++) {
+            const float *m = s->cones[a];
+            cone[a] = s->has_cones ? cube_root(m[0] * c[0] + m[1] * c[1] + m[2] * c[2] + s->bias) : c[a];
+        }
+        for (int a = 0; s->has_opponents && a < 3; a++) {
+            const float *m = s->opponents[a];
+            c[a] = m[0] * cone[0] + m[1] * cone[1] + m[2] * cone[2];
         }
         for (int a = 0; a < 3; a++) AT(span->axis[a] + i) = (c[a] - s->grey[a]) * opacity;
         AT(span->axis[3] + i) = opacity * s->alpha;

@@ -14,7 +14,7 @@ typedef struct {
     float curve[256]; /* from a stored sample */
     float cones[3][3], bias, opponents[3][3];
     float grey[3], alpha; /* a point is (a * (colour - grey), a * alpha) for opacity a */
-    i32 perceptual;       /* 0: the colour is the curve's value, and the matrices are unused */
+    i32 has_cones, has_opponents; /* whether each step is taken */
 } Space;
 
 typedef struct {
@@ -58,8 +58,7 @@ INLINE f4 clamp_colour(f4 colour, float limit) {
 #ifdef X86
     return _mm_max_ps(_mm_min_ps(colour, _mm_set1_ps(limit)), _mm_set1_ps(-limit));
 #else
-    for (int a = 0; a < 4; a++) colour[a] = MAX(MIN(colour[a], limit), -limit);
-    return colour;
+    return vmax(vmin(colour, splat(limit)), splat(-limit)); /* LANES is 4 */
 #endif
 }
 

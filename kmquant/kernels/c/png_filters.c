@@ -66,7 +66,7 @@ EXPORT i64 unfilter(u8 *data, i64 height, i64 size, i64 step, u8 *rows) {
 INLINE u8 guess_byte(const int filter, i16 left, i16 up, i16 corner) {
     if (filter < 4) return filter == 0 ? 0 : filter == 1 ? left : filter == 2 ? up : (left + up) / 2;
     i16 to_left = ABS(up - corner), to_up = ABS(left - corner), to_corner = ABS(left + up - 2 * corner);
-    return (to_left <= to_up) & (to_left <= to_corner) ? left : to_up <= to_corner ? up : corner;
+    return ((to_left <= to_up) & (to_left <= to_corner)) ? left : to_up <= to_corner ? up : corner;
 }
 
 INLINE void filter_with(const int filter, const u8 *row, const u8 *above, i64 size, i64 step,

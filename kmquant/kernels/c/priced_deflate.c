@@ -7,13 +7,17 @@
 
    The runs tried are the adjacent ones (left, and the three above) and recent ones that start with
    similar colours, from a hash table. All are ranked by their first four pixels, and the best few
-   are followed to their end. If none pays, the pixel becomes a literal, preferring common entries. */
+   are followed to their end. If none pays, the pixel becomes a literal, preferring common entries.
+   A long run of a locked colour has no choice to make, and is filled in without any of this. */
 #include "priced.h"
+#include "rows.h"
 
 #define REACH (32768 - 256) /* deflate's window, less room for the rows' filter bytes */
 #define MAX_COPY 258
 #define HASH_BITS 12
 #define ADJACENT 4
+#define GAP 24   /* pixels of one locked colour that are worth passing over */
+#define MARGIN 4 /* of those, at each end, that a copy may still run through */
 
 typedef struct {
     float copy_bits, distance_bits; /* the cost of a copy, and of each doubling of its distance */
@@ -23,6 +27,8 @@ typedef struct {
     float hope_bits;           /* a run is followed unless it ranks this much worse than literals */
     float rarity;              /* how much of a literal's own code length counts against it */
     float use_prior, use_decay; /* added to each entry's count of uses, and what is kept of that */
+    float drawn_price[256], drawn_limit[256]; /* by visibility: a drawn pixel's price, and the most
+                                                 squared error that a copy may leave there */
     i32 repricing;              /* pixels between estimates of the code lengths */
     i32 probes, followed;       /* recent runs that are ranked, and how many runs are followed */
 } CopySearch;
@@ -50,7 +56,7 @@ typedef struct {
 } Copy;
 
 EXPORT i64 copies_scratch(i64 width) {
-    return sizeof(Memory) + (width + 2) * (sizeof(Pixel) + sizeof(f4));
+    return sizeof(Memory) + (width + 2) * (sizeof(Pixel) + sizeof(f4) + sizeof(u32));
 }
 
 INLINE float rough_log2(float x) { return float_bits(x) * (1.0f / (1 << 23)) - 127; }
@@ -111,11 +117,11 @@ INLINE Copy best_copy(const CopySearch *s, const f4 *entries, const Pixel *p, co
 }
 
 INLINE void prepare_row(const Mapper *m, const Prices *t, const CopySearch *s, u64 *cache,
-                        const u8 *pixels, i64 width, i64 channels, const u8 *levels,
-                        const f4 *errors, Pixel *row) {
+                        const u8 *pixels, i64 start, i64 end, i64 channels, const u8 *levels,
+                        const u8 *visibility, const f4 *errors, Pixel *row) {
     Span span;
-    for (i64 start = 0; start < width; start += SPAN) {
-        int n = MIN(SPAN, width - start);
+    for (; start < end; start += SPAN) {
+        int n = MIN(SPAN, end - start);
         load_span(m, pixels + start * channels, n, channels, &span);
         for (int i = 0; i < n; i++) {
             Pixel *p = row + start + i;
@@ -132,11 +138,14 @@ INLINE void prepare_row(const Mapper *m, const Prices *t, const CopySearch *s, u
             int nearest = roughly_nearest(m, cache, wanted, t->per_cell, span.usable[i]);
             f4 miss = wanted - m->map.entries[nearest];
             float distance = total(miss * miss), price = t->price[level];
+            int drawn = visibility ? visibility[start + i] : 0;
+            price = drawn ? s->drawn_price[drawn] : price;
             p->wanted = wanted;
             p->give = t->strength[level];
             p->per_bit = 1 / price;
             p->literal = t->literal_bits + distance * p->per_bit;
             p->worst = s->error_growth * distance + s->slack * price;
+            if (drawn) p->worst = MAX(distance, s->drawn_limit[drawn]);
             p->take = p->give * t->spread[0];
             p->nearest = nearest, p->locked = 0, p->last_usable = span.usable[i] - 1;
         }
@@ -166,12 +175,28 @@ INLINE int best_literal(Memory *memory, const u8 *neighbours, const Pixel *p, f4
     return entry <= p->last_usable ? entry : p->nearest;
 }
 
-/* `levels` has one texture level for each 4 x 4 tile. For each entry, `neighbours` lists the closest
+typedef struct {
+    i64 start, end;
+    int entry;
+} Gap;
+
+/* The next stretch from `x` on that can be passed over; an empty one at the row's end if none. */
+INLINE Gap next_gap(const Mapper *m, const u32 *keys, i64 x, i64 width) {
+    for (i64 end; m->map.locks && x < width; x = end) {
+        end = run_end(keys, x, width);
+        int entry = end - x < GAP ? -1 : m->entry[lock_slot(m, keys[x])];
+        if (entry >= 0) return (Gap){x ? x + MARGIN : 0, end < width ? end - MARGIN : end, entry};
+    }
+    return (Gap){width, width, 0};
+}
+
+/* `levels` has one texture level for each 4 x 4 tile, and `visibility`, unless it is NULL, that
+   of each drawn pixel. For each entry, `neighbours` lists the closest
    entries, and `groups` a number that it shares with those that can stand in for it.
    `scratch` is copies_scratch(width) zero bytes. */
 EXPORT void map_copies(const Mapping *map, const u8 *pixels, i64 height, i64 width, i64 channels,
-                        const u8 *levels, const Prices *prices, const CopySearch *search,
-                        const u8 *neighbours, const u8 *groups, void *scratch, u8 *out) {
+                        const u8 *levels, const u8 *visibility, const Prices *prices,
+                        const CopySearch *search, const u8 *neighbours, const u8 *groups, void *scratch, u8 *out) {
     Mapper m;
     start_mapper(&m, map);
     const Prices own_prices = *prices, *t = &own_prices; /* copies, which `out` cannot alias */
@@ -179,6 +204,7 @@ EXPORT void map_copies(const Mapping *map, const u8 *pixels, i64 height, i64 wid
     Memory *memory = scratch;
     Pixel *row = (Pixel *)(memory + 1);
     f4 *errors = (f4 *)(row + width + 2) + 1;
+    u32 *keys = (u32 *)(errors + width + 1);
     const f4 *entries = map->entries;
     for (int j = 0; j < map->count; j++)
         for (int a = 0; a < 4; a++)
@@ -189,13 +215,22 @@ EXPORT void map_copies(const Mapping *map, const u8 *pixels, i64 height, i64 wid
 
     for (i64 y = 0, hashed = 0, priced = -s->repricing; y < height; y++) {
         const u8 *source = pixels + y * width * channels, *tiles = levels + y / 4 * ((width + 3) / 4);
-        prepare_row(&m, t, s, memory->nearest, source, width, channels, tiles, errors, row);
+        if (map->locks) row_keys(source, width, channels, 0, keys);
         f4 error = {0};
+        Gap gap = {0, 0, 0};
         for (i64 x = 0; x < width;) {
             i64 at = y * width + x;
+            if (x == gap.start) {
+                memset(out + at, gap.entry, gap.end - x), memset(errors + x, 0, (gap.end - x) * sizeof *errors);
+                if (gap.end > x) hashed = y * width + gap.end;
+                x = gap.end, gap = next_gap(&m, keys, x, width);
+                prepare_row(&m, t, s, memory->nearest, source, x, gap.start, channels, tiles,
+                            visibility ? visibility + y * width : 0, errors, row);
+                continue;
+            }
             if (at - priced >= s->repricing) price_literals(s, memory, neighbours, map->count), priced = at;
             const Pixel *p = row + x;
-            int room = MIN(width - x, MAX_COPY), reach = MIN(at, REACH), count = 0;
+            int room = MIN(gap.start - x, MAX_COPY), reach = MIN(at, REACH), count = 0;
             Copy copy = {0, 1, 0};
             if (room >= 4) {
                 i32 distances[ADJACENT + MAX_PROBES];

@@ -1,0 +1,162 @@
+/* Writes deflate's blocks (RFC 1951). A block is stored, or coded with the fixed Huffman codes, or
+   with codes of its own that its header describes; the smallest of the three is taken. */
+#include "deflate.h"
+
+#define SYMBOLS (LITERALS + DISTANCES)
+#define HEADER_SYMBOLS 19
+
+INLINE void put(Bits *b, u64 value, int count) {
+    b->pending |= (u64)value << b->held, b->held += count;
+    memcpy(b->at, &b->pending, 8);
+    b->at += b->held / 8, b->pending >>= b->held & ~7, b->held &= 7;
+}
+
+static void count_tokens(const Token *tokens, i64 count, Counts *counts) {
+    memset(counts, 0, sizeof *counts);
+    counts->of[END_OF_BLOCK] = 1;
+    u32 by_length[259] = {0};
+    for (const Token *t = tokens; t < tokens + count; t++) {
+        int literal = -(t->length == 1);
+        by_length[t->length]++;
+        counts->of[(t->distance & literal) | (distance_symbol(t->distance | (literal & 1)) & ~literal)]++;
+    }
+    for (int length = 3; length <= 258; length++) counts->of[length_symbol(length)] += by_length[length];
+}
+
+/* 16 log2(n), closely enough, and the same on every machine. */
+INLINE u32 log_units(u32 n) {
+    int top = top_bit(n);
+    u32 rest = (u64)n * 256 >> top & 255;
+    return UNIT * top + (rest + rest * (256 - rest) / 740 + 8) / 16;
+}
+
+void estimate_costs(const Token *tokens, i64 count, u32 *symbols, u32 *lengths) {
+    Counts counts;
+    u32 totals[2] = {1, 1};
+    count_tokens(tokens, count, &counts);
+    for (int s = 0; s < LITERALS + DISTANCES; s++) totals[s >= LITERALS] += counts.of[s];
+    for (int s = 0; s < LITERALS + DISTANCES; s++)
+        symbols[s] = MAX(log_units(2 * totals[s >= LITERALS]) - log_units(MAX(2 * counts.of[s], 1)), UNIT);
+    lengths[0] = lengths[1] = lengths[2] = UNREACHED;
+    for (int length = 3; length <= 258; length++) lengths[length] = symbols[length_symbol(length)] + UNIT * length_extra(length);
+}
+
+/* Huffman's code lengths. While any is over `limit`, rare symbols are taken as less rare. */
+static void code_lengths(const u32 *counts, int symbols, int limit, u8 *lengths) {
+    u32 weight[2 * LITERALS];
+    u16 leaves[LITERALS], parent[2 * LITERALS];
+    int used = 0, spare = 2;
+    for (int s = 0; s < symbols; s++) spare -= counts[s] > 0;
+    for (int s = 0; s < symbols; s++) { /* decoders want two codes at least */
+        if (!counts[s] && spare-- <= 0) continue;
+        int at = used++;
+        for (; at && counts[leaves[at - 1]] > counts[s]; at--) leaves[at] = leaves[at - 1];
+        leaves[at] = s;
+    }
+    memset(lengths, 0, symbols);
+    for (u32 floor = 1, deepest = UINT32_MAX; deepest > (u32)limit; floor *= 2) {
+        for (int i = 0; i < used; i++) weight[i] = MAX(counts[leaves[i]], floor);
+        for (int leaf = 0, branch = used, next = used; next < 2 * used - 1; next++) {
+            weight[next] = 0;
+            for (int child = 0; child < 2; child++) {
+                int lightest = leaf < used && (branch == next || weight[leaf] <= weight[branch]) ? leaf++ : branch++;
+                weight[next] += weight[lightest], parent[lightest] = next;
+            }
+        }
+        u32 *depth = weight;
+        depth[2 * used - 2] = deepest = 0;
+        for (int i = 2 * used - 3; i >= 0; i--) depth[i] = depth[parent[i]] + 1, deepest = MAX(deepest, depth[i]);
+        for (int i = 0; i < used; i++) lengths[leaves[i]] = depth[i];
+    }
+}
+
+/* The canonical codes of these lengths, with their bits in the order of writing. */
+static void code_words(const u8 *lengths, int symbols, u16 *words) {
+    u32 next[17] = {0};
+    for (int s = 0; s < symbols; s++) next[lengths[s] + 1] += lengths[s] > 0;
+    for (int length = 1; length <= 16; length++) next[length] = (next[length] + next[length - 1]) * 2;
+    for (int s = 0; s < symbols; s++) {
+        u32 word = next[lengths[s]]++, reversed = 0;
+        for (int bit = 0; bit < lengths[s]; bit++) reversed = reversed << 1 | (word >> bit & 1);
+        words[s] = reversed;
+    }
+}
+
+/* Writes the header that describes a block's own codes. */
+static void write_codes(Bits *bits, const u8 *lengths) {
+    static const u8 order[] = {16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15};
+    int literals = 286, distances = 30, steps = 0, listed = HEADER_SYMBOLS;
+    while (literals > 257 && !lengths[literals - 1]) literals--;
+    while (distances > 1 && !lengths[LITERALS + distances - 1]) distances--;
+    u8 all[SYMBOLS], symbols[SYMBOLS], extras[SYMBOLS], own_lengths[HEADER_SYMBOLS];
+    memcpy(all, lengths, literals), memcpy(all + literals, lengths + LITERALS, distances);
+    u32 counts[HEADER_SYMBOLS] = {0};
+    for (int at = 0, run; at < literals + distances; at += run, counts[symbols[steps++]]++) {
+        for (run = 1; at + run < literals + distances && all[at + run] == all[at] && run < 138;) run++;
+        if (run >= 3 && !all[at]) symbols[steps] = run < 11 ? 17 : 18, extras[steps] = run - (run < 11 ? 3 : 11);
+        else if (run >= 3 && at && all[at - 1] == all[at]) run = MIN(run, 6), symbols[steps] = 16, extras[steps] = run - 3;
+        else run = 1, symbols[steps] = all[at];
+    }
+    u16 words[HEADER_SYMBOLS];
+    code_lengths(counts, HEADER_SYMBOLS, 7, own_lengths), code_words(own_lengths, HEADER_SYMBOLS, words);
+    while (listed > 4 && !own_lengths[order[listed - 1]]) listed--;
+    put(bits, literals - 257, 5), put(bits, distances - 1, 5), put(bits, listed - 4, 4);
+    for (int i = 0; i < listed; i++) put(bits, own_lengths[order[i]], 3);
+    for (int i = 0; i < steps; i++) {
+        put(bits, words[symbols[i]], own_lengths[symbols[i]]);
+        if (symbols[i] >= 16) put(bits, extras[i], symbols[i] == 18 ? 7 : symbols[i] - 14);
+    }
+}
+
+static void write_tokens(Bits *shared, const Token *tokens, i64 count, const u8 *lengths) {
+    Bits bits = *shared;
+    u16 words[SYMBOLS];
+    code_words(lengths, LITERALS, words), code_words(lengths + LITERALS, DISTANCES, words + LITERALS);
+    u32 codes[256 + 259]; /* of each literal and then each length, over its number of bits */
+    for (int s = 0; s < 256; s++) codes[s] = words[s] << 5 | lengths[s];
+    for (int length = 3; length <= 258; length++) {
+        int s = length_symbol(length), extra = length_extra(length);
+        codes[256 + length] = (words[s] | ((length - 3) & ((1 << extra) - 1)) << lengths[s]) << 5 | (lengths[s] + extra);
+    }
+    for (const Token *t = tokens; t < tokens + count; t++) { /* no branch: it would be a coin toss */
+        u32 copy = -(t->length > 1), distance = t->distance | (~copy & 1);
+        u32 first = codes[((256 + t->length) & copy) | (t->distance & ~copy)];
+        int s = distance_symbol(distance), extra = distance_extra(distance);
+        u64 second = (words[s] | ((distance - 1) & ((1 << extra) - 1)) << lengths[s]) & copy;
+        put(&bits, first >> 5 | second << (first & 31), (first & 31) + ((lengths[s] + extra) & copy));
+    }
+    put(&bits, words[END_OF_BLOCK], lengths[END_OF_BLOCK]);
+    *shared = bits;
+}
+
+static void write_stored(Bits *bits, const u8 *plain, i64 size, int last) {
+    do {
+        u32 part = MIN(size, 65535);
+        put(bits, last && part == size, 3), put(bits, 0, -bits->held & 7), put(bits, part | ~part << 16, 32);
+        if (part) memcpy(bits->at, plain, part), bits->at += part, plain += part, size -= part;
+    } while (size);
+}
+
+void write_block(Bits *bits, const Token *tokens, i64 count, const u8 *plain, i64 size, int last) {
+    Counts counts;
+    u8 own[SYMBOLS], fixed[SYMBOLS], header[1024];
+    count_tokens(tokens, count, &counts);
+    code_lengths(counts.of, LITERALS, 15, own), code_lengths(counts.of + LITERALS, DISTANCES, 15, own + LITERALS);
+    Bits trial = {header, 0, 0};
+    write_codes(&trial, own);
+    i64 with_own = 8 * (trial.at - header) + trial.held, with_fixed = 0, extra = 0;
+    for (int s = 0; s < SYMBOLS; s++) {
+        fixed[s] = s < 144 ? 8 : s < 256 ? 9 : s < 280 ? 7 : s < LITERALS ? 8 : 5;
+        with_own += (i64)counts.of[s] * own[s], with_fixed += (i64)counts.of[s] * fixed[s];
+        extra += (i64)counts.of[s] * (s >= LITERALS ? MAX((s - LITERALS) / 2 - 1, 0) : s >= 265 && s < 285 ? (s - 261) / 4 : 0);
+    }
+    if (MIN(with_own, with_fixed) + extra > 8 * size + 40) return write_stored(bits, plain, size, last);
+    put(bits, last | (with_own < with_fixed ? 4 : 2), 3);
+    if (with_own < with_fixed) write_codes(bits, own);
+    write_tokens(bits, tokens, count, with_own < with_fixed ? own : fixed);
+}
+
+void end_piece(Bits *bits, int last) {
+    if (last) put(bits, 0, -bits->held & 7);
+    else write_stored(bits, 0, 0, 0);
+}

@@ -1,0 +1,151 @@
+"""The binding of kmeans.c, split.c and merge.c: k-means on points in any number of dimensions."""
+
+import math
+from ctypes import POINTER, Structure, c_float, c_int32
+
+import numpy as np
+
+from kmquant.kernels.cluster import Labels
+from kmquant.kernels.library import F32, F64, I32, I64, Int, Kernel, Real, limit, pointer
+from kmquant.model import F64Array
+
+#: The columns of a table of totals, which has a row for each cluster. Coordinate sums follow.
+WEIGHT, ERROR, REMOVAL_COST, MEMBERS, SUMS = range(5)
+
+
+def padded(points: F64Array) -> F64Array:
+    """N x d points as the kernels take them: with zeros, up to a multiple of four dimensions."""
+    count, dims = points.shape
+    if dims % 4 == 0:
+        return np.ascontiguousarray(points, np.float64)
+    rows = np.zeros((count, -(-dims // 4) * 4))
+    rows[:, :dims] = points
+    return rows
+
+
+class Clustering(Structure):
+    """Weighted points and the centres that they choose from; kmeans.c describes the fields."""
+
+    _fields_ = (
+        ("points", POINTER(Real)),
+        ("weights", POINTER(Real)),
+        ("centres", POINTER(Real)),
+        ("rough", POINTER(c_float)),
+        ("dims", Int),
+        ("groups", Int),
+        ("k", Int),
+        ("scale", Real),
+        ("longest", Real),
+    )
+
+    def __init__(self, rows: F64Array, weights: F64Array, centres: F64Array, extent: float) -> None:
+        """For `padded` rows, none with a coordinate beyond `extent`, and k x d centres."""
+        k, dims = centres.shape
+        scale = math.ldexp(1, -max(math.frexp(max(extent, abs(centres).max()))[1], -500))
+        rough = np.zeros((k + 3, dims + 1), np.float32)
+        rough[:k, :dims] = centres * scale
+        rough[:k, dims], rough[k:, dims] = np.square(centres * scale).sum(axis=1), 3e38
+        self._arrays = rows, weights, padded(centres), rough
+        reals = (pointer(array, Real) for array in self._arrays[:3])
+        sizes = dims, rows.shape[1] // 4, k
+        super().__init__(*reals, pointer(rough, c_float), *sizes, scale, rough[:k, dims].max())
+
+    def _run(
+        self, kernel: Kernel, part: slice, given: object, *arrays: object
+    ) -> tuple[int, F64Array]:
+        planes = np.zeros(self.dims * limit("BLOCK"), np.float32)
+        totals = np.zeros((self.k, SUMS + 4 * self.groups))
+        return kernel(self, part.start, part.stop, given, planes, *arrays, totals), totals
+
+    def assign(
+        self, part: slice, labels: Labels, distances: F64Array, *, labelled: bool
+    ) -> F64Array:
+        """Fill in a part of N squared `distances` and, unless `labelled`, of N `labels`.
+
+        Returns the part's totals.
+        """
+        return self._run(_assign, part, labelled, labels, distances)[1]
+
+    def reassign(
+        self, part: slice, drift: F64Array, labels: Labels, safe_until: F64Array
+    ) -> tuple[int, F64Array]:
+        """Redo the labels that `drift` puts in doubt. Returns the changes, counted and summed."""
+        return self._run(_reassign, part, drift, labels, safe_until)
+
+
+class Splitting(Structure):
+    """Clusters that are being cut; split.c describes the fields."""
+
+    _fields_ = (
+        ("points", POINTER(Real)),
+        ("weights", POINTER(Real)),
+        ("groups", Int),
+        ("centres", POINTER(Real)),
+        ("work", POINTER(Real)),
+        ("order", POINTER(c_int32)),
+        ("bounds", POINTER(Int)),
+        ("gains", POINTER(Real)),
+        ("pinned", Int),
+        ("power_steps", Int),
+        ("settling_steps", Int),
+    )
+
+
+_assign = Kernel("assign_exactly", POINTER(Clustering), Int, Int, Int, F32, I32, F64, F64)
+_reassign = Kernel("reassign", POINTER(Clustering), Int, Int, F64, F32, I32, F64, F64, returns=Int)
+_merge = Kernel("merge_clusters", F64, F64, Int, Int, Int, I64, F64)
+_split = Kernel("split_clusters", POINTER(Splitting), Int, Int, Int, Real, F64, returns=Int)
+
+
+def split_clusters(
+    rows: F64Array,
+    weights: F64Array,
+    labels: Labels,
+    centres: F64Array,
+    wanted: int,
+    *,
+    pinned: int,
+    steps: tuple[int, int],
+    only: np.typing.NDArray[np.integer] | None = None,
+    enough: float = math.inf,
+) -> tuple[F64Array, F64Array]:
+    """Cut the clusters that `labels` gives N `padded` rows, from k x d `centres` to `wanted`.
+
+    `steps` are those of power iteration and of settling, for each cut. With `only`, just those
+    clusters are cut, once each. It stops early once `enough` error is gone.
+    Returns the centres, and the error that each added one removed.
+    """
+    (count, dims), width = centres.shape, rows.shape[1]
+    result, work = np.zeros((wanted, width)), np.empty((2 * (wanted + 2), width))
+    result[:count, :dims] = centres
+    order = np.argsort(labels.astype(np.min_scalar_type(count)), kind="stable").astype(np.int32)
+    sizes, bounds = np.bincount(labels, minlength=count), np.zeros((wanted, 2), np.int64)
+    bounds[:count, 1] = sizes.cumsum()
+    bounds[1:count, 0] = bounds[: count - 1, 1]
+    gains, made = np.zeros(wanted), np.empty(wanted)
+    if only is not None:
+        gains[:], gains[only] = -1, 0
+    state = Splitting(
+        points=pointer(rows, Real),
+        weights=pointer(weights, Real),
+        groups=width // 4,
+        centres=pointer(result, Real),
+        work=pointer(work, Real),
+        order=pointer(order, c_int32),
+        bounds=pointer(bounds, Int),
+        gains=pointer(gains, Real),
+        pinned=pinned,
+        power_steps=steps[0],
+        settling_steps=steps[1],
+    )
+    reached = _split(state, count, wanted, only is None, enough, made)
+    return result[:reached, :dims].copy(), made[: reached - count]
+
+
+def merge_clusters(means: F64Array, weights: F64Array, wanted: int) -> F64Array:
+    """M x d means with their M weights, joined by Ward's method until `wanted` are left."""
+    rows, left, count = padded(means).copy(), weights.copy(), len(means)
+    _merge(
+        rows, left, rows.shape[1] // 4, count, wanted, np.zeros(count, np.int64), np.zeros(count)
+    )
+    return rows[left >= 0, : means.shape[1]]
