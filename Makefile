@@ -9,6 +9,7 @@ LARGE ?=
 DOCS ?=
 CLIPS ?=
 ONLY ?=
+KERNELS ?= $(if $(filter x86_64,$(shell uname -m)),avx2,baseline)
 
 # For `make tune`: folders of images, and further arguments for the tuner.
 FOLDERS ?=
@@ -56,7 +57,7 @@ lint: .venv/has-dev
 	$(BIN)/lint-imports
 
 bench: .venv/has-bench
-	$(BIN)/python -m benchmarks "$(IMAGES)" --graphics "$(GRAPHICS)" --large "$(LARGE)" \
+	KMQUANT_KERNELS=$(KERNELS) $(BIN)/python -m benchmarks "$(IMAGES)" --graphics "$(GRAPHICS)" --large "$(LARGE)" \
 		--docs "$(DOCS)" --clips "$(CLIPS)" --only "$(ONLY)"
 
 tune: .venv/has-bench

@@ -6,26 +6,37 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from benchmarks import bundles, looks, palettes, scaling, speed
+from benchmarks import bundles, clips, library, looks, manuals, palettes, scaling, speed
 from benchmarks.common import KMQUANT, Inputs, images_in
 
+#: Each section's function, the input that it needs, and any programs.
 SECTIONS = {
-    "palettes": (palettes.against_scikit_learn, None),
-    "start": (speed.start_up, None),
-    "bundles": (bundles.against_jpeg_xl, "cjxl"),
-    "looks": (looks.against_pngquant, None),
-    "curve": (looks.curve, None),
-    "speed": (speed.against_pngquant, None),
-    "stages": (speed.stages, None),
-    "targets": (looks.targets, None),
-    "pixels": (scaling.by_pixels, None),
-    "files": (scaling.by_files, None),
+    "docs": (manuals.against_pngquant, "docs", "butteraugli_main"),
+    "in-place": (manuals.in_place, "docs"),
+    "looks": (looks.against_pngquant, "photos"),
+    "curve": (looks.curve, "photos"),
+    "few": (looks.few_colors, "photos"),
+    "speed": (speed.against_pngquant, "photos"),
+    "start": (speed.start_up, "photos"),
+    "targets": (looks.targets, "photos"),
+    "gifski": (clips.against_gifski, "clips", "gifski"),
+    "gifsicle": (clips.against_gifsicle, "clips", "gifsicle", "ffmpeg"),
+    "frames": (clips.by_frames, "clips", "ffmpeg"),
+    "kmeans": (library.kmeans, "photos"),
+    "palettes": (palettes.against_scikit_learn, "photos"),
+    "threads": (library.threads, "photos"),
+    "bundles": (bundles.against_jpeg_xl, "photos", "cjxl"),
+    "dither": (bundles.default_dither, "photos"),
+    "pixels": (scaling.by_pixels, "photos"),
+    "files": (scaling.by_files, "photos"),
 }
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("images", help="a folder of photos")
 parser.add_argument("--graphics", default="", help="a folder of icons and screenshots")
 parser.add_argument("--large", default="", help="a folder of photos of 10 megapixels or more")
+parser.add_argument("--docs", default="", help="a tree of a manual's screenshots and charts")
+parser.add_argument("--clips", default="", help="a folder of folders of frames, at 10 a second")
 parser.add_argument("--only", default="", help=f"some of: {','.join(SECTIONS)}")
 arguments = parser.parse_args()
 names = arguments.only.split(",") if arguments.only else list(SECTIONS)
@@ -36,11 +47,14 @@ if not images_in(arguments.images):
 
 subprocess.run([KMQUANT, "--version"], check=True)
 with tempfile.TemporaryDirectory() as scratch:
-    inputs = Inputs.as_png(Path(scratch), arguments.images, arguments.graphics, arguments.large)
+    folders = arguments.images, arguments.graphics, arguments.large, arguments.docs
+    inputs = Inputs.as_png(Path(scratch), *folders, clips=arguments.clips)
     for name in names:
-        section, tool = SECTIONS[name]
+        section, needed, *tools = SECTIONS[name]
         print(f"\n## {name}\n", flush=True)
-        if tool and not shutil.which(tool):
-            print(f"Not measured: {tool} is not installed.")
+        if missing := [tool for tool in tools if not shutil.which(tool)]:
+            print(f"Not measured: {missing[0]} is not installed.")
+        elif not getattr(inputs, needed):
+            print(f"Not measured: no {needed} were given.")
         else:
             section(inputs)

@@ -1,9 +1,13 @@
 """Bytes and time of .kmq, against lossless JPEG XL and our own PNG."""
 
+from statistics import fmean
+
 import numpy as np
+from PIL import Image
 
 import kmquant
-from benchmarks.common import geometric_mean, heading, row, run, side_by_side
+from benchmarks.common import geometric_mean, heading, row, run, side_by_side, timed
+from kmquant.metrics.ssimulacra2 import Scorer
 
 
 def _compare(path, k, scratch):
@@ -48,3 +52,19 @@ def against_jpeg_xl(inputs):
     if ratios:
         mean = geometric_mean(ratios)
         print(f"\nGraphics, against our PNG: {mean:.3f}, and {max(ratios):.3f} at worst.")
+
+
+def default_dither(inputs):
+    """What a dither that the bundle's own model prices saves, against storing the PNG's."""
+
+    def measured(path, format):
+        source = np.array(Image.open(path).convert("RGB"))
+        time, image = timed(kmquant.quantize, source, format=format)
+        more, data = timed(image.to_bytes, "kmq")
+        return len(data), Scorer(source).score(image.to_array()), time + more
+
+    heading("dithered for", "kB as `.kmq`", "SSIMULACRA2", "time")
+    for format in ("png", "kmq"):
+        sizes, found, times = zip(*(measured(path, format) for path in inputs.photos), strict=True)
+        cells = f"{geometric_mean(sizes) / 1000:.1f}", f"{fmean(found):.1f}"
+        row(f"`{format}`", *cells, f"{fmean(times) * 1e3:.0f} ms")

@@ -11,6 +11,7 @@ from pathlib import Path
 from PIL import Image
 
 from kmquant.batch.walk import IMAGE_SUFFIXES
+from kmquant.machine import cores
 
 KMQUANT = Path(sys.executable).with_name("kmquant")
 PNGQUANT = Path(sys.executable).with_name("pngquant")
@@ -24,7 +25,7 @@ sys.exit(status != 0)"""
 
 
 def images_in(folder):
-    found = Path(folder).iterdir() if folder else ()
+    found = Path(folder).rglob("*") if folder else ()
     return sorted(path for path in found if path.suffix.lower() in IMAGE_SUFFIXES)
 
 
@@ -34,20 +35,23 @@ class Inputs:
     photos: list
     graphics: list
     large: list
+    docs: list
+    clips: str
 
     @classmethod
-    def as_png(cls, scratch, *folders):
+    def as_png(cls, scratch, *folders, clips):
         """Copies of each folder's images as PNG, which every peer reads."""
-        groups = [[], [], []]
+        groups = [[], [], [], []]
         for number, (folder, group) in enumerate(zip(folders, groups, strict=True)):
             (scratch / str(number)).mkdir()
             for path in images_in(folder):
-                group.append(scratch / str(number) / f"{path.name}.png")
+                name = "+".join(path.relative_to(folder).parts)
+                group.append(scratch / str(number) / f"{name}.png")
                 if path.suffix == ".png":
                     shutil.copyfile(path, group[-1])
                 else:
                     Image.open(path).save(group[-1])
-        return cls(scratch, *groups)
+        return cls(scratch, *groups, clips)
 
     def empty(self, name):
         shutil.rmtree(self.scratch / name, ignore_errors=True)
@@ -65,6 +69,22 @@ class Inputs:
 def run(*command, **options):
     options = {"check": True, "capture_output": True, "text": True} | options
     return subprocess.run(list(map(str, command)), **options)
+
+
+def ours(inputs, source, *options):
+    """Compresses a file or a folder into an empty folder, which it returns."""
+    out = inputs.empty("ours")
+    run(KMQUANT, "compress", source, "-o", out, "-q", *options)
+    return out
+
+
+def pngquant(inputs, source, *options):
+    """The same with pngquant, on all cores."""
+    paths = sorted(source.iterdir()) if source.is_dir() else [source]
+    names, out = "\0".join(path.name for path in paths), inputs.empty("theirs")
+    command = (PNGQUANT, "--strip", "-o", out / "{}", *options, paths[0].parent / "{}")
+    run("xargs", "-0", "-P", cores(), "-I{}", *command, input=names)
+    return out
 
 
 def timed(function, *arguments, **options):

@@ -1,75 +1,48 @@
 """Bytes and perceptual scores, against pngquant."""
 
-import io
 import json
-import shutil
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import fmean
 
 from matplotlib.figure import Figure
-from PIL import Image, ImageCms
-from ssimulacra2 import compute_ssimulacra2
 
-from benchmarks.common import KMQUANT, PNGQUANT, geometric_mean, heading, row, run, side_by_side
-from kmquant.machine import cores
+from benchmarks.common import (
+    KMQUANT,
+    geometric_mean,
+    heading,
+    ours,
+    pngquant,
+    row,
+    run,
+    side_by_side,
+)
+from benchmarks.scores import scores
 
 PLOT = Path("build/bench/bytes-and-score.png")
 
 
-def _as_viewed(path, folder):
-    """What a colour-managed viewer shows on mid-grey, as a file without tags."""
-    image = Image.open(path)
-    icc, rgba = image.info.get("icc_profile"), image.convert("RGBA")
-    if icc and icc[16:20] == b"RGB ":
-        rgba = ImageCms.profileToProfile(rgba, io.BytesIO(icc), ImageCms.createProfile("sRGB"))
-    out = folder / f"{path.parent.name}-{path.name}.ppm"
-    Image.alpha_composite(Image.new("RGBA", rgba.size, (128, 128, 128)), rgba).convert("RGB").save(
-        out
-    )
-    return out
-
-
-def _scores(inputs, results, sources, butteraugli=False):
-    """SSIMULACRA2 and, if wanted and installed, Butteraugli's 3-norm, for each source."""
-    folder = inputs.empty("viewed")
-
-    def score(source):
-        pair = _as_viewed(source, folder), _as_viewed(results / source.name, folder)
-        known = butteraugli and shutil.which("butteraugli_main")
-        distance = run("butteraugli_main", *pair).stdout.split()[-1] if known else "nan"
-        return compute_ssimulacra2(*pair), float(distance)
-
-    with ThreadPoolExecutor(cores()) as pool:
-        return list(zip(*pool.map(score, sources), strict=True))
-
-
-def _ours(inputs, sources, *options):
+def _reported(inputs, sources, *options):
     out = inputs.empty("ours")
     done = run(KMQUANT, "compress", sources[0].parent, "-o", out, "--json", *options, check=False)
     return out, [json.loads(line) for line in done.stdout.splitlines()]
 
 
-def _theirs(inputs, sources, k=256):
-    out = inputs.empty("theirs")
-    for source in sources:
-        run(PNGQUANT, "--strip", "-o", out / source.name, k, source)
-    return out
-
-
 def _summary(inputs, results, sources, butteraugli):
     size = geometric_mean((results / source.name).stat().st_size for source in sources)
-    return size, *map(fmean, _scores(inputs, results, sources, butteraugli))
+    each = scores(inputs, results, sources, butteraugli=butteraugli)
+    return size, fmean(one.ssimulacra2 for one in each), fmean(one.norm for one in each)
 
 
 def against_pngquant(inputs):
     heading("images", "tool", "bytes", "SSIMULACRA2 (high is good)", "Butteraugli (low is good)")
     for name, sources in (("photos", inputs.photos), ("graphics", inputs.graphics)):
         if sources:
-            base, score, distance = _summary(inputs, _theirs(inputs, sources), sources, True)
+            base, score, distance = _summary(
+                inputs, pngquant(inputs, sources[0].parent), sources, True
+            )
             row(name, "pngquant", "1.000", f"{score:.2f}", f"{distance:.3f}")
             for effort in ("fast", "default", "best"):
-                results, _ = _ours(inputs, sources, "--effort", effort)
+                results = ours(inputs, sources[0].parent, "--effort", effort)
                 size, score, distance = _summary(inputs, results, sources, True)
                 row(
                     name,
@@ -87,7 +60,7 @@ def curve(inputs):
     heading("k", "kmquant kB", "score", "pngquant kB", "score")
     points = []
     for k in ks:
-        both = _ours(inputs, photos, "-k", k)[0], _theirs(inputs, photos, k)
+        both = ours(inputs, photos[0].parent, "-k", k), pngquant(inputs, photos[0].parent, k)
         summaries = [_summary(inputs, results, photos, False) for results in both]
         points.append([(size / 1000, score) for size, score, _ in summaries])
         row(k, *(f"{value:.1f}" for point in points[-1] for value in point))
@@ -109,6 +82,16 @@ def curve(inputs):
     print(f"\nThe plot is {PLOT}.")
 
 
+def few_colors(inputs):
+    photos = inputs.photos
+    heading("k", "score, `--dither diffusion`", "pngquant's", "bytes / pngquant's")
+    for k in (4, 8, 16):
+        results = ours(inputs, photos[0].parent, "-k", k, "--dither", "diffusion")
+        size, score, _ = _summary(inputs, results, photos, False)
+        base, peer, _ = _summary(inputs, pngquant(inputs, photos[0].parent, k), photos, False)
+        row(k, f"{score:.1f}", f"{peer:.1f}", f"{size / base:.2f}")
+
+
 def targets(inputs):
     photos = inputs.photos
     heading("option", "met", "range", "time / a plain run")
@@ -119,13 +102,14 @@ def targets(inputs):
         ("--max-bytes", 120_000),
     ):
         plain, searched = side_by_side(
-            lambda: _ours(inputs, photos), lambda o=(option, value): _ours(inputs, photos, *o)
+            lambda: _reported(inputs, photos),
+            lambda o=(option, value): _reported(inputs, photos, *o),
         )
-        results, records = _ours(inputs, photos, option, value)
+        _, records = _reported(inputs, photos, option, value)
         met = [record for record in records if record["status"] == "written"]
         if option == "--quality":
-            scores = _scores(inputs, results, [Path(r["input"]) for r in met])[0] if met else []
-            span = f"scores {min(scores, default=0):.1f} to {max(scores, default=0):.1f}"
+            found = [record["quality"] for record in met] or [0]
+            span = f"scores {min(found):.1f} to {max(found):.1f}"
         else:
             used = [r["output_bytes"] / value for r in met if 16 < r["k"] < 250] or [0]
             span = f"{min(used):.0%} to {max(used):.0%} of the budget, at 17 to 249 colours"

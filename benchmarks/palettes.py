@@ -9,6 +9,8 @@ from sklearn.cluster import KMeans
 import kmquant
 from benchmarks.common import geometric_mean, heading, row, side_by_side, timed
 
+_EVERY = 3  # of the photos: scikit-learn takes seconds on each
+
 
 def _compare(path, k):
     pixels = np.array(Image.open(path).convert("RGB"))
@@ -25,7 +27,7 @@ def _compare(path, k):
 def against_scikit_learn(inputs):
     heading("k", "error", "error, `--effort best`", "`quantize()`", "`fit`", "faster by")
     for k in (4, 16, 64, 256):
-        columns = zip(*(_compare(path, k) for path in inputs.photos), strict=True)
+        columns = zip(*(_compare(path, k) for path in inputs.photos[::_EVERY]), strict=True)
         error, best, ours, theirs = map(geometric_mean, columns)
         row(
             k,

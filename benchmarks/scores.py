@@ -1,0 +1,53 @@
+"""Perceptual scores of results, as a colour-managed viewer shows them."""
+
+import io
+import math
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageCms
+
+from benchmarks.common import run
+from kmquant.machine import cores
+from kmquant.metrics.ssimulacra2 import Scorer
+
+_LEAST_SIDE = 8  # of Butteraugli
+
+
+class Scores(NamedTuple):
+    ssimulacra2: float
+    worst_spot: float  # Butteraugli's maximum
+    norm: float  # and its 3-norm
+
+
+def _as_viewed(path, ground):
+    image = Image.open(path)
+    icc, rgba = image.info.get("icc_profile"), image.convert("RGBA")
+    if icc and icc[16:20] == b"RGB ":
+        rgba = ImageCms.profileToProfile(rgba, io.BytesIO(icc), ImageCms.createProfile("sRGB"))
+    under = Image.new("RGBA", rgba.size, (ground,) * 3)
+    return np.array(Image.alpha_composite(under, rgba).convert("RGB"))
+
+
+def scores(inputs, results, sources, *, ground=128, butteraugli=True):
+    """Of each source's namesake in the folder `results`, over the grey `ground`."""
+    folder = inputs.empty("viewed")
+
+    def score(source):
+        pair = _as_viewed(source, ground), _as_viewed(results / source.name, ground)
+        if np.array_equal(*pair):
+            return Scores(100, 0, 0)
+        distances = math.nan, math.nan
+        if butteraugli and shutil.which("butteraugli_main"):
+            paths = [folder / f"{source.name}-{side}.ppm" for side in "ab"]
+            margins = [(0, max(_LEAST_SIDE - side, 0)) for side in pair[0].shape[:2]]
+            for pixels, path in zip(pair, paths, strict=True):
+                Image.fromarray(np.pad(pixels, [*margins, (0, 0)], "edge")).save(path)
+            words = run("butteraugli_main", *paths).stdout.split()
+            distances = float(words[0]), float(words[-1])
+        return Scores(Scorer(pair[0]).score(pair[1]), *distances)
+
+    with ThreadPoolExecutor(cores()) as pool:
+        return list(pool.map(score, sources))
