@@ -48,6 +48,7 @@ class Recipe(NamedTuple):
     rate_weight: float = 1.0  # scales the error that the dither trades for a byte; 0 trades none
     auto: bool = False  # whether to stop short of k colours once more would not show
     leeway: float | None = None  # scales how far drawn things may change colour; None is no limit
+    outlines: bool = True  # whether the outline of a photo on a plain ground counts as drawn
     most: int = MAX_COLORS  # entries in all, with those that keeping drawn things adds beyond k
 
     @classmethod

@@ -86,7 +86,7 @@ class Tuning(NamedTuple):
     plain_error_limit: float = 4.0
     plain_strength: float = 0.85
     #: The width of a cell of colours that share one nearest entry, in the same unit.
-    cell_width: float = 1.2
+    cell_width: float = 1.4
 
     # The prices and strengths above, for the dither that a .kmq bundle's own model prices.
     kmq_smooth_price: float = 0.3

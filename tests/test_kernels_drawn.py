@@ -105,8 +105,9 @@ def test_mend():
     for at in zip(*np.nonzero(visibility), strict=True):
         each = [excess(pixels[at], color, int(visibility[at])) for color in colors]
         usable = (colors[:, 3] == 255) | (pixels[at][3] < 255)
-        if each[indices[at]] > 1:
-            expected[at] = np.where(usable, each, np.inf).argmin()
+        own, best = each[indices[at]], np.where(usable, each, np.inf).argmin()
+        if own > 1 and each[best] < max(own / 2, 1):
+            expected[at] = best
     assert (expected != indices).any()
     drawn.mend(pixels, visibility, colors, indices, LIMITS)
     assert np.array_equal(indices, expected)

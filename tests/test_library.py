@@ -21,6 +21,7 @@ from PIL import Image, ImageCms
 
 import kmquant.api
 from kmquant import KmquantError, UsageError, kmeans, load, quantize
+from kmquant.pipeline import still
 from kmquant.settings import Settings
 
 JPEG = encoded(photo(), "JPEG")
@@ -185,6 +186,14 @@ def test_threads_decode_side_by_side_and_their_logs_arrive(monkeypatch, capfd):
         first, second = pool.map(lambda data: quantize(data, 4).to_bytes(), [JPEG, JPEG])
     assert first == second
     assert capfd.readouterr().err.count("Corrupt JPEG data") == 2
+
+
+def test_threads_quantize_side_by_side(monkeypatch):
+    both_inside, design = threading.Barrier(2, timeout=20), still.design
+    monkeypatch.setattr(still, "design", lambda *given: (both_inside.wait(), design(*given))[1])
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(lambda data: quantize(data).to_bytes(), [JPEG, JPEG])
+    assert first == second
 
 
 def python(code):

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from helpers import photo, put, records
+from helpers import SAMPLES, photo, put, records, shown
 from PIL import Image, ImageDraw, ImageFont
 
 from kmquant import machine, quantize
@@ -72,3 +72,10 @@ def test_the_edges_of_grey_text_take_no_tint_from_other_inks(options):
     pixels = np.array(image)
     result = quantize(pixels, **options).to_array()
     assert np.ptp(result[np.ptp(pixels, axis=2) == 0], axis=1).max() <= 9
+
+
+def test_a_photo_on_a_plain_ground_still_fits_a_small_size():
+    pixels = np.pad(
+        shown(SAMPLES / "astronaut.jpg")[:256], [(40, 40), (40, 40), (0, 0)], constant_values=255
+    )
+    assert len(quantize(pixels, max_bytes=11_000).to_bytes()) <= 11_000

@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kmquant.analysis.flats import FlatAreas
 from kmquant.kernels.drawn import Limits, Sight, pixel_visibility, tile_runs
@@ -13,6 +14,8 @@ from kmquant.tuning import Tuning
 _LEAST_FLAT_SHARE = 0.04
 _LEAST_RUN_PIXELS = 8  # of a tile's 16
 _LEAST_RANGE = 8  # a gentler slope is a gradient, whose bands a dither has to hide
+#: A photo is taken to reach so many tiles from one that has this range and no runs nearby.
+_PHOTO_REACH, _LEAST_GRAIN = 6, 16
 _ALIKE = 6
 _LONG_RUN = 14  # equal pixels in a row: longer than the stem of a letter
 _FLARE = 20  # levels that are added to lumas before they are compared
@@ -22,22 +25,31 @@ _INK, _EDGE, _TINT = 12, 40, 9
 SOUND = 2.0
 
 
-def drawn_tiles(frame: U8Array, flats: FlatAreas) -> U8Array | None:
+def _grown(mask: NDArray[np.bool_], steps: int) -> NDArray[np.bool_]:
+    """A mask of tiles, spread to those within so many steps along both axes."""
+    mask = mask.copy()
+    for side in (mask, mask.T) * steps:
+        before = side.copy()
+        side[1:] |= before[:-1]
+        side[:-1] |= before[1:]
+    return mask
+
+
+def drawn_tiles(frame: U8Array, flats: FlatAreas, *, outlines: bool = True) -> U8Array | None:
     """1 for each tile of an H x W x C frame that has an edge beside runs of equal pixels.
 
-    Returns None for a photo, which has neither transparency nor many of the `flats`.
+    Returns None for a photo, which has neither transparency nor many of the `flats`. Without
+    `outlines`, the edges where a photo meets a plain ground do not count.
     """
     pixels = frame.shape[0] * frame.shape[1]
     if frame.shape[2] == 3 and flats.solid(pixels).areas.sum() < _LEAST_FLAT_SHARE * pixels:
         return None
     parts = each_band(lambda rows: tile_runs(frame[rows]), frame.shape)
     runs, ranges = (np.concatenate(tiles) for tiles in zip(*parts, strict=True))
-    plain = runs >= _LEAST_RUN_PIXELS
-    for side in (plain, plain.T):  # spread to the neighbouring tiles
-        before = side.copy()
-        side[1:] |= before[:-1]
-        side[:-1] |= before[1:]
-    drawn: U8Array = (plain & (ranges >= _LEAST_RANGE)).view(np.uint8)
+    beside_plain = _grown(runs >= _LEAST_RUN_PIXELS, 1)
+    if not outlines:
+        beside_plain &= ~_grown(~beside_plain & (ranges >= _LEAST_GRAIN), _PHOTO_REACH)
+    drawn: U8Array = (beside_plain & (ranges >= _LEAST_RANGE)).view(np.uint8)
     return drawn
 
 

@@ -5,11 +5,12 @@ A fixed bin size would be too coarse for a picture of narrow gamut, such as a gr
 """
 
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import reduce
 
 import numpy as np
 
 from kmquant.kernels.histogram import Bins, Weights
+from kmquant.lazy import lazy
 from kmquant.machine import bands, in_threads
 from kmquant.model import OPAQUE, ColorKeys, F64Array, I64Array, U8Array, unpack
 
@@ -46,7 +47,7 @@ class Histogram:
     def opaque(self) -> np.typing.NDArray[np.bool_]:
         return np.asarray(self.keys >> 24 == OPAQUE)
 
-    @cached_property
+    @lazy
     def means(self) -> F64Array:
         """N x 4 RGBA, not premultiplied."""
         _, weights, *colors, alpha, _ = self.sums.T.astype(np.float64, order="C")

@@ -1,7 +1,6 @@
 """All that palette design needs to know of some pictures, in bounded memory."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from kmquant.analysis.exact import distinct_colors
 from kmquant.analysis.flats import NONE, FlatAreas, find_flats
 from kmquant.analysis.histogram import Histogram, histogram, merge
 from kmquant.kernels.histogram import Weights
+from kmquant.lazy import lazy
 from kmquant.model import ColorKeys, I64Array, Picture, U8Array, distinct
 from kmquant.recipe import Recipe
 from kmquant.settings import MAX_COLORS
@@ -28,7 +28,7 @@ class ColorStats:
     edges: I64Array = field(default_factory=lambda: np.zeros(4, np.int64))  # as `edge_sums` adds
     marks: ColorKeys = field(default_factory=lambda: np.zeros(0, np.uint32))  # of nine-patches
 
-    @cached_property
+    @lazy
     def visible(self) -> Histogram:
         """The histogram without its transparent bin, and with similar colours together."""
         return self.histogram.select(self.histogram.keys != 0).in_z_order()
@@ -62,20 +62,20 @@ class Analysis:
         self.picture, self.pixels = picture, picture.frames[0]
         self._recipe = recipe
 
-    @cached_property
+    @lazy
     def _flats(self) -> FlatAreas:
         return find_flats(self.pixels)
 
-    @cached_property
+    @lazy
     def _drawn(self) -> U8Array | None:
-        return drawn.drawn_tiles(self.pixels, self._flats)
+        return drawn.drawn_tiles(self.pixels, self._flats, outlines=self._recipe.outlines)
 
-    @cached_property
+    @lazy
     def levels(self) -> U8Array:
         """The texture level of each tile."""
         return texture.levels(self.pixels, self._drawn)
 
-    @cached_property
+    @lazy
     def visibility(self) -> U8Array | None:
         """H x W, as `drawn.visibility` gives it; None for a photo."""
         tiles = self._drawn
@@ -88,7 +88,7 @@ class Analysis:
         tiles = texture.weights(self.levels, recipe.tuning)
         return Weights(tiles, self.visibility, drawn.weights(recipe.tuning))
 
-    @cached_property
+    @lazy
     def stats(self) -> ColorStats:
         pixels, recipe = self.pixels, self._recipe
         stats = ColorStats(

@@ -5,7 +5,6 @@ import os
 import struct
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
@@ -17,6 +16,7 @@ from kmquant.color.icc import as_profile
 from kmquant.errors import KmquantError, UsageError
 from kmquant.formats.header import Header
 from kmquant.formats.registry import FORMATS, format_named
+from kmquant.lazy import lazy
 from kmquant.metrics.report import Report
 from kmquant.model import OPAQUE, IndexedImage, U8Array, reindexed
 from kmquant.pipeline.candidates import Candidate
@@ -49,7 +49,7 @@ class QuantizedImage:
         animation, size = self._result.animation, self._image.frames.shape[1:]
         return (animation.frames, *size) if animation else size
 
-    @cached_property
+    @lazy
     def indices(self) -> NDArray[np.uint8 | np.uint16 | np.uint32]:
         """H x W uint8, or F x H x W for an animation; wider if `palette` has over 256 entries."""
         if not self._result.animation:

@@ -23,7 +23,9 @@ _WORKING_EXPONENT = 400
 _SAMPLE, _SAMPLE_PER_CENTRE, _SAMPLE_ONE_IN = 8192, 128, 32
 _SEARCH_WORK = 300_000_000  # multiplications of one pass, times rounds
 _MOST_ROUNDS = 30
-_STEPS = 4
+_STEPS, _TRIES = 4, 3
+#: Where the points are this many times the sample, a patient search costs little beside the rest.
+_PATIENT_FROM, _PATIENT = 10, (8, 8)
 _OVERSHOOT = 3
 _MOST_JOINS = 2048
 
@@ -119,7 +121,8 @@ def _searched(points: Points, k: int) -> F64Array:
         splits(sample, min(_OVERSHOOT * k, k + _MOST_JOINS), sample.coordinates[:0], 0)[0]
     )
     centres = merge_clusters(pieces.means(), pieces.weights, k)
-    centres = local_search(sample, centres, rounds, _STEPS)
+    steps, tries = (_STEPS, _TRIES) if len(points.weights) < _PATIENT_FROM * size else _PATIENT
+    centres = local_search(sample, centres, rounds, steps, tries=tries)
     if len(centres) < k:  # the sample had too few distinct points
         return splits(points, k, centres, 0)[0]
     return centres

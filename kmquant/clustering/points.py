@@ -4,7 +4,6 @@
 is quicker for a few dimensions of modest range.
 """
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 
 from kmquant.kernels import cluster as kernels
 from kmquant.kernels.kmeans import ERROR, REMOVAL_COST, SUMS, WEIGHT, Clustering, padded
+from kmquant.lazy import lazy
 from kmquant.machine import in_threads
 from kmquant.model import F64Array
 
@@ -73,12 +73,12 @@ class Points:
         self.coordinates = coordinates
         self.weights = np.ascontiguousarray(weights, np.float64)
 
-    @cached_property
+    @lazy
     def rows(self) -> F64Array:
         """The coordinates as the double-precision kernels take them."""
         return padded(self.coordinates)
 
-    @cached_property
+    @lazy
     def _extent(self) -> float:
         return float(max(self.rows.max(), -self.rows.min()))
 

@@ -8,7 +8,6 @@ from kmquant.clustering.seeding import split, worst_clusters
 from kmquant.model import F64Array
 
 _DEEPEST_BREATH = 32
-_SINGLE_TRIES = 3
 
 
 def remove_cheapest(points: Points, centres: F64Array, count: int, pinned: int) -> F64Array:
@@ -26,11 +25,12 @@ def remove_cheapest(points: Points, centres: F64Array, count: int, pinned: int) 
 
 
 def local_search(
-    points: Points, centres: F64Array, rounds: int, steps: int, pinned: int = 0
+    points: Points, centres: F64Array, rounds: int, steps: int, pinned: int = 0, tries: int = 3
 ) -> F64Array:
     """Add centres where error is highest, settle, remove as many, and keep what is better.
 
-    A round that gains nothing halves the number added; at one, it tries the next worst cluster.
+    A round that gains nothing halves the number added; at one, it tries the next worst cluster,
+    and gives up after `tries` of them.
     """
     free = len(centres) - pinned
     if free == 0:
@@ -39,7 +39,7 @@ def local_search(
     depth, misses = min(max(free // 6, 2), free, _DEEPEST_BREATH), 0
     for _ in range(rounds):
         chosen = worst_clusters(best)[misses : misses + depth]
-        if len(chosen) == 0 or misses == _SINGLE_TRIES:
+        if len(chosen) == 0 or misses == tries:
             break
         grown = relax(points, split(points, best, chosen, pinned), steps // 2, pinned)
         shrunk = remove_cheapest(points, grown, len(grown) - len(centres), pinned)

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from kmquant.formats import writing
 from kmquant.formats.registry import Format
+from kmquant.lazy import lazy
 from kmquant.metrics.report import Report, figures
 from kmquant.model import IndexedImage, U8Array
 from kmquant.pipeline.prepare import fitted
@@ -50,7 +50,7 @@ class Candidate:
         lossless = lossless and np.array_equal(result.colors, image.colors)
         return cls(result, format, request, tuple(dict.fromkeys(notes + changes)), lossless)
 
-    @cached_property
+    @lazy
     def data(self) -> Data:
         """The whole file."""
         if self.animation:

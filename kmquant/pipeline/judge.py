@@ -1,11 +1,11 @@
 """The judge: holds candidates to their source, and picks the one that the user asked for."""
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 
 from kmquant.analysis.drawn import SOUND, limits
 from kmquant.color.profiles import in_srgb
 from kmquant.errors import KmquantError, TargetError
+from kmquant.lazy import lazy
 from kmquant.metrics.verdict import Reference, spot_error
 from kmquant.model import Picture
 from kmquant.pipeline.candidates import Candidate
@@ -35,8 +35,9 @@ class Judge:
         self._spots: dict[Candidate, float] = {}
         self._references: dict[int, Reference] = {}
 
-    @cached_property
-    def _has_drawing(self) -> bool:
+    @lazy
+    def has_drawing(self) -> bool:
+        """Whether there is any worst spot to hold."""
         return any(analysis.visibility is not None for analysis in self._renderer.analyses)
 
     def _reference(self, number: int, source: Picture) -> Reference:
@@ -74,7 +75,7 @@ class Judge:
 
     def spot(self, candidate: Candidate) -> float:
         """The most that anything drawn has changed colour, in multiples of its tolerance."""
-        if candidate not in self._spots and self._has_drawing:
+        if candidate not in self._spots and self.has_drawing:
             for _ in self._pairs(candidate):
                 pass
         return self._spots.get(candidate, 0)
@@ -105,7 +106,7 @@ class Judge:
                     return one
         sound = [one for one in offered if self.holds(one, LEEWAY_FOR_SIZE)] or offered
         least = min(len(one.data) for one in sound)
-        what = "size that keeps its colours apart" if self._has_drawing else "size"
+        what = "size that keeps its colours apart" if self.has_drawing else "size"
         raise TargetError(
             f"nothing fits in {budget:,} bytes; the smallest {what} is {least:,} bytes"
         )

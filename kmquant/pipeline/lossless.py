@@ -1,7 +1,6 @@
 """The candidate that changes no sample, and the rules for when it is the only one."""
 
 from collections.abc import Iterable
-from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from kmquant.analysis.exact import distinct_colors
 from kmquant.formats import reading
 from kmquant.formats.png.lossless import LosslessPng, recompress_animation
 from kmquant.formats.png.raster import GREY, GREY_ALPHA, PALETTE
+from kmquant.lazy import lazy
 from kmquant.metrics.report import Measures, Report, figures
 from kmquant.model import Picture, distinct
 from kmquant.pipeline.plan import Plan
@@ -36,7 +36,7 @@ class Recompressed:
             return not plan.settings.first_frame
         return name == "png" and header.frames == 1 and not header.deep
 
-    @cached_property
+    @lazy
     def _still(self) -> LosslessPng | None:
         plan, effort = self._plan, self._plan.settings.effort
         if plan.format.name != "png" or plan.header.frames > 1:
@@ -50,7 +50,7 @@ class Recompressed:
         """Roughly the size of `data`, and no less, for a fraction of the time."""
         return self._still.estimate if self._still else len(self.data)
 
-    @cached_property
+    @lazy
     def data(self) -> bytes:
         """The whole file."""
         if self._still:

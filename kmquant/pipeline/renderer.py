@@ -1,13 +1,14 @@
 """Makes candidates of one source, a frame at a time."""
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property, partial, reduce
+from functools import partial, reduce
 from itertools import chain, repeat
 
 import numpy as np
 
 from kmquant.analysis.stats import Analysis, ColorStats
 from kmquant.formats import writing
+from kmquant.lazy import lazy
 from kmquant.metrics.report import Measures
 from kmquant.model import IndexedImage, Picture, U8Array, reindexed
 from kmquant.palette.entries import Palette, imposed
@@ -66,7 +67,7 @@ class Renderer:
             self._original = original and original._replace(converted=picture.tags != source.tags)
             yield Analysis(picture, self.plan.recipe)
 
-    @cached_property
+    @lazy
     def _fixed(self) -> Palette | None:
         if not (given := self.plan.settings.palette):
             return self.plan.shared
@@ -74,17 +75,17 @@ class Renderer:
         palettes = (imposed(analysis.picture, given, bits) for analysis in self.analyses)
         return max(palettes, key=lambda palette: len(palette.colors))
 
-    @cached_property
+    @lazy
     def _scenes(self) -> list[Scene]:
         return find_scenes(self.analyses, self.plan)
 
-    @cached_property
+    @lazy
     def stats(self) -> ColorStats:
         """The colours of the whole source."""
         parts = (scene.stats for scene in self._scenes)
         return reduce(lambda whole, part: whole.joined(part, self.plan.recipe), parts)
 
-    @cached_property
+    @lazy
     def plain(self) -> Candidate:
         """The candidate of the plan's own recipe."""
         return self.render(self.plan.recipe)

@@ -54,7 +54,15 @@ def choose(source: Iterable[Picture], plan: Plan, input_bytes: int) -> Candidate
 
     judge = Judge(renderer)
     if settings.max_bytes is not None:
-        return judge.pick(search.near_size(renderer, settings.max_bytes))
+        try:
+            return judge.pick(search.near_size(renderer, settings.max_bytes))
+        except TargetError:
+            if not (plan.recipe.outlines and judge.has_drawing):
+                raise
+        # What stood in the way may be only the outline of a photo, which has no inks to merge.
+        return choose(
+            source, plan._replace(recipe=plan.recipe._replace(outlines=False)), input_bytes
+        )
     assert judge.quality is not None
     find = search.above_floor if settings.quality is None else search.near_quality
     return judge.pick(find(renderer, judge, judge.quality))

@@ -17,7 +17,7 @@ _SEARCHES: dict[Effort, dict[str, int]] = {
     "best": {"depth": 256, "long_enough": 258, "shortenings": 8, "rounds": 4},
 }
 _BLOCK_NODES = 1 << 15
-_NOISY_SHARE = 0.4  # of bytes that differ from the one before
+_NOISY_SHARE = 0.25  # of bytes that differ from the one before
 _SAMPLE_STEP = 61
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
 from typing import NamedTuple
 
 import deflate
@@ -16,6 +15,7 @@ from kmquant.formats.png.chunks import FRAME_CONTROL, Chunk, Contents, parse
 from kmquant.formats.png.image_data import zlib_stream
 from kmquant.formats.png.raster import GREY, GREY_ALPHA, PALETTE, RGB, RGBA, Raster, bit_depth
 from kmquant.kernels.png import filter_costs, filter_rows
+from kmquant.lazy import lazy
 from kmquant.model import OPAQUE, Picture, Tags, U8Array
 from kmquant.settings import MAX_COLORS, Effort
 
@@ -121,7 +121,7 @@ class LosslessPng:
         raster = raster._replace(samples=upright(raster.samples[None], turn)[0])
         return cls(raster, tags, effort, stored=None if turn > 1 else contents)
 
-    @cached_property
+    @lazy
     def data(self) -> bytes:
         """The whole file."""
         files = [self._file(self.raster, _image_data(self._best, self._effort))]

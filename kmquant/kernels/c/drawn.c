@@ -151,7 +151,8 @@ EXPORT i64 cover(const Limits *limits, const u8 *rgba, const u8 *visibility, i64
     return picked;
 }
 
-/* Gives each drawn pixel that its entry leaves beyond its limits the entry that leaves it closest.
+/* Gives each drawn pixel that its entry leaves beyond its limits the entry that leaves it closest,
+   if that is within them or halves the excess: a smaller gain is not worth undoing the dither.
    `palette` holds `k` RGBA colours, of which an opaque pixel may take only the opaque. */
 EXPORT void mend(const Limits *limits, const u8 *pixels, i64 channels, const u8 *visibility, i64 count,
                  const u8 *palette, i64 k, u8 *indices) {
@@ -161,6 +162,7 @@ EXPORT void mend(const Limits *limits, const u8 *pixels, i64 channels, const u8 
         u32 key = pixel_key(pixels + i * channels, channels), own = pixel_key(palette + 4 * indices[i], 4);
         float least = key == own ? 0 : excess_of(limits, key, own, visibility[i]);
         if (least <= 1) continue;
+        least = MAX(least / 2, 1);
         for (i64 j = 0; j < k; j++) {
             u32 other = pixel_key(palette + 4 * j, 4);
             int green = (int)(other >> 8 & 255) - (int)(key >> 8 & 255);
