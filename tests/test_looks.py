@@ -28,12 +28,12 @@ def errors(pixels, **options):
 def test_no_seam_shows_where_bands_of_rows_meet():
     """A dither that starts cold lays a row of plain bands, with no specks, across a gradient."""
     pixels = pictures.gradient(1400, 1600)
-    indices = quantize(pixels, 24).indices
+    indices = quantize(pixels, 48).indices
     specks = (indices[:, 1:] != indices[:, :-1]).mean(axis=1)
     seams = [rows.start for rows in machine.bands(1600, 1400)[1:]]
     assert seams
     for row in seams:
-        assert specks[row] > 0.6 * np.median(specks[row - 12 : row + 12])
+        assert specks[row] > 0.85 * np.median(specks[row - 12 : row + 12])
 
 
 @pytest.mark.parametrize("grain", [0.7, 1.5])
