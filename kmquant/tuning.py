@@ -26,6 +26,8 @@ class Tuning(NamedTuple):
     #: The mean squared error that does not show, and the power by which empty ground raises it.
     unseen_error: float = 3.0
     dilution: float = 0.3
+    #: How much less error passes in a picture that is all gradients.
+    banding: float = 8.0
     #: The grey levels by which a panel may move and still be visually lossless.
     spot_tolerance: float = 2.2
     #: How much an error shows, against a panel's: in a lone pixel, the stem of a letter, a small

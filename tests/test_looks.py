@@ -8,6 +8,7 @@ from helpers import SAMPLES, photo, put, records, shown
 from PIL import Image, ImageDraw, ImageFont
 
 from kmquant import machine, quantize
+from kmquant.metrics.ssimulacra2 import Scorer
 from tools import bands, pictures
 
 BANDS = json.loads(bands.BANDS.read_text())
@@ -79,3 +80,10 @@ def test_a_photo_on_a_plain_ground_still_fits_a_small_size():
         shown(SAMPLES / "astronaut.jpg")[:256], [(40, 40), (40, 40), (0, 0)], constant_values=255
     )
     assert len(quantize(pixels, max_bytes=11_000).to_bytes()) <= 11_000
+
+
+def test_a_gentle_gradient_gets_the_colours_that_keep_it_from_banding():
+    y, x = np.mgrid[:256, :256] / 255
+    pixels = np.dstack([150 + 25 * x + 9 * y, 190 + 22 * x * x + 14 * y, 232 + 9 * x - 20 * y * y])
+    pixels = np.pad(pixels.round().astype(np.uint8), [(20, 20), (20, 20), (0, 0)])
+    assert Scorer(pixels).score(quantize(pixels).to_array()) > 89

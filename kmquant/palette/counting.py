@@ -17,6 +17,7 @@ from kmquant.palette.fitting import coarse, opaque_points, points_of
 from kmquant.recipe import Recipe
 
 SOFT_EDGES_FROM = 8  # with this many entries, soft edges get one whatever it gains
+_SMOOTH = 0.7 * 255  # a pixel's weight, above which it lies in a smooth area
 
 
 class Counts(NamedTuple):
@@ -34,7 +35,11 @@ def _unseen_error(bins: Histogram, recipe: Recipe) -> float:
     """
     tuning, pixels = recipe.tuning, float(bins.counts.sum())
     busy = max(pixels - float(bins.counts.max()), 1)
-    return 255 * tuning.unseen_error * busy * round(math.pow(pixels / busy, tuning.dilution), 6)
+    unseen = tuning.unseen_error * busy * round(math.pow(pixels / busy, tuning.dilution), 6)
+    # Neighbours in a gradient share their error, so it shows as bands long before noise would.
+    weights = np.delete(bins.weights * (bins.weights > _SMOOTH * bins.counts), bins.counts.argmax())
+    smooth = min(float(weights.sum()) / 255 / busy, 1)
+    return 255 * unseen / (1 + tuning.banding * smooth * smooth * smooth)
 
 
 def _gains(errors: F64Array) -> F64Array:
