@@ -13,7 +13,7 @@ from kmquant.settings import Effort
 PIECE_BYTES = 1 << 19
 _SEARCHES: dict[Effort, dict[str, int]] = {
     "fast": {"depth": 4, "long_enough": 8, "shortenings": 0, "rounds": 1},
-    "default": {"depth": 24, "long_enough": 24, "shortenings": 2, "rounds": 1},
+    "default": {"depth": 16, "long_enough": 24, "shortenings": 2, "rounds": 1},
     "best": {"depth": 256, "long_enough": 258, "shortenings": 8, "rounds": 4},
 }
 _BLOCK_NODES = 1 << 15

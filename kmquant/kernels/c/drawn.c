@@ -158,6 +158,7 @@ EXPORT void mend(const Limits *limits, const u8 *pixels, i64 channels, const u8 
                  const u8 *palette, i64 k, u8 *indices) {
     float furthest = MAX(limits->ink, limits->edge);
     for (i64 i = 0; i < count; i++) {
+        for (u64 eight; i + 8 < count && (memcpy(&eight, visibility + i, 8), !eight);) i += 8;
         if (!visibility[i]) continue;
         u32 key = pixel_key(pixels + i * channels, channels), own = pixel_key(palette + 4 * indices[i], 4);
         float least = key == own ? 0 : excess_of(limits, key, own, visibility[i]);
