@@ -30,7 +30,7 @@ INLINE float least_error(const Search *s, int low, int high) {
     i32 least = float_bits(FAR);
     float result;
     for (int n = 0; n < NEIGHBOURS; n++) {
-        i32 error = (s->symbols[n] >= low) & (s->symbols[n] < high) ? float_bits(s->errors[n]) : INT32_MAX;
+        i32 error = ((s->symbols[n] >= low) & (s->symbols[n] < high)) ? float_bits(s->errors[n]) : INT32_MAX;
         least = MIN(least, error);
     }
     return memcpy(&result, &least, 4), result;
