@@ -122,10 +122,5 @@ class Settings:
         return len(self.palette) or self.k or MAX_COLORS
 
     @property
-    def max_frame_pixels(self) -> int:
-        """The most pixels that a decoder may be asked for at once."""
-        return self.max_pixels or MAX_FRAME_PIXELS
-
-    @property
     def has_target(self) -> bool:
         return self.quality is not None or self.max_bytes is not None

@@ -1,4 +1,4 @@
-"""EXIF orientation: reading it, applying it and resetting it."""
+"""EXIF orientation: reading it and applying it."""
 
 import struct
 
@@ -27,14 +27,6 @@ def orientation(exif: bytes | None) -> int:
     found = _locate(exif or b"")
     value: int = struct.unpack_from(found[0], exif or b"", found[1])[0] if found else 1
     return value if 1 <= value <= 8 else 1
-
-
-def reset(exif: bytes) -> bytes:
-    """The same EXIF data, saying upright."""
-    patched = bytearray(exif)
-    if found := _locate(exif):
-        struct.pack_into(found[0], patched, found[1], 1)
-    return bytes(patched)
 
 
 def upright(frames: U8Array, code: int) -> U8Array:

@@ -57,10 +57,8 @@ def count_entries(bins: Histogram, pins: ColorKeys, recipe: Recipe) -> Counts:
     held = recipe.space.points(unpack(pins))
     opaque, errors = 0, [np.zeros(1), np.zeros(1)]
     if bins.opaque.any():
-        points, start = (
-            opaque_points(coarse(bins.select(bins.opaque), recipe), recipe),
-            held[is_opaque, :3],
-        )
+        points = opaque_points(coarse(bins.select(bins.opaque), recipe), recipe)
+        start = held[is_opaque, :3]
         limit = tolerated if bins.opaque.all() else tolerated / 4
         centres, errors[0] = splits(points, k - others, start, len(start), limit)
         opaque = max(len(start), 1)

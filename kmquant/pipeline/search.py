@@ -127,22 +127,23 @@ def above_floor(renderer: Renderer, judge: Judge, floor: float) -> list[Candidat
 def near_quality(renderer: Renderer, judge: Judge, quality: float) -> list[Candidate]:
     """The candidates that may be the smallest to score `quality`, best-looking first."""
     top, search = _top(renderer), _QualitySearch(renderer, judge, quality)
-    (ladder, heights, _), lowest_passing = _ladder(renderer, top), search.lowest_passing
-    plan = renderer.plan
+    ladder, heights, _ = _ladder(renderer, top)
     first = 8 + (_rising(quality) - _rising(75)) / _LOSS_SLOPE  # a photo scores 75 at 256 colours
     start = min(range(len(ladder)), key=lambda rung: abs(heights[rung] - first))
-    best = lowest_passing(ladder, heights, start)
+    best = search.lowest_passing(ladder, heights, start)
     surplus = judge.score(search.render(best)) - quality if best else 0
     if best and top.method == "priced" and surplus > 2 * _QUALITY_MARGIN:
         # One more colour can lift the score by several points. Spend the surplus on bytes.
         weights = [best.rate_weight * (1 + step / 8) for step in range(4, -1, -1)]
         finer = [best._replace(rate_weight=weight) for weight in weights]
-        best = lowest_passing(finer, [n / 8 for n in range(len(finer))], len(finer) - 1)
+        best = search.lowest_passing(finer, [n / 8 for n in range(len(finer))], len(finer) - 1)
     # Dither can make a few colours cost more than all of them.
     every = renderer.stats.colors
     offered = search.offer(top if every is not None and len(every) <= top.k else None, best)
     # Where the worst spot decides, and not the score, the plan's own recipe may be the smallest.
-    return [renderer.plain, *offered] if surplus > _MISSED_SPOT and not plan.animated else offered
+    if surplus > _MISSED_SPOT and not renderer.plan.animated:
+        return [renderer.plain, *offered]
+    return offered
 
 
 def near_size(renderer: Renderer, budget: int) -> list[Candidate]:
