@@ -20,6 +20,8 @@ runs:
       id: python
       with:
         python-version: "3.13"
+        # The job's later steps keep their own Python. This also leaves LD_LIBRARY_PATH unset, which
+        # this Python needs in a container or on a self-hosted runner, so each step below sets it.
         update-environment: false
 
     - name: Install kmquant
@@ -28,6 +30,8 @@ runs:
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
+        libraries=$(dirname "$PYTHON")/../lib
+        export LD_LIBRARY_PATH=$libraries${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
         # -I keeps the files of the checked repository off Python's path.
         venv=$RUNNER_TEMP/kmquant-venv
         scripts=$venv/bin
@@ -35,14 +39,17 @@ runs:
         "$PYTHON" -I -m venv "$venv"
         "$scripts/python" -I -m pip install --quiet "$GITHUB_ACTION_PATH"
         echo "python=$scripts/python" >>"$GITHUB_OUTPUT"
+        echo "libraries=$LD_LIBRARY_PATH" >>"$GITHUB_OUTPUT"
 
     - name: Check the images
       shell: bash
       env:
         PYTHON: ${{ steps.install.outputs.python }}
+        LIBRARIES: ${{ steps.install.outputs.libraries }}
         IMAGES: ${{ inputs.path }}
         CONFIG: ${{ inputs.config }}
       run: |
+        export LD_LIBRARY_PATH=$LIBRARIES
         summary=$RUNNER_TEMP/kmquant-summary.md
         rm -f "$summary"
         status=0

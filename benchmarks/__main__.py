@@ -1,18 +1,23 @@
 """Runs each section and prints its table as Markdown."""
 
 import argparse
+import compileall
 import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
+import kmquant
 from benchmarks import bundles, clips, library, looks, manuals, palettes, scaling, speed
 from benchmarks.common import KMQUANT, Inputs, images_in
 
 #: Each section's function, the input that it needs, and any programs.
 SECTIONS = {
     "docs": (manuals.against_pngquant, "docs", "butteraugli_main"),
-    "in-place": (manuals.in_place, "docs"),
+    "in-place": (manuals.in_place, "docs", "butteraugli_main"),
+    "docs-speed": (manuals.speed, "docs"),
+    "tall": (manuals.tall_screenshot, "docs"),
+    "photos": (manuals.photos_in_place, "photos"),
     "looks": (looks.against_pngquant, "photos"),
     "curve": (looks.curve, "photos"),
     "few": (looks.few_colors, "photos"),
@@ -21,6 +26,8 @@ SECTIONS = {
     "targets": (looks.targets, "photos"),
     "gifski": (clips.against_gifski, "clips", "gifski"),
     "gifsicle": (clips.against_gifsicle, "clips", "gifsicle", "ffmpeg"),
+    "lossy-gif": (clips.lossy_against_gifsicle, "clips", "gifsicle", "ffmpeg"),
+    "budget": (clips.budgets, "clips", "ffmpeg"),
     "frames": (clips.by_frames, "clips", "ffmpeg"),
     "kmeans": (library.kmeans, "photos"),
     "palettes": (palettes.against_scikit_learn, "photos"),
@@ -45,6 +52,7 @@ if unknown := set(names) - set(SECTIONS):
 if not images_in(arguments.images):
     parser.error(f"no images in {arguments.images}")
 
+compileall.compile_dir(kmquant.__path__[0], quiet=1)  # as pip does, unless the install is editable
 subprocess.run([KMQUANT, "--version"], check=True)
 with tempfile.TemporaryDirectory() as scratch:
     folders = arguments.images, arguments.graphics, arguments.large, arguments.docs

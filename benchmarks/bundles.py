@@ -7,7 +7,7 @@ from PIL import Image
 
 import kmquant
 from benchmarks.common import geometric_mean, heading, row, run, side_by_side, timed
-from kmquant.metrics.ssimulacra2 import Scorer
+from kmquant.metrics.ssimulacra2 import score as ssimulacra2
 
 
 def _compare(path, k, scratch):
@@ -61,7 +61,7 @@ def default_dither(inputs):
         source = np.array(Image.open(path).convert("RGB"))
         time, image = timed(kmquant.quantize, source, format=format)
         more, data = timed(image.to_bytes, "kmq")
-        return len(data), Scorer(source).score(image.to_array()), time + more
+        return len(data), ssimulacra2(source, image.to_array()), time + more
 
     heading("dithered for", "kB as `.kmq`", "SSIMULACRA2", "time")
     for format in ("png", "kmq"):

@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import sys
 import time
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -59,10 +60,12 @@ class Inputs:
         return self.scratch / name
 
     def repeated(self, paths, count):
-        """A folder of `count` files, going round `paths`."""
+        """A folder of `count` files, going round `paths`. A text chunk makes each one distinct."""
         folder = self.empty("many")
         for number in range(count):
-            (folder / f"{number:05}.png").hardlink_to(paths[number % len(paths)])
+            data, text = paths[number % len(paths)].read_bytes(), b"tEXtCopy\0%05d" % number
+            chunk = (len(text) - 4).to_bytes(4) + text + zlib.crc32(text).to_bytes(4)
+            (folder / f"{number:05}.png").write_bytes(data[:33] + chunk + data[33:])
         return folder
 
 

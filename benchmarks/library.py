@@ -1,9 +1,11 @@
-"""The library: `kmeans` against scikit-learn, and uploads on two threads."""
+"""The library: `kmeans` against scikit-learn and faiss, and uploads on two threads."""
 
 import io
+import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+import faiss
 import numpy as np
 from PIL import Image
 from sklearn.cluster import KMeans
@@ -13,7 +15,9 @@ import kmquant
 from benchmarks.common import geometric_mean, heading, row, side_by_side, timed
 
 _SHAPES = (10**5, 3, 16), (10**6, 3, 16), (10**5, 32, 64), (2 * 10**4, 128, 256)
+_SMALL_SHAPES = (2000, 2, 5), (3000, 8, 8), (5000, 20, 20)
 _SEEDS = 5
+_REST = 0.2  # seconds, in which the other side's idle threads stop spinning
 
 
 def _blobs(count, dims, k, seed):
@@ -22,36 +26,53 @@ def _blobs(count, dims, k, seed):
     return centres[rng.integers(2 * k, size=count)] + rng.normal(size=(count, dims))
 
 
-def _compare(points, k, seed):
-    time, result = timed(kmquant.kmeans, points, k)
-    base, model = timed(KMeans(k, n_init=1, random_state=seed).fit, points)
-    return result.wcss / model.inertia_, base / time
+def _best_time(function, points):
+    """The least seconds that `function(points)` takes, and its result. Short ones are repeated."""
+    time.sleep(_REST)
+    runs = [timed(function, points) for _ in range(5 if len(points) < 10**4 else 1)]
+    return min(seconds for seconds, _ in runs), runs[0][1]
+
+
+def _scikit_learn(points, k, seed):
+    return KMeans(k, n_init=1, random_state=seed).fit(points).inertia_
+
+
+def _faiss(points, k, seed):
+    # The least number of points for each centroid only sets off a warning.
+    model = faiss.Kmeans(points.shape[1], k, seed=seed, min_points_per_centroid=1)
+    model.train(points)
+    return model.index.search(points, 1)[0].sum(dtype=np.float64)
+
+
+def _table(sets, peer, precision, effort):
+    def compare(points, k, seed):
+        points = np.ascontiguousarray(points, precision)
+        seconds, result = _best_time(partial(kmquant.kmeans, k=k, effort=effort), points)
+        its_seconds, its_wcss = _best_time(partial(peer, k=k, seed=seed), points)
+        return result.wcss / its_wcss, its_seconds / seconds
+
+    compare(_blobs(5000, 3, 4, 0), 4, 0)  # so that neither side's imports are timed
+    heading("points", "N", "d", "k", "WCSS / its", "at worst", "faster by", "at worst")
+    for name, k, make in sets:
+        errors, speeds = zip(*(compare(make(seed), k, seed) for seed in range(_SEEDS)), strict=True)
+        count, dims = make(0).shape
+        error_cells = f"{geometric_mean(errors):.3f}", f"{max(errors):.3f}"
+        speed_cells = f"{geometric_mean(speeds):.1f}", f"{min(speeds):.1f}"
+        row(name, f"{count:,}", dims, k, *error_cells, *speed_cells)
 
 
 def kmeans(inputs):
     pixels = np.array(Image.open(inputs.photos[0]).convert("RGB"), np.float64).reshape(-1, 3)
-    sets = [("blobs", k, partial(_blobs, count, dims, k)) for count, dims, k in _SHAPES]
+    shapes = *_SHAPES, *_SMALL_SHAPES
+    sets = [("blobs", k, partial(_blobs, count, dims, k)) for count, dims, k in shapes]
     sets += [
         ("a photo's pixels", 16, lambda _: pixels),
         ("digits", 10, lambda _: load_digits().data),
     ]
-    _compare(pixels[::50], 4, 0)  # so that neither side's imports are timed
-    heading("points", "N", "d", "k", "WCSS / its", "at worst", "faster by", "at worst")
-    for name, k, make in sets:
-        errors, speeds = zip(
-            *(_compare(make(seed), k, seed) for seed in range(_SEEDS)), strict=True
-        )
-        count, dims = make(0).shape
-        cells = f"{geometric_mean(errors):.3f}", f"{max(errors):.3f}"
-        row(
-            name,
-            f"{count:,}",
-            dims,
-            k,
-            *cells,
-            f"{geometric_mean(speeds):.1f}",
-            f"{min(speeds):.1f}",
-        )
+    print("Against scikit-learn, in double precision:\n")
+    _table(sets, _scikit_learn, np.float64, "default")
+    print('\nWith effort="fast", against faiss.Kmeans and its search, in single precision:\n')
+    _table(sets, _faiss, np.float32, "fast")
 
 
 def threads(inputs):

@@ -111,6 +111,6 @@ def targets(inputs):
             found = [record["quality"] for record in met] or [0]
             span = f"scores {min(found):.1f} to {max(found):.1f}"
         else:
-            used = [r["output_bytes"] / value for r in met if 16 < r["k"] < 250] or [0]
-            span = f"{min(used):.0%} to {max(used):.0%} of the budget, at 17 to 249 colours"
+            used = [r["output_bytes"] / value for r in met] or [0]
+            span = f"{min(used):.0%} to {max(used):.0%} of the budget"
         row(f"`{option} {value}`", f"{len(met)} of {len(photos)}", span, f"{searched / plain:.1f}")

@@ -3,7 +3,10 @@
 import os
 import shutil
 import zlib
-from statistics import fmean
+from itertools import cycle
+from statistics import fmean, median
+
+from PIL import Image
 
 from benchmarks.common import (
     KMQUANT,
@@ -13,12 +16,13 @@ from benchmarks.common import (
     pngquant,
     row,
     run,
-    side_by_side,
+    time_and_peak,
     timed,
 )
 from benchmarks.scores import scores
 
 _PAGE = 255  # the ground that transparent pixels are scored on
+_TALL = 1280, 50_000
 
 
 def _is_held_out(path):
@@ -60,23 +64,88 @@ def against_pngquant(inputs):
             cells = f"{geometric_mean(ratios):.3f}", f"{good} ({good / len(some):.0%})"
             row(f"{name}, {len(some)}", *cells, *(f"{mean:.1f}" for mean in means))
     print(f"\nOurs is the larger on {sum(size > 1 for size in sizes)} files.")
-    base, time = side_by_side(
-        lambda: pngquant(inputs, folder), lambda: ours(inputs, folder), repeats=7
+
+
+def speed(inputs):
+    folder = inputs.repeated(inputs.docs, len(inputs.docs))  # so that no two files are equal
+
+    def rewriting():
+        copy = shutil.copytree(folder, inputs.empty("copy"), dirs_exist_ok=True)
+        return timed(run, KMQUANT, "compress", copy, "--in-place", "--no-cache")[0]
+
+    rounds = [
+        (timed(pngquant, inputs, folder)[0], timed(ours, inputs, folder)[0], rewriting())
+        for _ in range(5)
+    ]
+    base, *times = map(median, zip(*rounds, strict=True))
+    heading("the manuals", "pngquant alone", "kmquant", "faster by")
+    for name, time in zip(("to new files", "in place"), times, strict=True):
+        row(name, f"{base:.2f} s", f"{time:.2f} s", f"{base / time:.2f}")
+
+
+def tall_screenshot(inputs):
+    """The manuals' pictures, one below another."""
+    page, top, path = Image.new("RGB", _TALL, "white"), 0, inputs.empty("tall") / "tall.png"
+    for source in cycle(inputs.docs):
+        picture = Image.open(source).convert("RGBA")
+        page.paste(picture, (0, top), picture)
+        if (top := top + picture.height + 10) > page.height:
+            break
+    page.save(path, compress_level=3)
+    seconds, peak = time_and_peak(KMQUANT, "compress", path, "--in-place", "--no-cache", "-q")
+    each = peak * 2**20 / (page.width * page.height)
+    print(
+        f"{page.size} in place takes {seconds:.1f} s and {peak:.0f} MiB: {each:.1f} bytes a pixel."
     )
-    print(f"pngquant alone takes {base:.2f} s and kmquant {time:.2f} s: {base / time:.2f} times.")
+
+
+def _rewritten(inputs, sources, *options):
+    """A copy of the sources after `--in-place`, the seconds that took, and those of a check."""
+    folder = shutil.copytree(sources[0].parent, inputs.empty("copy"), dirs_exist_ok=True)
+    env = os.environ | {"KMQUANT_CACHE_DIR": str(inputs.empty("cache"))}
+    first, _ = timed(run, KMQUANT, "compress", folder, "--in-place", *options, env=env)
+    again, _ = timed(run, KMQUANT, "compress", folder, "--check", *options, env=env)
+    return folder, first, again
+
+
+def _total(folder, sources):
+    return sum((folder / path.name).stat().st_size for path in sources)
 
 
 def in_place(inputs):
-    sources = inputs.docs
-    heading("`--in-place`", "bytes / the source's", "/ oxipng's", "time", "`--check` after it")
-    peer_sizes = list(map(_after_oxipng, sources))
-    for options in (("--strip", "--lossless"), ()):
-        folder = shutil.copytree(sources[0].parent, inputs.empty("copy"), dirs_exist_ok=True)
-        env = os.environ | {"KMQUANT_CACHE_DIR": str(inputs.empty("cache"))}
-        first, _ = timed(run, KMQUANT, "compress", folder, "--in-place", *options, env=env)
-        again, _ = timed(run, KMQUANT, "compress", folder, "--check", *options, env=env)
-        sizes = [(folder / path.name).stat().st_size for path in sources]
-        saved = geometric_mean(n / p.stat().st_size for n, p in zip(sizes, sources, strict=True))
-        against = geometric_mean(map(_ratio, sizes, peer_sizes, sources))
+    sources, peer = inputs.docs, pngquant(inputs, inputs.docs[0].parent)
+    lossy = sum(min(_after_oxipng(peer / p.name), p.stat().st_size) for p in sources)
+    bases = _total(sources[0].parent, sources), sum(map(_after_oxipng, sources)), lossy
+    heading(
+        "`--in-place`",
+        "total / the source's",
+        "/ oxipng's",
+        "/ pngquant and oxipng's",
+        "time",
+        "`--check` after it",
+    )
+    for options in (("--strip", "--lossless"), ("--strip",), ()):
+        folder, first, again = _rewritten(inputs, sources, *options)
+        ratios = (f"{_total(folder, sources) / base:.3f}" for base in bases)
         name = f"`{' '.join(options)}`" if options else "defaults"
-        row(name, f"{saved:.3f}", f"{against:.3f}", f"{first:.1f} s", f"{again:.2f} s")
+        row(name, *ratios, f"{first:.1f} s", f"{again:.2f} s")
+    looks = [scores(inputs, results, sources, ground=_PAGE) for results in (folder, peer)]
+    over = [
+        path.name
+        for path, own, theirs in zip(sources, *looks, strict=True)
+        if own.worst_spot > max(2, 1.1 * theirs.worst_spot)
+    ]
+    print(f"\nThe lowest score is {min(own.ssimulacra2 for own in looks[0]):.1f}.")
+    print(f"{len(over)} worst spots are above both 2 and 1.1 times pngquant's.", *over)
+
+
+def photos_in_place(inputs):
+    sources = inputs.photos
+    base = sum(map(_after_oxipng, sources))
+    heading("photos", "total / oxipng's", "lowest score")
+    for name, folder in (
+        ("`--in-place`", _rewritten(inputs, sources)[0]),
+        ("`--quality 90`", ours(inputs, sources[0].parent, "--quality", 90)),
+    ):
+        lowest = min(one.ssimulacra2 for one in scores(inputs, folder, sources, butteraugli=False))
+        row(name, f"{_total(folder, sources) / base:.3f}", f"{lowest:.1f}")

@@ -11,7 +11,7 @@ from PIL import Image, ImageCms
 
 from benchmarks.common import run
 from kmquant.machine import cores
-from kmquant.metrics.ssimulacra2 import Scorer
+from kmquant.metrics.ssimulacra2 import score as ssimulacra2
 
 _LEAST_SIDE = 8  # of Butteraugli
 
@@ -47,7 +47,7 @@ def scores(inputs, results, sources, *, ground=128, butteraugli=True):
                 Image.fromarray(np.pad(pixels, [*margins, (0, 0)], "edge")).save(path)
             words = run("butteraugli_main", *paths).stdout.split()
             distances = float(words[0]), float(words[-1])
-        return Scores(Scorer(pair[0]).score(pair[1]), *distances)
+        return Scores(ssimulacra2(pair[0], pair[1]), *distances)
 
     with ThreadPoolExecutor(cores()) as pool:
         return list(pool.map(score, sources))

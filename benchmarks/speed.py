@@ -64,3 +64,8 @@ def against_pngquant(inputs):
         _, own = time_and_peak(KMQUANT, "compress", source, "-o", out, "-q")
         _, peer = time_and_peak(PNGQUANT, "--strip", "-o", out / "peer.png", source)
         print(f"Peak memory at {list(works)[-1]} is {own:.0f} MiB, and pngquant's {peer:.0f} MiB.")
+        for kind in ("baseline", "progressive"):
+            jpeg = out / f"{kind}.jpg"
+            Image.open(source).save(jpeg, quality=90, progressive=kind == "progressive")
+            _, own = time_and_peak(KMQUANT, "compress", jpeg, "-o", out, "-q")
+            print(f"As a {kind} JPEG it takes {own:.0f} MiB.")

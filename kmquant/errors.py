@@ -13,6 +13,10 @@ class TargetError(KmquantError):
     """No result reaches the quality, or fits the size, that was asked for."""
 
 
+class Unsupported(KmquantError):
+    """A file may well be valid, but uses a part of its format that is not read."""
+
+
 class Skipped(KmquantError):
     """A file is best left as it is. This is no failure, and the message gives the reason."""
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import time
 from collections.abc import Callable
 
 from kmquant.errors import KmquantError
@@ -12,9 +11,6 @@ AnyPath = str | os.PathLike[str]
 #: Called just before a file takes its name, and raises to stop that.
 Guard = Callable[[], None]
 Version = tuple[int, int, int]
-
-_TICK_NS = 100  # the finest time that NTFS stores
-_MARKS = 100_000
 
 
 def identity(path: AnyPath | int) -> tuple[int, int] | None:
@@ -42,32 +38,6 @@ def holds(path: AnyPath, data: Data) -> bool:
         return False
     with open(path, "rb") as file:
         return all(file.read(len(piece)) == piece for piece in pieces(data))
-
-
-def _mark_for(path: AnyPath, source: AnyPath) -> int:
-    """Never 0, which every time on a coarser clock ends in."""
-    import zlib
-
-    checksum = zlib.crc32(read(path), zlib.crc32(os.fsencode(os.path.realpath(source))))
-    return checksum % (_MARKS - 1) + 1
-
-
-def mark(path: AnyPath, source: AnyPath) -> None:
-    """Record that the file at `path` was made from `source`, without adding a byte anywhere.
-
-    A checksum of its contents and the source's path becomes the last digits of its modification
-    time, which moves back by under 10 ms. An edit, or a copy to a new time, removes the mark.
-    """
-    with contextlib.suppress(OSError):
-        ticks = os.stat(path).st_mtime_ns // _TICK_NS
-        ticks -= (ticks - _mark_for(path, source)) % _MARKS
-        os.utime(path, ns=(time.time_ns(), ticks * _TICK_NS))
-
-
-def is_marked(path: AnyPath, source: AnyPath) -> bool:
-    """Whether `mark` was called with these two, and the file is as it was then."""
-    ticks, rest = divmod(os.stat(path).st_mtime_ns, _TICK_NS)
-    return not rest and ticks % _MARKS == _mark_for(path, source)
 
 
 def write_new(path: AnyPath, data: Data, *, force: bool, guard: Guard = lambda: None) -> bool:

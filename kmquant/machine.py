@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Protocol, TypeVar, cast
 
@@ -35,14 +36,20 @@ def _cgroup_numbers(controller: str, *names: str) -> Iterator[list[int]]:
                     yield numbers
 
 
-def cores() -> int:
-    """Cores available, within the affinity mask and any container quota."""
-    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+@cache  # reading the files takes longer than many a round of work on threads
+def _core_quotas() -> tuple[int, ...]:
+    """The cores that each enclosing container allows."""
     quotas = [
         *_cgroup_numbers("", "cpu.max"),
         *_cgroup_numbers("cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us"),
     ]
-    return min([count or 1, *(math.ceil(quota / period) for quota, period in quotas)])
+    return tuple(math.ceil(quota / period) for quota, period in quotas)
+
+
+def cores() -> int:
+    """Cores available, within the affinity mask and any container quota."""
+    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min([count or 1, *_core_quotas()])
 
 
 def memory() -> int:

@@ -22,11 +22,11 @@ OPAQUE = 255
 
 def pack(colors: U8Array) -> ColorKeys:
     """RGB(A) colours as one number each, 0xAABBGGRR. Every fully transparent colour is 0."""
-    rgba = np.full((*colors.shape[:-1], 4), OPAQUE, np.uint8)
-    rgba[..., : colors.shape[-1]] = colors
-    keys: ColorKeys = rgba.view("<u4")[..., 0]
-    keys[rgba[..., 3] == 0] = 0
-    return keys
+    if colors.shape[-1] == 3:
+        red, green, blue = (colors[..., channel].astype(np.uint32) for channel in range(3))
+        return np.asarray(red | green << 8 | blue << 16 | OPAQUE << 24, np.uint32)
+    keys = np.ascontiguousarray(colors, np.uint8).view("<u4")[..., 0]
+    return np.asarray(keys * (colors[..., 3] != 0))
 
 
 def unpack(keys: ColorKeys) -> U8Array:
@@ -36,8 +36,9 @@ def unpack(keys: ColorKeys) -> U8Array:
 
 def distinct(*groups: ColorKeys) -> ColorKeys:
     """Every key once, sorted. `np.unique` would import `numpy.ma`, a twentieth of a short run."""
-    keys = np.sort(np.concatenate(groups))
-    return np.delete(keys, np.flatnonzero(keys[1:] == keys[:-1]))
+    keys = np.concatenate(groups)
+    keys.sort()
+    return np.concatenate([keys[:1], keys[1:][keys[1:] != keys[:-1]]])
 
 
 def reindexed(frames: NDArray[np.unsignedinteger], table: U8Array) -> U8Array:
@@ -72,7 +73,8 @@ def with_clear_entry(colors: U8Array) -> tuple[U8Array, int | None]:
 
 def to_hex(colors: U8Array) -> list[str]:
     """`#rrggbb` for each RGBA colour, or `#rrggbbaa` where it is not opaque."""
-    return ["#" + bytes(c[:3] if c[3] == OPAQUE else c).hex() for c in colors.tolist()]
+    each = colors.tobytes().hex(" ", 4).split()
+    return ["#" + digits.removesuffix("ff") for digits in each]
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,11 @@ class Timing:
 
     delay: Fraction = Fraction(0)
     plays: int = 1
+
+    @property
+    def shown_for(self) -> Fraction:
+        """The delay; browsers take one of 0 for a tenth of a second."""
+        return self.delay or Fraction(1, 10)
 
 
 def frame_time(fps: float) -> Fraction:

@@ -1,12 +1,34 @@
 """The concrete choices that the palette and dither stages follow for one candidate."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from kmquant.color import space as spaces
-from kmquant.settings import FEW_COLORS, MAX_COLORS, Effort, Settings
+from kmquant.settings import FEW_COLORS, MAX_COLORS, Dither, Effort, Settings
 from kmquant.tuning import Tuning
 
-Method = Literal["none", "priced", "diffusion", "ordered"]
+
+class Dithering(NamedTuple):
+    """A way from pixels to indices. Other code asks what it does, and never what it is called."""
+
+    function: str  # in the `dither` package: from (analysis, palette, recipe) to H x W indices
+    priced: bool = False  # it trades error for bytes, and spares flat areas
+    speckles: bool = False  # it keeps tone everywhere, so the worst spot is not held
+
+    @property
+    def mixes(self) -> bool:
+        """Whether a pixel may get an entry other than its nearest."""
+        return self.priced or self.speckles
+
+
+NO_DITHER = Dithering("plain.nearest")
+_DIFFUSION = Dithering("plain.diffused", speckles=True)
+#: What each value of `--dither` asks for. `Recipe.dither` is the row that a picture gets.
+DITHERS: dict[Dither, Dithering] = {
+    "auto": Dithering("priced.dithered", priced=True),
+    "none": NO_DITHER,
+    "diffusion": _DIFFUSION,
+    "ordered": Dithering("plain.ordered", speckles=True),
+}
 
 
 class Budget(NamedTuple):
@@ -37,6 +59,10 @@ _DITHERED: dict[Effort, Budget] = {
     ),
 }
 
+#: How much more the opponent axes count in an animation. One palette serves all of a scene's
+#: frames, so at a still's scale it would keep their lightness and let small areas lose their hue.
+_MOVING_CHROMA = 1.5
+
 
 class Recipe(NamedTuple):
     """One way to quantize. A search tries several that differ in `k` and `rate_weight`."""
@@ -48,14 +74,14 @@ class Recipe(NamedTuple):
     rate_weight: float = 1.0  # scales the error that the dither trades for a byte; 0 trades none
     auto: bool = False  # whether to stop short of k colours once more would not show
     leeway: float | None = None  # scales how far drawn things may change colour; None is no limit
-    outlines: bool = True  # whether the outline of a photo on a plain ground counts as drawn
     most: int = MAX_COLORS  # entries in all, with those that keeping drawn things adds beyond k
+    moving: bool = False  # whether it is for the frames of an animation
 
     @classmethod
     def of(cls, settings: Settings, coder: str = "deflate") -> "Recipe":
         """The recipe that the settings ask for, when `coder` will compress the indices."""
         # A perceptual space spends few colours on lightness, which is dull unless they are mixed.
-        dithered = settings.dither in ("diffusion", "ordered") and settings.dither_strength > 0
+        dithered = DITHERS[settings.dither].speckles and settings.dither_strength > 0
         designed = settings.tune == "visual" and not settings.palette
         perceptual = designed and (settings.most_colors > FEW_COLORS or dithered)
         auto, most = perceptual and settings.k is None, settings.most_colors
@@ -75,8 +101,8 @@ class Recipe(NamedTuple):
     def space(self) -> spaces.Space:
         """Where distances are measured."""
         if self.perceptual:
-            return spaces.perceptual(self.tuning)
-        given = self.settings.palette and (self.visual or self.method != "none")
+            return spaces.perceptual(self.tuning, _MOVING_CHROMA if self.moving else 1)
+        given = self.settings.palette and (self.visual or self.dither.mixes)
         return spaces.LUMA if given else spaces.RGB
 
     @property
@@ -86,12 +112,13 @@ class Recipe(NamedTuple):
         return budget._replace(bins=min(budget.bins, bins))
 
     @property
-    def method(self) -> Method:
-        settings = self.settings
-        if settings.dither_strength == 0:
-            return "none"
-        if settings.dither != "auto":
-            return settings.dither
-        if self.visual and settings.palette:
-            return "diffusion"
-        return "priced" if self.perceptual else "none"
+    def dither(self) -> Dithering:
+        asked = DITHERS[self.settings.dither]
+        if self.settings.dither_strength == 0:
+            return NO_DITHER
+        if not asked.priced:
+            return asked
+        # Prices need a palette that was designed for the picture, in the perceptual space.
+        if self.visual and self.settings.palette:
+            return _DIFFUSION
+        return asked if self.perceptual else NO_DITHER

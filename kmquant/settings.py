@@ -1,9 +1,19 @@
 """Every option of a quantization, and its default."""
 
-from dataclasses import dataclass
-from numbers import Integral
-from typing import Literal, get_args
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Literal, get_args
 
+from kmquant.arguments import (
+    Bits,
+    Region,
+    Shape,
+    check_number,
+    check_region,
+    check_shape,
+    check_whole,
+)
 from kmquant.errors import UsageError
 from kmquant.tuning import Tuning
 
@@ -13,7 +23,6 @@ Init = Literal["split", "k-means++", "random"]
 Dither = Literal["auto", "none", "diffusion", "ordered"]
 ResizeFilter = Literal["smooth", "nearest"]
 Color = tuple[int, int, int, int]
-Bits = tuple[int, ...]  # of red, green and blue
 
 MAX_COLORS = 256
 #: The limits without `--max-pixels`: for one frame, and for all frames together.
@@ -23,22 +32,67 @@ MAX_TOTAL_PIXELS = 8_000_000_000
 DEFAULT_FLOOR = 80
 #: Up to here a picture looks best as flat regions of vivid colour, so it is not dithered.
 FEW_COLORS = 16
+#: The fields that change a picture before it is quantized, and those that change its timing.
+PICTURE_EDITS = ("crop", "resize", "fit", "fill", "background")
+TIME_EDITS = ("start", "end", "speed", "fps", "plays", "pause")
+#: pngquant's `--speed` is our `--effort`.
+SPEED_ADVICE = (
+    "--speed plays an animation faster; for pngquant's, use --effort fast, default or best"
+)
+
+_WHOLE = {
+    "k": (1, MAX_COLORS),
+    "seed": (0, None),
+    "max_pixels": (1, None),
+    "max_bytes": (1, None),
+    "plays": (0, 65535),
+}
+_NUMBERS = {
+    "dither_strength": (0, 1),
+    "quality": (0, 100),
+    "min_quality": (0, 100),
+    "fps": (0.001, 1000),
+    "start": (0, math.inf),
+    "end": (0, math.inf),
+    "speed": (0.01, 1000),
+    "pause": (0, 600),
+}
+_CHOICES = {
+    "tune": Tune,
+    "effort": Effort,
+    "init": Init,
+    "dither": Dither,
+    "resize_filter": ResizeFilter,
+}
+_TRUTHS = ("True", "False", "np.True_", "np.False_", "1", "0", "None")
+_OPTION_NAMES = {"k": "-k", "start": "--from", "end": "--to"}
 
 
-def check_whole(name: str, value: object, low: int, high: int | None = None) -> None:
-    """Refuse anything but a whole number in range."""
-    whole = isinstance(value, Integral) and not isinstance(value, bool)
-    if not whole or int(value) < low or (high is not None and int(value) > high):  # type: ignore[call-overload]
-        span = f"of at least {low}" if high is None else f"from {low} to {high}"
-        raise UsageError(f"{name} must be a whole number {span}, not {value!r}")
+def is_set(value: object) -> bool:
+    """Whether an option has a value that asks for something. 0 does."""
+    return value is not None and value is not False and value != ()
 
 
-def parse_bits(given: int | str) -> Bits:
-    """The depths of red, green and blue, from a number such as 565."""
-    digits = str(given).strip().lower().removeprefix("rgb")
-    if len(digits) != 3 or not set(digits) <= set("12345678"):
-        raise UsageError(f"bits must be three digits from 1 to 8, such as 565, not {given!r}")
-    return tuple(map(int, digits))
+def _conflicting(default: Any, *others: str) -> Any:
+    """A field that cannot be set together with any of the `others`."""
+    return field(default=default, metadata={"conflicts": others})
+
+
+def _check_field(name: str, value: object) -> None:
+    if name in _WHOLE:
+        check_whole(name, value, *_WHOLE[name])
+    elif name in _NUMBERS:
+        check_number(name.replace("_", " "), value, *_NUMBERS[name])
+    elif name in _CHOICES:
+        choices = get_args(_CHOICES[name])
+        if not isinstance(value, str) or value not in choices:
+            raise UsageError(f"{name} must be one of {', '.join(choices)}")
+    elif name in ("resize", "fit", "fill"):
+        check_shape(name, value, both=name == "fill")
+    elif name == "crop":
+        check_region(name, value)
+    elif name in ("lossless", "first_frame") and repr(value) not in _TRUTHS:
+        raise UsageError(f"{name} must be True or False, not {value!r}")
 
 
 @dataclass(frozen=True)
@@ -52,45 +106,36 @@ class Settings:
     seed: int = 0
     dither: Dither = "auto"
     dither_strength: float = 1.0
-    resize: tuple[int | None, int | None] | None = None
+    crop: Region | None = None
+    resize: Shape | None = _conflicting(None, "fit", "fill")  # noqa: RUF009
+    fit: Shape | None = _conflicting(None, "fill")  # noqa: RUF009
+    fill: Shape | None = None
+    background: Color | None = None
     resize_filter: ResizeFilter = "smooth"
     bits: Bits | None = None
-    palette: tuple[Color, ...] = ()
+    palette: tuple[Color, ...] = _conflicting((), "keep", "quality", "max_bytes")
     keep: tuple[Color, ...] = ()
-    quality: float | None = None
+    transparent: Color | None = _conflicting(None, "lossless")  # noqa: RUF009 - the colour key
+    quality: float | None = _conflicting(None, "max_bytes")
     max_bytes: int | None = None
     min_quality: float | None = None
-    lossless: bool = False
+    lossless: bool = _conflicting(
+        False, "k", "quality", "max_bytes", "palette", "keep", "bits", *PICTURE_EDITS, *TIME_EDITS
+    )
     max_pixels: int | None = None
     first_frame: bool = False
     fps: float | None = None
+    start: float | None = None  # seconds into an animation: --from
+    end: float | None = None  # and --to
+    speed: float | None = None
+    plays: int | None = None  # 0 is for ever, and None as often as the source
+    pause: float | None = None
     tuning: Tuning = Tuning()  # noqa: RUF009 - immutable; not an option, and only the tuner sets it
 
     def __post_init__(self) -> None:
-        if self.k is not None:
-            check_whole("k", self.k, 1, MAX_COLORS)
-        check_whole("seed", self.seed, 0)
-        if self.max_pixels is not None:
-            check_whole("max_pixels", self.max_pixels, 1)
-        kinds = {"tune": Tune, "effort": Effort, "init": Init, "dither": Dither}
-        for name, kind in (kinds | {"resize_filter": ResizeFilter}).items():
-            if getattr(self, name) not in get_args(kind):
-                raise UsageError(f"{name} must be one of {', '.join(get_args(kind))}")
-        if not 0 <= self.dither_strength <= 1:
-            raise UsageError("the dither strength must be from 0 to 1")
-        for quality in (self.quality, self.min_quality):
-            if quality is not None and not 0 <= quality <= 100:
-                raise UsageError("the quality must be from 0 to 100")
-        if self.fps is not None and not 0 < self.fps <= 1000:
-            raise UsageError("the frames a second must be above 0, and at most 1000")
-        if self.max_bytes is not None:
-            check_whole("max_bytes", self.max_bytes, 1)
-        if self.resize is not None:
-            if len(self.resize) != 2 or self.resize == (None, None):
-                raise UsageError("resize needs a width, a height or both")
-            for side in self.resize:
-                if side is not None:
-                    check_whole("a side to resize to", side, 1)
+        for each in fields(self):
+            if (value := getattr(self, each.name)) is not each.default:
+                _check_field(each.name, value)
         self._check_combination()
 
     def _check_combination(self) -> None:
@@ -98,23 +143,18 @@ class Settings:
             raise UsageError(f"the palette has {len(self.palette)} colours; the limit is 256")
         if (kept := len(set(self.keep))) > self.most_colors:
             raise UsageError(f"{kept} colours to keep do not fit in k = {self.most_colors}")
-        if self.quality is not None and self.max_bytes is not None:
-            raise UsageError("--quality and --max-bytes cannot be combined")
-        changing = (
-            self.k,
-            self.resize,
-            self.fps,
-            self.bits,
-            self.palette or None,
-            self.keep or None,
-        )
-        if self.lossless and (self.has_target or any(value is not None for value in changing)):
+        if self.end is not None and self.end <= (self.start or 0):
             raise UsageError(
-                "--lossless cannot be combined with -k, --quality, --max-bytes, --palette, --keep, "
-                "--bits, --resize or --fps"
+                f"--to must be later than {self.start or 0:g} seconds, where it starts"
             )
-        if self.palette and (self.keep or self.has_target):
-            raise UsageError("--palette cannot be combined with --keep, --quality or --max-bytes")
+        if self.background and self.background[3] != 255:
+            raise UsageError("the background must be an opaque colour")
+        if self.transparent in self.keep:
+            raise UsageError("the colour of --transparent cannot also be one to keep")
+        for name, others in CONFLICTS.items():
+            for other in others:
+                if is_set(getattr(self, name)) and is_set(getattr(self, other)):
+                    raise conflict(name, other)
 
     @property
     def most_colors(self) -> int:
@@ -122,5 +162,28 @@ class Settings:
         return len(self.palette) or self.k or MAX_COLORS
 
     @property
+    def is_trimmed(self) -> bool:
+        return bool(self.start or self.end)
+
+    def untrimmed(self) -> "Settings":
+        """The settings that read every frame, if these pick some out by their time."""
+        return replace(self, start=None, end=None, first_frame=False) if self.is_trimmed else self
+
+    @property
     def has_target(self) -> bool:
         return self.quality is not None or self.max_bytes is not None
+
+
+#: For each field of `Settings`, the fields that it cannot be combined with.
+CONFLICTS: Mapping[str, tuple[str, ...]] = {
+    each.name: each.metadata.get("conflicts", ()) for each in fields(Settings)
+}
+
+
+def option_name(field: str) -> str:
+    return _OPTION_NAMES.get(field) or "--" + field.replace("_", "-")
+
+
+def conflict(name: str, other: str) -> UsageError:
+    message = f"{option_name(name)} cannot be combined with {option_name(other)}"
+    return UsageError(f"{message}: {SPEED_ADVICE}" if "speed" in (name, other) else message)

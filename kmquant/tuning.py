@@ -24,10 +24,10 @@ class Tuning(NamedTuple):
 
     # How many colours a picture needs.
     #: The mean squared error that does not show, and the power by which empty ground raises it.
-    unseen_error: float = 3.0
-    dilution: float = 0.3
+    unseen_error: float = 4.6
+    dilution: float = 0.42
     #: How much less error passes in a picture that is all gradients.
-    banding: float = 8.0
+    banding: float = 14.0
     #: The grey levels by which a panel may move and still be visually lossless.
     spot_tolerance: float = 2.2
     #: How much an error shows, against a panel's: in a lone pixel, the stem of a letter, a small
@@ -36,8 +36,11 @@ class Tuning(NamedTuple):
     stem_visibility: float = 0.26
     patch_visibility: float = 0.55
     line_visibility: float = 0.4
+    #: The share of that for a colour of one pixel, and the pixels from which it counts in full.
+    rare_visibility: float = 0.45
+    rare_pixels: float = 6.0
     #: The same in a smooth area that is not drawn, where the dither hides some of it.
-    smooth_visibility: float = 0.6
+    smooth_visibility: float = 0.7
     #: How much a change of hue shows against one of grey, in a thin stroke and in a panel.
     thin_color: float = 0.15
     wide_color: float = 0.7
@@ -113,7 +116,7 @@ class Tuning(NamedTuple):
     #: In text and lines: the levels by which a copy may move a fully visible pixel, the most for
     #: any ink and any edge, and the share of that squared error that one bit is worth.
     copy_tolerance: float = 1.2
-    ink_copy_levels: float = 4.0
+    ink_copy_levels: float = 5.5
     edge_copy_levels: float = 12.0
     copy_price: float = 0.12
     #: Entries that are taken as alike when looking for an earlier run.

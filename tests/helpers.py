@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import shutil
 import struct
 import subprocess
 import sys
@@ -14,7 +15,12 @@ import numpy as np
 import pytest
 from PIL import Image, ImageSequence
 
+from kmquant.batch import work
+from kmquant.batch.runner import Failure
 from kmquant.formats import reading
+from kmquant.formats.png import image_data
+from kmquant.metrics.verdict import worst_score
+from kmquant.model import Picture
 from kmquant.settings import Settings
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -23,6 +29,15 @@ COMMAND = [sys.executable, "-m", "kmquant"]
 posix_only = pytest.mark.skipif(
     os.name == "nt", reason="needs links, signals, limits or a terminal"
 )
+
+
+def installed(program):
+    """The path of another's program. The test is skipped without it."""
+    path = shutil.which(program)
+    # Other programs are called `convert` too, such as one of Windows's, but none `mogrify`.
+    if not path or (program == "convert" and not shutil.which("mogrify")):
+        pytest.skip(f"needs {program}")
+    return path
 
 
 def photo(width=96, height=64):
@@ -68,8 +83,23 @@ def visible(rgba):
     return rgba * (rgba[..., 3:] > 0)
 
 
+def scored(source, result):
+    """The score of F x H x W x C frames."""
+    return worst_score(Picture(source), Picture(result))
+
+
 def read(data, **settings):
     return reading.decode(*reading.load(io.BytesIO(data), Settings(**settings)))
+
+
+def rewrite_once(data, strip=False, **options):
+    """The bytes that `--in-place` leaves, and its report or its reason."""
+    settings = Settings(**options)
+    made = work.rewritten(*reading.load(io.BytesIO(data), settings), settings, strip=strip)
+    if isinstance(made, Failure):
+        assert made.off_target, made.reason
+        return data, {"reason": made.reason}
+    return made.data, made.report | {"reason": made.kept}
 
 
 def read_all(data, **settings):
@@ -159,3 +189,25 @@ def statuses(*arguments, **options):
 def tree(folder):
     files = sorted(path for path in Path(folder).rglob("*") if path.is_file())
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def deflated(lines, effort):
+    """Our zlib stream of these rows, each after the byte that says it is not filtered."""
+    return image_data.zlib_stream(lines, effort, unfiltered)
+
+
+def unfiltered(rows):
+    return np.pad(rows, ((0, 0), (1, 0)))
+
+
+def write_video(path, frames, rate=10, times=None):
+    import av
+
+    with av.open(path, "w") as file:
+        stream = file.add_stream("png", rate)
+        stream.height, stream.width, stream.pix_fmt = *frames.shape[1:3], "rgb24"
+        for time, pixels in zip(times or range(len(frames)), frames, strict=True):
+            frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
+            frame.pts = time
+            file.mux(stream.encode(frame))
+        file.mux(stream.encode())

@@ -10,27 +10,31 @@ def nearest(entries, point):
     return int(np.square(entries - point).sum(axis=1).argmin())
 
 
-def diffuse(points, entries, strength, limit):
+def _owed(error, limit, forgiven):
+    return np.clip(error - np.clip(error, -forgiven, forgiven), -limit, limit)
+
+
+def diffuse(points, entries, strength, limit, forgiven, heeded):
     height, width, _ = points.shape
     errors, out = np.zeros((height + 1, width + 2, 4)), np.zeros((height, width), int)
     for y in range(height):
         step = -1 if y % 2 else 1
         for x in range(width)[::step]:
-            wanted = points[y, x] + errors[y, x + 1]
-            out[y, x] = nearest(entries, wanted)
-            error = np.clip(wanted - entries[out[y, x]], -limit, limit) * strength / 16
+            point, owed = points[y, x], errors[y, x + 1]
+            out[y, x] = nearest(entries, point + owed * heeded)
+            error = _owed(point + owed - entries[out[y, x]], limit, forgiven) * strength / 16
             for dy, dx, share in ((0, step, 7), (1, -step, 3), (1, 0, 5), (1, step, 1)):
                 errors[y + dy, x + 1 + dx] += error * share
     return out
 
 
-def ordered(points, entries, limit, rank, pattern):
+def ordered(points, entries, rank, pattern, limit, forgiven, heeded):
     out = np.zeros(points.shape[:2], int)
     for y, x in np.ndindex(out.shape):
-        wanted, mix = points[y, x], []
+        point, owed, mix = points[y, x], 0, []
         for _ in range(32):
-            mix.append(nearest(entries, wanted))
-            wanted = points[y, x] + np.clip(wanted - entries[mix[-1]], -limit, limit)
+            mix.append(nearest(entries, point + owed * heeded))
+            owed = _owed(point + owed - entries[mix[-1]], limit, forgiven)
         out[y, x] = sorted(mix, key=lambda entry: rank[entry])[pattern[y % 8, x % 8] // 2]
     return out
 

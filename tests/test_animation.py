@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import encoded, frames_of, noise, photo, put, records, soft_disc
+from helpers import encoded, frames_of, noise, photo, put, records, scored, soft_disc
 from PIL import Image, ImageDraw
 
 from kmquant import UsageError, quantize, spool
@@ -17,7 +17,6 @@ from kmquant.dither.mapping import mapping
 from kmquant.dither.remap import remap
 from kmquant.kernels.lzw import lzw_encode
 from kmquant.kernels.motion import Tolerances, find_motion, map_lzw
-from kmquant.metrics.verdict import Reference
 from kmquant.model import Picture, Timing, pack
 from kmquant.palette.design import design
 from kmquant.pipeline import renderer, timing
@@ -115,7 +114,7 @@ def test_frames_of_few_colours_convert_without_loss():
 def test_targets_hold_for_every_frame(format):
     frames = two_scenes()
     shown, result = played(frames, format, quality=62)
-    assert 62 <= result.report["quality"] == Reference(frames).score(np.uint8(shown)) < 70
+    assert 62 <= result.report["quality"] == scored(frames, np.uint8(shown)) < 70
     budget = len(result.to_bytes()) * 2 // 3
     assert 0.8 * budget < len(played(frames, format, max_bytes=budget)[1].to_bytes()) <= budget
 
@@ -208,7 +207,7 @@ def test_gifs_dither_beats_the_one_for_deflate_in_gif():
         lzw.still(analysis, palette, recipe),
         remap(analysis, palette, recipe._replace(coder="deflate")),
     )
-    scores = [Reference(pixels[None]).score(palette.colors[way][None, ..., :3]) for way in ways]
+    scores = [scored(pixels[None], palette.colors[way][None, ..., :3]) for way in ways]
     sizes = [len(lzw_encode(way, 8)) for way in ways]
     assert sizes[0] < sizes[1] and scores[0] > scores[1] - 0.5
 

@@ -5,7 +5,7 @@ import os
 import signal
 import subprocess
 import sys
-from functools import partial
+import time
 from pathlib import Path
 
 import numpy as np
@@ -31,10 +31,11 @@ from PIL import Image
 
 from kmquant import files
 from kmquant.batch import runner
+from kmquant.batch.cache import Request
 from kmquant.batch.delivery import NewFiles
 from kmquant.batch.local import Processes
 from kmquant.batch.outputs import Entry
-from kmquant.batch.rewriting import InPlace, Request
+from kmquant.batch.rewriting import InPlace
 from kmquant.batch.walk import Source
 from kmquant.settings import Settings
 
@@ -169,7 +170,14 @@ def test_jobs_in_flight_fit_in_memory_and_one_too_large_runs_alone():
 
     workers, sizes = Workers(), [6, 6, 3, 30, 1, 1, 1, 1, 1]
     assert (
-        list(runner.run(workers, sizes, partial(runner.Job, len, b""), lambda _, size: size))
+        list(
+            runner.run(
+                workers,
+                sizes,
+                lambda size: runner.Job(len, os.urandom(9), size),
+                lambda _, size: size,
+            )
+        )
         == sizes
     )
     assert all(sum(load) <= 10 or load == [30] for load in workers.loads)
@@ -183,7 +191,7 @@ def test_jobs_in_flight_fit_in_memory_and_one_too_large_runs_alone():
 def test_stopping_leaves_only_whole_files(stop, code):
     source = encoded(photo(600, 400))
     for number in range(60):
-        put(f"in/{number}.png", source)
+        put(f"in/{number}.png", with_chunks(source, tEXt=b"n\0%02d" % number))
     process = subprocess.Popen(
         [*COMMAND, "compress", "in", "--in-place"],
         stdout=subprocess.PIPE,
@@ -198,7 +206,7 @@ def test_stopping_leaves_only_whole_files(stop, code):
     left = {
         name: data for name, data in tree("in").items() if stop == signal.SIGINT or name[0] != "."
     }
-    assert len(left) == 60 and len(set(left.values())) == 2
+    assert len(left) == 60 and len({shown(data).tobytes() for data in left.values()}) == 2
 
 
 @pytest.mark.parametrize(
@@ -353,3 +361,50 @@ def test_the_log_lists_what_changed_and_counts_the_rest():
     assert "a.png" in first and totals.startswith("2 files: 1 written, 1 left alone; ")
     assert run("compress", "in", "--check").stdout.splitlines() == [b"2 files: 2 left alone"]
     assert b"b.jpg: skipped: only PNG" in run("compress", "in", "--check", "-v").stdout
+
+
+def edit_later(path, content):
+    put(path, content)
+    os.utime(path, (time.time() + 9,) * 2)
+
+
+@pytest.mark.parametrize("first", [[], ["--skip-existing"]])
+def test_an_incremental_build_replaces_its_own_outputs_and_no_others(first):
+    for name in "abc":
+        put(f"in/{name}.png", photo())
+    run("compress", "in", "-o", "out", *first)
+    retouched = put("out/b.png", photo(5, 5)).read_bytes()
+    edit_later("in/a.png", photo(9, 9)), edit_later("in/b.png", photo(9, 9))
+    before = tree("out")
+    for options in ([], ["--skip-existing", "--no-cache"]):
+        run("compress", "in", "-o", "out", *options, code=1)
+        assert tree("out") == before
+    found = records("compress", "in", "-o", "out", "--skip-existing", code=1)
+    assert [one["status"] for one in found] == ["written", "failed", "skipped"]
+    assert shown("out/a.png").shape[:2] == (9, 9) and Path("out/b.png").read_bytes() == retouched
+
+
+def test_an_output_of_another_source_is_not_replaced():
+    run("compress", put("a.png", photo()), "-o", "out.png", "--skip-existing")
+    edit_later("b.png", photo(9, 9))
+    assert "--force" in refusal("compress", "b.png", "-o", "out.png", "--skip-existing")
+
+
+def test_an_output_that_is_skipped_stays_known(cache_folder):
+    command = "compress", put("a.png", photo()), "-o", "out.png", "--skip-existing"
+    run(*command)
+    (entry,) = (path for path in cache_folder.rglob("*") if path.is_file())
+    os.utime(entry, (0, 0))
+    run(*command)
+    assert entry.stat().st_mtime > 0
+
+
+def test_an_incremental_build_survives_a_touched_source_and_a_move():
+    command = "compress", "in", "-o", "out", "--skip-existing"
+    source = put("old/in/a.png", photo())
+    run(*command, cwd="old")
+    os.utime("old/out/a.png", (0, 0))
+    assert [records(*command, cwd="old")[0]["status"] for _ in "12"] == ["unchanged", "skipped"]
+    edit_later(source, photo(9, 9))
+    os.rename("old", "new")
+    assert records(*command, cwd="new")[0]["status"] == "written"

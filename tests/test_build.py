@@ -3,6 +3,8 @@
 import ctypes
 import os
 import platform
+import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -161,6 +163,7 @@ def action(tmp_path):
     def run(path, config=""):
         values = {
             "${{ steps.install.outputs.python }}": sys.executable,
+            "${{ steps.install.outputs.libraries }}": os.environ.get("LD_LIBRARY_PATH", ""),
             "${{ inputs.path }}": path,
             "${{ inputs.config }}": config,
         }
@@ -190,3 +193,45 @@ def test_the_action_posts_its_summary_and_takes_inputs_as_text(action, tmp_path)
     subprocess.run(shrink, check=True)
     code, summary = action(folder.name)
     assert code == 0 and summary
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the stand-in for Python is a shell script")
+def test_the_actions_python_finds_its_library_outside_the_hosted_tool_cache(tmp_path):
+    python = tmp_path / "my tools/bin/python"
+    python.parent.mkdir(parents=True)
+    (tmp_path / "my tools/lib").mkdir()
+    (tmp_path / "my tools/lib/libpython.so").touch()
+    python.write_text(
+        '#!/bin/sh\n[ -f "${LD_LIBRARY_PATH%%:*}/libpython.so" ] || exit 127\n'
+        'if [ "$3" = venv ]; then mkdir -p "$4/bin"; cp "$0" "$4/bin"; fi\n'
+    )
+    python.chmod(0o755)
+    outputs = tmp_path / "outputs"
+    runner = {"RUNNER_TEMP": str(tmp_path), "RUNNER_OS": "Linux", "GITHUB_OUTPUT": str(outputs)}
+    values = {"${{ steps.python.outputs.python-path }}": str(python)}
+    for step in yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"][1:]:
+        env = {name: values.get(expression, "") for name, expression in step["env"].items()}
+        bash = ["bash", "-eo", "pipefail", "-c", step["run"]]
+        assert subprocess.run(bash, env=os.environ | runner | env).returncode == 0
+        for name, value in (line.split("=", 1) for line in outputs.read_text().splitlines()):
+            values["${{ steps.install.outputs." + name + " }}"] = value
+
+
+HOOKS = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+
+
+@pytest.mark.parametrize("hook", HOOKS, ids=lambda hook: hook["id"])
+def test_a_hook_takes_the_files_that_a_walk_would(hook):
+    taken = ["a.png", "-v1.png", "v1.2/a.b.GIF", "a.apng", "a.webp", "b/a.jpg", "a.JPEG"]
+    passed_over = [".a.png", ".github/a.png", "b/.cache/c/a.png", "b/.a.gif", "a.png.txt", "a.svg"]
+    assert [name for name in taken + passed_over if re.search(hook["files"], name)] == taken
+
+
+@pytest.mark.parametrize(("hook", "code"), list(zip(HOOKS, (0, 3), strict=True)))
+@pytest.mark.parametrize(
+    ("args", "name"), [(None, "-v1.png"), (["-k", "4"], "a.png"), (["-k", "4", "--"], "-v1.png")]
+)
+def test_a_hook_takes_a_dashed_name_and_a_users_args(tmp_path, hook, code, args, name):
+    shutil.copy(ROOT / "sample_images/logo.png", tmp_path / name)
+    command = [sys.executable, "-m", *shlex.split(hook["entry"]), *(args or hook["args"]), name]
+    assert subprocess.run(command, cwd=tmp_path).returncode == code

@@ -73,7 +73,7 @@ def test_stored_bundles_still_open(name):
     image = kmquant.load(GOLDEN / name)
     image.save("a.png")
     assert np.array_equal(shown("a.png", "RGBA"), shown(expected, "RGBA"))
-    assert kmquant.quantize("a.png")._image.tags == kmquant.quantize(expected)._image.tags
+    assert image._image.tags == kmquant.quantize(expected)._image.tags
     assert (
         image.report.items() >= json.loads((GOLDEN / "v1-reports.json").read_text())[name].items()
     )

@@ -3,14 +3,18 @@
 import os
 import shutil
 import time
+from dataclasses import fields
 
 import numpy as np
 import pytest
 from helpers import imports, noise, photo, put, run, tree
 
-from kmquant.batch.cache import Cache
+from kmquant.batch.cache import Cache, Request
+from kmquant.settings import Settings
+from kmquant.tuning import Tuning
 
 CHECK = ("compress", "in", "--check")
+REQUEST = Request(Settings())
 
 
 @pytest.fixture
@@ -46,12 +50,12 @@ def test_other_contents_or_settings_are_worked_out_anew(done):
 
 def test_other_code_or_libraries_are_another_version(monkeypatch, cache_folder):
     def known():
-        return Cache(str(cache_folder), detailed=False).recall(b"data", "request") is not None
+        return Cache(str(cache_folder), detailed=False).recall(b"data", REQUEST) is not None
 
     source = put("package/a.py", "x = 1")
     monkeypatch.setattr("kmquant.__path__", ["package"])
     monkeypatch.syspath_prepend(put("site/numpy-2.0.dist-info/RECORD", "").parent.parent)
-    Cache(str(cache_folder), detailed=False).remember(b"data", "request", None)
+    Cache(str(cache_folder), detailed=False).remember(b"data", REQUEST, None)
     put(source, "x = 2")
     assert not known()
     put(source, "x = 1")
@@ -79,11 +83,49 @@ def test_no_cache_writes_nothing(cache_folder):
 
 
 def test_old_entries_are_swept(cache_folder):
-    Cache(str(cache_folder), detailed=False).remember(b"old", "", None)
+    Cache(str(cache_folder), detailed=False).remember(b"old", REQUEST, None)
     put(cache_folder / "notes.txt", "mine")
     for path in cache_folder.iterdir():
         os.utime(path, (0, time.time() - 100 * 24 * 3600))
     cache = Cache(str(cache_folder), detailed=False)
-    cache.remember(b"new", "", None)
-    assert cache.recall(b"new", "") and not cache.recall(b"old", "")
+    cache.remember(b"new", REQUEST, None)
+    assert cache.recall(b"new", REQUEST) and not cache.recall(b"old", REQUEST)
     assert "notes.txt" in tree(cache_folder)
+
+
+OTHER_VALUES = {
+    "k": 9,
+    "tune": "mse",
+    "effort": "fast",
+    "init": "random",
+    "seed": 1,
+    "dither": "none",
+    "dither_strength": 0.5,
+    "resize": (9, 9),
+    "resize_filter": "nearest",
+    "bits": (5, 6, 5),
+    "palette": ((0, 0, 0, 255),),
+    "keep": ((0, 0, 0, 255),),
+    "transparent": (255, 0, 255, 255),
+    "quality": 9,
+    "max_bytes": 9,
+    "min_quality": 9,
+    "lossless": True,
+    "max_pixels": 9,
+    "first_frame": True,
+    "fps": 9,
+    **dict.fromkeys(("start", "end", "speed", "plays", "pause"), 9),
+    **dict.fromkeys(("fit", "fill"), (9, 9)),
+    "crop": (9, 9, 0, 0),
+    "background": (0, 0, 0, 255),
+    "tuning": Tuning(slack=1),
+}
+
+
+def test_every_setting_is_part_of_the_key(cache_folder):
+    cache = Cache(str(cache_folder))
+    cache.remember(b"data", REQUEST, None)
+    assert cache.recall(b"data", REQUEST) and not cache.recall(b"data", Request(Settings(), True))
+    for field in fields(Settings):
+        other = Settings(**{field.name: OTHER_VALUES[field.name]})
+        assert not cache.recall(b"data", Request(other)), field.name

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from distributed import Client
-from helpers import COMMAND, encoded, photo, put, refusal, run, tree
+from helpers import COMMAND, photo, put, refusal, run, tree
 
 pytestmark = pytest.mark.skipif(
     "KMQUANT_EMULATED" in os.environ, reason="Dask hangs under Wine, and times out under QEMU"
@@ -54,9 +54,8 @@ def cluster():
 
 
 def start_run(address):
-    source = encoded(photo(600, 400))
     for number in range(30):
-        put(f"in/{number:02}.png", source)
+        put(f"in/{number:02}.png", photo(600, 400 + number))  # equal files would be one job
     command = [*COMMAND, "compress", "in", "-o", "remote", "--json", "--scheduler", address]
     process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
     assert b'"written"' in process.stdout.readline(), process.stderr.read()

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
-from helpers import photo, put, records, refusal, run, shown, statuses, tree
+from helpers import photo, posix_only, put, records, refusal, run, shown, statuses, tree
 
 
 def colors(*arguments, **options):
@@ -121,3 +121,107 @@ def test_a_wrong_file_is_named_with_its_key(text, named):
     put("a.png", photo()), put("kmquant.toml", text)
     assert f"kmquant.toml: {named}" in refusal("compress", "a.png", "-k", 4, code=2)
     assert len(tree(".")) == 2
+
+
+def test_each_input_takes_the_settings_nearest_above_it():
+    for name in ("repo/a.png", "repo/raw/b.png", "repo/pkg/c.png", "repo/pkg/raw/d.png", "e.png"):
+        put(name, photo())
+    put("repo/kmquant.toml", 'colors = 3\nexclude = ["raw"]')
+    put("repo/pkg/kmquant.toml", "colors = 4")
+    put("here/kmquant.toml", "colors = 5")
+    found = colors("../repo", "../e.png", "../repo/pkg/raw/d.png", cwd="here")
+    assert found == {"a.png": 3, "c.png": 4, "e.png": 5}
+    log = run("compress", "repo", "--check", "--report", "r.md", code=3).stdout.decode()
+    for text in (log, Path("r.md").read_text("utf-8").replace("&#92;", os.sep)):
+        assert os.path.join("repo", "pkg", "kmquant.toml") in text and "Passed over 2 files" in text
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        'report = "../notes.md"',
+        'report = ".git/notes.md"',
+        'report = "Makefile"',
+        'palette = "../private.txt"',
+        'palette = "private.txt"',
+        'palette = ".env"',
+        pytest.param('report = "out/notes.md"', marks=posix_only),
+        pytest.param('palette = "out/private.txt"', marks=posix_only),
+    ],
+)
+def test_a_file_that_was_found_stays_in_its_folder(line):
+    put("repo/a.png", photo()), put("repo/kmquant.toml", line)
+    put("private.txt", "hunter2"), put("repo/.env", "hunter2")
+    before = tree(".")
+    if "out/" in line:
+        os.symlink("..", "repo/out")
+    assert "hunter2" not in refusal("compress", "repo/a.png", "--force", code=2)
+    assert tree(".") == before
+
+
+def test_a_file_that_was_named_may_reach_further():
+    put("a.png", photo()), put("ci/x.toml", 'report = "../r.md"')
+    run("compress", "a.png", "--config", "ci/x.toml")
+    assert Path("r.md").exists()
+
+
+@pytest.mark.parametrize("text", ["mine", ""])
+def test_a_report_from_a_setting_replaces_only_a_report(text):
+    put("a.png", photo()), put("kmquant.toml", 'report = "r.md"')
+    run("compress", "a.png"), run("compress", "a.png")
+    put("r.md", text)
+    assert "not a review" in refusal("compress", "a.png", "--force", code=2)
+    assert Path("r.md").read_text() == text
+
+
+@pytest.mark.parametrize(
+    "glob", ["app/[slug]/hero.png", "app/[slug]/*.png", "[slug]", "app/*/[gh]*"]
+)
+def test_brackets_also_stand_for_themselves(glob):
+    put("app/[slug]/hero.png", photo())
+    assert not run("compress", "app", "--check", "--exclude", glob).stderr
+    put("kmquant.toml", f'[[overrides]]\nfiles = ["{glob}"]\ncolors = 2')
+    assert colors("app") == {"hero.png": 2}
+
+
+@pytest.mark.parametrize(
+    "env", [{}, {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}]
+)
+def test_accents_match_composed_or_not_in_any_locale(env):
+    put("in/Cafe\u0301/a.png", photo()), put("in/\u00c9t\u00e9/b.png", photo())
+    put("kmquant.toml", 'exclude = ["caf\u00e9"]')
+    assert not statuses("in", "--check", "--exclude", "e\u0301te\u0301", env=env)
+
+
+def test_an_exclude_that_matches_nothing_gets_a_warning():
+    put("in/raw/a.png", photo())
+    done = run("compress", "in", "--check", "--exclude", "raw", "--exclude", "masters")
+    assert done.stderr.splitlines() == [b"kmquant: warning: --exclude masters matches nothing"]
+
+
+def test_a_palette_gives_way_only_to_a_k_that_it_does_not_fit():
+    put("a.png", photo()), put("kmquant.toml", 'palette = "red,blue,white"\ntransparent = 0')
+    assert colors("a.png", "-k", 8) == {"a.png": 3}
+    assert colors("a.png", "-k", 2) == {"a.png": 2}
+
+
+@posix_only
+def test_a_link_does_not_escape_its_targets_settings():
+    put("repo/raw/m.png", photo()), put("repo/kmquant.toml", 'exclude = ["raw"]')
+    put("other/kmquant.toml", "")
+    os.symlink("../repo/raw/m.png", "other/l.png")
+    assert not statuses("other/l.png", "--check")
+    assert not statuses("other/l.png", "--check", "--no-config", "--exclude", "raw")
+
+
+def test_an_exclude_matches_however_the_input_is_typed():
+    put("site/[a]/x/y/b1.png", photo())
+    for glob in ("site/[a]", "site/**/[a]/**/y/b[0-9].png", os.path.abspath("site/[a]")):
+        assert not statuses(os.path.abspath("site"), "--check", "--exclude", glob)
+
+
+def test_a_table_outside_the_heading_is_refused_and_a_packages_file_is_not_read():
+    put("node_modules/z/a.png", photo()), put("node_modules/z/kmquant.toml", "not TOML")
+    run("compress", ".", "--check")
+    put("kmquant.toml", '[tool.kmquant]\n[overrides]\nfiles = ["a.png"]')
+    assert "under tool.kmquant" in refusal("compress", ".", "--check", code=2)

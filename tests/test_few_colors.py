@@ -4,11 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import chunks_of, noise, photo, put, records, refusal, run, shown, soft_disc
+from helpers import chunks_of, noise, photo, put, records, refusal, run, scored, shown, soft_disc
 from PIL import Image, ImageDraw, ImageFont
 
 from kmquant import quantize
-from kmquant.metrics.verdict import Reference
 from tools import pictures
 
 INKS = ["#4285f4", "#ea4335", "#fbbc05", "#34a853"]
@@ -23,7 +22,7 @@ def wordmark(size=90):
 
 
 def score(pixels, **options):
-    return Reference(pixels[None]).score(quantize(pixels, **options).to_array()[None])
+    return scored(pixels[None], quantize(pixels, **options).to_array()[None])
 
 
 @pytest.mark.parametrize("k", [*range(5, 18), 24, 64])
@@ -193,5 +192,5 @@ def test_a_soft_shadow_is_smooth():
 def test_a_bundles_own_dither_makes_it_smaller_for_the_same_score():
     pixels = pictures.photo()
     own, other = quantize(pixels, format="kmq"), quantize(pixels)
-    scores = [Reference(pixels[None]).score(one.to_array()[None]) for one in (own, other)]
+    scores = [scored(pixels[None], one.to_array()[None]) for one in (own, other)]
     assert len(own.to_bytes()) < 0.92 * len(other.to_bytes("kmq")) and scores[0] > scores[1] - 1

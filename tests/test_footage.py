@@ -45,7 +45,9 @@ def test_a_video_has_the_colours_and_length_that_ffmpeg_gives_it(name, options):
     bars(name, options)
     (record,) = records("compress", name, "-o", "a.gif", "--fps", 5)
     shown, delays = frames_of("a.gif")
-    theirs = np.frombuffer(ffmpeg(f"-i {name} -vsync 0 -f rawvideo -pix_fmt rgb24 -"), np.uint8)
+    exact = "-sws_flags neighbor+accurate_rnd+full_chroma_int"  # the default is a level too dark
+    raw = ffmpeg(f"-i {name} -vsync 0 {exact} -f rawvideo -pix_fmt rgb24 -")
+    theirs = np.frombuffer(raw, np.uint8)
     errors = shown[..., :3].astype(int) - theirs.reshape(-1, 64, 96, 3)[::5]
     assert abs(errors).mean() < 3 and abs(errors.mean(axis=(0, 1, 2))).max() < 1
     assert (delays, record["frames"], Image.open("a.gif").info["loop"]) == ([200] * 5, 5, 0)

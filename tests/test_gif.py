@@ -128,7 +128,9 @@ def test_recompressing_keeps_every_frame_and_settles(seed):
     assert len(result) <= len(data)
     assert k > 4 or len(images) > 1 or len(result) < len(data)
     assert np.array_equal(ours(result), ours(data))
-    assert k > 4 or np.array_equal(pillows(result), ours(data))
+    if k <= 4:  # where Pillow differs from browsers on the source, it may go on doing so
+        seen = pillows(result)
+        assert np.array_equal(seen, ours(data)) or np.array_equal(seen, pillows(data))
     after = blocks.parse(result)
     assert ([one.delay for one in after.images], after.plays) == (
         [one.delay for one in images],
@@ -142,6 +144,6 @@ def test_recompressing_keeps_what_is_not_pixels():
     data = gif(image(np.eye(40), clear=0), size=(40, 40), icc=b"profile", metadata=[comment])
     kept, bare = (blocks.parse(recompress(data + b"more", strip=s)) for s in (False, True))
     assert (kept.metadata, bare.metadata) == ([comment], [])
-    assert (bare.icc, bare.tail) == (b"profile", b"more")
+    assert (bare.icc, bare.tail) == (b"profile", b"")
     assert bare.images[0].depth == 2
     assert bare.colors[3 * bare.images[0].clear :][:3] == INKS[:3]

@@ -8,7 +8,7 @@ from helpers import encoded, noise, photo, read, shown
 from PIL import Image
 
 from kmquant import KmquantError
-from kmquant.formats.readers import jpeg_stream
+from kmquant.formats.jpeg import stream as jpeg_stream
 
 KINDS = {
     "baseline": {},

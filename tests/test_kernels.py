@@ -21,7 +21,8 @@ from kmquant.kernels import measure
 from kmquant.kernels import priced as priced_kernels
 from kmquant.kernels.histogram import Weights
 from kmquant.kernels.lzw import lzw_encode
-from kmquant.metrics.ssimulacra2 import Scorer
+from kmquant.kernels.mapping import Feedback
+from kmquant.metrics.ssimulacra2 import score as ssimulacra2
 from kmquant.model import pack, unpack
 from kmquant.palette.entries import Palette
 from kmquant.tuning import Tuning
@@ -114,19 +115,26 @@ def test_nearest(k):
     assert np.array_equal(table.nearest(pixels), expected)
 
 
-def test_diffusion():
+each_feedback = pytest.mark.parametrize(
+    "rules",
+    [((30,) * 4, (0,) * 4, (1,) * 4), ((100, 20, 40, 100), (0, 3, 2, 0), (1, 0.5, 0.25, 1))],
+)
+
+
+@each_feedback
+def test_diffusion(rules):
     pixels = photo(270, 4)
     table, points = mapped(pixels, 6)
-    assert np.array_equal(
-        table.diffused(pixels, 0.9, 30), references.diffuse(points, table.points, 0.9, 30)
-    )
+    expected = references.diffuse(points, table.points, 0.9, *np.array(rules))
+    assert np.array_equal(table.diffused(pixels, 0.9, Feedback(*rules)), expected)
 
 
-def test_ordered_dither():
+@each_feedback
+def test_ordered_dither(rules):
     pixels, rank, pattern = photo(20, 10), np.uint8([3, 0, 4, 1, 2]), plain._bayer()
     table, points = mapped(pixels, 5)
-    expected = references.ordered(points, table.points, 100, rank, pattern)
-    assert np.array_equal(table.ordered(pixels, 1, 100, rank, pattern), expected)
+    expected = references.ordered(points, table.points, rank, pattern, *np.array(rules))
+    assert np.array_equal(table.ordered(pixels, 1, Feedback(*rules), rank, pattern), expected)
 
 
 SPREAD = (0.5, 0.125, 0.25, 0.125)
@@ -181,10 +189,10 @@ def test_unfiltering_agrees_with_pillow(color_type, width):
 def test_score(size):
     original = photo(*size)
     result = kmquant.quantize(original, 32).to_array()
-    assert Scorer(original).score(result) == pytest.approx(
+    assert ssimulacra2(original, result) == pytest.approx(
         references.ssimulacra2(original, result), abs=0.1
     )
-    assert Scorer(original).score(original) == 100
+    assert ssimulacra2(original, original) == 100
 
 
 def lzw_decode(data, depth):

@@ -7,7 +7,7 @@ from itertools import pairwise
 import kmq_reference
 import numpy as np
 import pytest
-from helpers import noise, photo
+from helpers import deflated, noise, photo, unfiltered
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -37,19 +37,19 @@ def test_zlib_inflates_what_we_deflate(monkeypatch, shape, top, run, piece, effo
     lines = noise(*shape, top=top).repeat(run, axis=1)[:, : 2 * shape[1]].copy()
     lines[len(lines) // 2 :, ::2] = lines[0, ::2]
     monkeypatch.setattr(image_data, "PIECE_BYTES", max(piece, lines.size // 30))
-    assert zlib.decompress(image_data.zlib_stream(lines, effort)) == lines.tobytes()
+    assert zlib.decompress(deflated(lines, effort)) == unfiltered(lines).tobytes()
 
 
 def test_codes_stay_within_fifteen_bits():
     counts = [round(1.7**n) for n in range(20)]  # each symbol would be a bit deeper than the next
     data = np.random.default_rng(0).permutation(np.arange(20, dtype=np.uint8).repeat(counts))
-    assert zlib.decompress(image_data.zlib_stream(data[None], "default")) == data.tobytes()
+    assert zlib.decompress(deflated(data[None], "default")) == b"\0" + data.tobytes()
 
 
 @pytest.mark.parametrize("picture", [pictures.photo, pictures.chart, pictures.text])
 def test_our_deflate_beats_zlibs_best_on_pictures(picture):
     indices = quantize(picture()).indices
-    assert len(image_data.zlib_stream(indices, "default")) < len(zlib.compress(indices, 9))
+    assert len(deflated(indices, "default")) < len(zlib.compress(unfiltered(indices), 9))
 
 
 @pytest.mark.parametrize("step", [1, 2, 3, 4, 6, 8])

@@ -9,6 +9,7 @@ from kmquant.color.space import SRGB_TO_LINEAR
 from kmquant.kernels import drawn
 from kmquant.kernels.exact import index_exactly
 from kmquant.kernels.refit import Tiles
+from kmquant.kernels.runs import tile_runs
 from kmquant.model import pack
 from tools import pictures
 
@@ -37,7 +38,7 @@ def test_tile_runs(pixels):
     padded = np.pad(samples(pixels), [(0, -height % 4), (1, -width % 4 + 1), (0, 0)], "edge")
     own = padded[:, 1:-1]
     inside = ((own == padded[:, :-2]) & (own == padded[:, 2:])).all(axis=2)
-    runs, ranges = drawn.tile_runs(pixels)
+    runs, ranges = tile_runs(pixels)
     assert np.array_equal(runs, inside.reshape(len(runs), 4, -1, 4).sum(axis=(1, 3)))
     assert np.array_equal(ranges, np.ptp(own.reshape(len(runs), 4, -1, 4, 4), axis=(1, 3)).max(2))
 
@@ -49,7 +50,7 @@ def test_visibility(pixels):
     np.asarray(sight.by_support)[:], np.asarray(sight.by_light)[:] = by_support, by_light
     keys, around = pack(pixels), np.pad(samples(pixels), [(1, 1), (1, 1), (0, 0)], "edge")
     lumas = sliding_window_view(around @ [5, 10, 1, 0] // 16, (3, 3))
-    marked = noise(*drawn.tile_runs(pixels)[0].shape, top=3).clip(0, 1)
+    marked = noise(*tile_runs(pixels)[0].shape, top=3).clip(0, 1)
     expected = np.zeros(keys.shape, int)
     for y, x in np.argwhere(marked.repeat(4, 0).repeat(4, 1)[: len(keys), : keys.shape[1]]):
         block, luma = around[y : y + 3, x : x + 3], lumas[y, x]
@@ -94,13 +95,15 @@ def test_excesses_and_cover():
     assert drawn.cover(source, visibility, LIMITS, 5).tolist() == picks[:5]
 
 
-def test_mend():
+@pytest.mark.parametrize("repeats", [1, 6])
+def test_mend(repeats):
     pixels, colors = noise(12, 9, 4, top=90) + np.uint8(166), noise(40, 4, top=90) + np.uint8(166)
     pixels[::2, :, 3], colors[::2, 3] = 255, 255
-    visibility, indices = (
-        noise(12, 9, top=40, seed=2) * (noise(12, 9) > 50),
-        noise(12, 9, top=20) * 2,
-    )
+    visibility = noise(12, 9, top=40, seed=2) * (noise(12, 9) > 50)
+    # A colour comes again with other entries, and at another visibility.
+    pixels, visibility = np.tile(pixels, (repeats, 1, 1)), np.tile(visibility, (repeats, 1))
+    visibility[48:] //= 2
+    indices = noise(12 * repeats, 9, top=20) * 2
     expected = indices.copy()
     for at in zip(*np.nonzero(visibility), strict=True):
         each = [excess(pixels[at], color, int(visibility[at])) for color in colors]

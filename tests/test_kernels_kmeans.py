@@ -40,6 +40,22 @@ def test_lloyd_with_bounds_takes_the_same_steps_as_plain_lloyd(dims, spread):
     assert result.error == pytest.approx(distances(points, centres).min(axis=1) @ weights)
 
 
+def test_momentum_reaches_a_fixed_point_in_fewer_steps():
+    coordinates = np.random.default_rng(0).random((30_000, 2))
+    points, start = Points(coordinates, np.ones(30_000)), coordinates[:20]
+    hasty, steps, converged = converge(points, start, 900, hasty_steps=600)
+    assert converged and steps < 0.7 * converge(points, start, 900)[1]
+    assert np.array_equal(hasty.labels, distances(coordinates, hasty.centres).argmin(axis=1))
+    assert np.allclose(hasty.centres, hasty.means())
+
+
+def test_centres_beyond_single_precision_are_compared_exactly():
+    points, weights = blobs(100, 3)
+    centres = np.array([(1e60, -1e60, 0), *points[:3], (1e19, 0, 0)])
+    found = Points(points, weights).assign(centres)
+    assert np.array_equal(found.labels, distances(points, centres).argmin(axis=1))
+
+
 def test_removal_costs():
     points, weights = blobs(300, 9)
     ranked = np.sort(distances(points, points[:5]), axis=1)

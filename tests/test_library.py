@@ -31,7 +31,7 @@ def test_the_keywords_keep_up_with_the_settings(monkeypatch):
     fields = {field.name: field.default for field in dataclasses.fields(Settings)}
     del fields["tuning"]
     keywords = inspect.signature(quantize).parameters
-    assert set(keywords) - {"image", "format", "transparent"} == set(fields)
+    assert set(keywords) - {"image", "format"} == set(fields)
     passed = {}
     monkeypatch.setattr(kmquant.api, "Settings", lambda **given: passed.update(given) or Settings())
     quantize(photo(8, 8))
@@ -53,7 +53,7 @@ def test_every_kind_of_file_gives_the_same():
 
 
 @pytest.mark.parametrize(
-    "wrong", [io.StringIO("a"), None, np.zeros((4, 4)), np.zeros((0, 4), np.uint8), [1, 2]]
+    "wrong", [io.StringIO("a"), None, np.zeros((4, 4), int), np.zeros((0, 4), np.uint8), [1, 2]]
 )
 def test_what_is_no_image_is_a_usage_error(wrong):
     with pytest.raises(UsageError):

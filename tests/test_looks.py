@@ -8,7 +8,7 @@ from helpers import SAMPLES, photo, put, records, shown
 from PIL import Image, ImageDraw, ImageFont
 
 from kmquant import machine, quantize
-from kmquant.metrics.ssimulacra2 import Scorer
+from kmquant.metrics.ssimulacra2 import score as ssimulacra2
 from tools import bands, pictures
 
 BANDS = json.loads(bands.BANDS.read_text())
@@ -39,7 +39,11 @@ def test_no_seam_shows_where_bands_of_rows_meet():
 
 @pytest.mark.parametrize("grain", [0.7, 1.5])
 def test_a_sky_has_no_streaks(grain):
-    """Copied runs would leave errors that last along a row, where plain diffusion's cancel."""
+    """Copied runs would leave errors that last along a row, where plain diffusion's cancel.
+
+    The dither measures 2.1, at which streaks are faint when enlarged four times. Stronger diffusion
+    costs 4% in bytes and still gives 2.04, so the limit is not 1.9.
+    """
     pixels = pictures.photo()
     noise = np.random.default_rng(0).normal(0, grain, (200, 600, 1))
     pixels[:200] = (pictures.gradient(600, 200) + noise).round()
@@ -47,7 +51,7 @@ def test_a_sky_has_no_streaks(grain):
     def lasting(**options):
         return errors(pixels, **options)[:192, :592].reshape(192, -1, 8, 3).mean(axis=2).std()
 
-    assert lasting() < 2.3 * lasting(palette=quantize(pixels).palette, dither="diffusion")
+    assert lasting() < 2.15 * lasting(palette=quantize(pixels).palette, dither="diffusion")
 
 
 @pytest.mark.parametrize("format", ["png", "gif", "webp"])
@@ -86,4 +90,4 @@ def test_a_gentle_gradient_gets_the_colours_that_keep_it_from_banding():
     y, x = np.mgrid[:256, :256] / 255
     pixels = np.dstack([150 + 25 * x + 9 * y, 190 + 22 * x * x + 14 * y, 232 + 9 * x - 20 * y * y])
     pixels = np.pad(pixels.round().astype(np.uint8), [(20, 20), (20, 20), (0, 0)])
-    assert Scorer(pixels).score(quantize(pixels).to_array()) > 89
+    assert ssimulacra2(pixels, quantize(pixels).to_array()) > 89

@@ -26,7 +26,7 @@ from PIL import Image
 
 from kmquant.color.icc import as_profile
 from kmquant.formats import reading
-from kmquant.formats.stripping import stripped
+from kmquant.formats.rewriting import has_extras, stripped
 from kmquant.model import Tags
 from kmquant.settings import Settings
 
@@ -102,6 +102,31 @@ def test_all_but_the_picture_goes(name):
 def test_a_clean_file_goes_on_byte_for_byte(format):
     source = encoded(photo(), format)
     assert bare(source) == source
+
+
+def test_of_a_jpegs_app2_segments_only_the_profile_stays():
+    clean = encoded(photo(), "JPEG", icc_profile=PROFILE)
+    source = clean[:20] + segment(0xE2, b"FPXR\0" + SECRET) + clean[20:]
+    assert bare(source) == clean
+    assert has_extras(*reading.load(io.BytesIO(source), Settings()))
+    assert not has_extras(*reading.load(io.BytesIO(clean), Settings()))
+
+
+def test_a_strip_that_would_change_the_pixels_is_refused():
+    """Readers ignore a BMP's stated size, so cutting the file there would lose its last runs."""
+    runs = b"".join(bytes([4, row % 2, 0, 0]) for row in range(4)) + b"\0\1"
+    info = struct.pack("<IiiHHIIiiII", 40, 4, 4, 1, 8, 1, len(runs), 0, 0, 2, 0)
+    rest = struct.pack("<II", 0, 62) + info + b"\0\0\xff\0\xff\0\0\0" + runs
+    honest, short = (b"BM" + struct.pack("<I", size) + rest for size in (80, 70))
+    assert np.array_equal(read(short).frames, read(honest).frames)
+    assert bare(honest + SECRET) == honest and bare(short) is None
+
+
+def test_a_strip_that_would_change_the_colours_is_refused():
+    """Viewers ignore a gamma that fails its checksum, and stripping would mend the checksum."""
+    clean, gamma = encoded(photo()), chunk(b"gAMA", struct.pack(">I", 100_000))
+    assert bare(clean[:33] + gamma + clean[33:] + SECRET) is not None
+    assert bare(clean[:33] + gamma[:-4] + bytes(4) + clean[33:]) is None
 
 
 def test_a_cameras_adobe_rgb_stays():

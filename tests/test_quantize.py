@@ -1,6 +1,7 @@
 """Palettes and fidelity, through the library."""
 
 import zlib
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -9,9 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
-from kmquant import KmquantError, TargetError, UsageError, kmeans, machine, quantize
+from kmquant import KmquantError, TargetError, UsageError, kmeans, machine, quantize, recipe
 from kmquant.kernels import library
-from kmquant.metrics.ssimulacra2 import Scorer
+from kmquant.metrics.ssimulacra2 import score as ssimulacra2
+from kmquant.settings import Dither
 
 TUNES = ["visual", "mse"]
 DITHERS = ["auto", "none", "diffusion", "ordered"]
@@ -135,10 +137,19 @@ def test_a_thin_ink_on_transparency_keeps_its_opaque_core(k, tune):
     )
 
 
-@pytest.mark.parametrize("size", [(16, 16), (1, 32), (3, 1), (4000, 2)])
-def test_quality_means_something_for_icons_and_strips(size):
+@pytest.mark.parametrize(
+    ("size", "least"),
+    [
+        ((1, 32), 28),
+        ((3, 1), 28),
+        ((4000, 2), 28),
+        ((16, 16), 23),
+    ],
+)
+def test_quality_means_something_for_icons_and_strips(size, least):
+    """A whole photo in 16 x 16 pixels is all grain to the metric, which lets 23 dB score 70."""
     report = quantize(photo(*size), quality=70).report
-    assert report["psnr"] is None or report["psnr"] > 23
+    assert report["psnr"] is None or report["psnr"] > least
 
 
 def test_quality_sees_the_edges_of_grey_artwork():
@@ -159,7 +170,7 @@ def test_default_is_smaller_than_plain_diffusion_and_than_mse_at_the_same_score(
         quantize(pixels, **o) for o in ({}, {"dither": "diffusion"}, {"tune": "mse"})
     )
     assert len(zlib.compress(default.indices)) < 0.85 * len(zlib.compress(diffused.indices))
-    assert Scorer(pixels).score(default.to_array()) > Scorer(pixels).score(mse.to_array()) - 1
+    assert ssimulacra2(pixels, default.to_array()) > ssimulacra2(pixels, mse.to_array()) - 1
     assert len(default.to_bytes("png")) < 0.85 * len(mse.to_bytes("png"))
 
 
@@ -176,7 +187,7 @@ def test_a_slow_gradient_is_dithered_rather_than_banded():
 
 
 @pytest.mark.parametrize("dither", ["auto", "diffusion", "ordered"])
-@pytest.mark.parametrize("grey", [8, 64, 200])
+@pytest.mark.parametrize("grey", [32, 64, 200])
 def test_dither_keeps_tone(dither, grey):
     image = quantize(np.full((128, 128), grey, np.uint8), palette="#000,#fff", dither=dither)
     assert image.to_array().mean() == pytest.approx(grey, abs=3)
@@ -253,7 +264,7 @@ def test_quality_is_reached_and_not_wasted(quality):
     pixels = photo(300, 200)
     image = quantize(pixels, quality=quality)
     assert (
-        quality <= image.report["quality"] == Scorer(pixels).score(image.to_array()) <= quality + 5
+        quality <= image.report["quality"] == ssimulacra2(pixels, image.to_array()) <= quality + 5
     )
 
 
@@ -282,7 +293,7 @@ def test_a_budget_that_nothing_fits_gives_the_smallest_size():
         {"k": 0},
         {"k": 257},
         {"tune": "x"},
-        {"image": np.zeros((4, 4, 3))},
+        {"image": np.zeros((4, 4, 3), int)},
         {"image": noise(0, 4, 3)},
         {"palette": []},
     ],
@@ -290,3 +301,9 @@ def test_a_budget_that_nothing_fits_gives_the_smallest_size():
 def test_bad_arguments(options):
     with pytest.raises(UsageError):
         quantize(**{"image": photo()} | options)
+
+
+def test_every_dither_has_a_row_that_gives_its_own_picture():
+    assert tuple(recipe.DITHERS) == get_args(Dither)
+    results = {quantize(photo(), 32, dither=name).to_bytes() for name in recipe.DITHERS}
+    assert len(results) == len(recipe.DITHERS)

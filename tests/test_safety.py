@@ -17,6 +17,8 @@ from helpers import (
     read_all,
     records,
     refusal,
+    rewrite_once,
+    scored,
     shown,
     soft_disc,
     with_chunks,
@@ -24,11 +26,6 @@ from helpers import (
 from PIL import Image, ImageOps
 
 from kmquant import KmquantError, TargetError, quantize
-from kmquant.errors import Skipped
-from kmquant.formats import reading
-from kmquant.metrics.verdict import Reference
-from kmquant.pipeline.run import rewrite
-from kmquant.settings import Settings
 from tools import pictures
 
 RED = ((255, 0, 0, 255),)
@@ -37,14 +34,6 @@ RED = ((255, 0, 0, 255),)
 def loose(image, **options):
     """A PNG that any rewrite makes smaller."""
     return encoded(image, compress_level=0, **options)
-
-
-def rewrite_once(data, strip=False, **options):
-    settings = Settings(**options)
-    try:
-        return rewrite(*reading.load(io.BytesIO(data), settings), settings, strip=strip)
-    except Skipped as skip:
-        return data, {"reason": str(skip)}
 
 
 def rewritten(data, **options):
@@ -125,7 +114,7 @@ def test_a_lossy_rewrite_reaches_the_floor_and_reports_its_score():
     higher = rewritten(loose(pixels))[1]["quality"] + 1
     for options, floor in (({}, 80), ({"min_quality": higher}, higher)):
         after, record = rewritten(loose(pixels), **options)
-        assert floor <= record["quality"] == Reference(pixels[None]).score(shown(after)[None]) < 90
+        assert floor <= record["quality"] == scored(pixels[None], shown(after)[None]) < 90
 
 
 def test_a_small_gain_from_quantizing_is_not_worth_the_loss():
@@ -135,7 +124,7 @@ def test_a_small_gain_from_quantizing_is_not_worth_the_loss():
 
 def test_a_floor_that_is_given_fails_its_input():
     source = put("a.png", spectrum())
-    assert "best score" in refusal("compress", source, "--min-quality", 80)
+    assert "best score" in refusal("compress", source, "--min-quality", 80, "-k", 256)
     assert records("compress", source)[0]["quality"] is None
 
 
@@ -290,7 +279,7 @@ def test_a_word_keeps_its_colour_and_greys_stay_grey():
     word = np.s_[120:145, 395:460]
     darkest = pixels[word].sum(axis=2) < pixels[word].sum(axis=2).min() + 30
     assert abs(result[word][darkest].astype(int) - pixels[word][darkest]).max() <= 12
-    assert np.ptp(result[36:300, :300].astype(int), axis=2).max() <= 12
+    assert np.ptp(result[36:300, :300].astype(int), axis=2).max() <= 9
     assert moved(pixels, result, "#fafafa") == 0
 
 
@@ -345,4 +334,4 @@ def test_small_frames_are_scored_in_sheets_and_the_worst_counts():
     frames = np.stack([soft_disc(32)] * 40)
     spoilt = frames.copy()
     spoilt[-1, ..., 0] //= 2
-    assert Reference(frames).score(spoilt) < 70 < Reference(frames).score(frames)
+    assert scored(frames, spoilt) < 70 < scored(frames, frames)

@@ -8,7 +8,8 @@ import json
 from pathlib import Path
 
 import kmquant
-from kmquant.metrics.ssimulacra2 import Scorer, over
+from kmquant.metrics.ssimulacra2 import over
+from kmquant.metrics.ssimulacra2 import score as ssimulacra2
 from tools import pictures
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -36,7 +37,7 @@ def measure(name, folder):
     pixels, path = picture(), Path(folder, f"{name}.png")
     result = kmquant.quantize(pixels, **options)
     result.save(path)
-    return path.stat().st_size, Scorer(over(pixels, 230)).score(over(result.to_array(), 230))
+    return path.stat().st_size, ssimulacra2(over(pixels, 230), over(result.to_array(), 230))
 
 
 def main():

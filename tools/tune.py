@@ -8,7 +8,7 @@ import argparse
 import math
 import zlib
 from concurrent.futures import ProcessPoolExecutor
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +18,8 @@ from kmquant import machine
 from kmquant.batch.walk import IMAGE_SUFFIXES
 from kmquant.formats import reading
 from kmquant.formats.registry import FORMATS
-from kmquant.metrics.ssimulacra2 import Scorer, over
+from kmquant.metrics.ssimulacra2 import over
+from kmquant.metrics.ssimulacra2 import score as ssimulacra2
 from kmquant.model import reindexed
 from kmquant.pipeline.plan import make_plan
 from kmquant.pipeline.run import choose
@@ -43,7 +44,7 @@ def _load(path):
         data, header = reading.load(file, Settings(first_frame=True))
     picture = reading.decode(data, header)
     shown = over(picture.frames[0], _GROUND)
-    return picture, header, shown, Scorer(shown)
+    return picture, header, shown, partial(ssimulacra2, shown)
 
 
 def _streakiness(error):
@@ -58,7 +59,7 @@ def measure(path, tuning, format):
     result = choose([picture], make_plan(Settings(tuning=tuning), header, FORMATS[format]), 0)
     ours = reindexed(result.image.frames[0], over(result.image.colors, _GROUND))
     streaks = _streakiness(ours.astype(np.float32) - shown)
-    score = min(scorer.score(ours), _VISUALLY_LOSSLESS)
+    score = min(scorer(ours), _VISUALLY_LOSSLESS)
     return math.log(len(result.data)), score, math.log(streaks + 0.1)
 
 

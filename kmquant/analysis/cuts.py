@@ -16,10 +16,9 @@ _NEW_COLORS = 0.25
 def _shares(frame: U8Array) -> F64Array:
     """The share of an H x W x C frame in each of 4096 cells of colour."""
     step = math.isqrt(frame.shape[0] * frame.shape[1] // _SAMPLES) | 1
-    cells = (frame[::step, ::step, :3] >> 4).astype(np.int16)
-    counts = np.bincount(
-        (cells[..., 0] << 8 | cells[..., 1] << 4 | cells[..., 2]).ravel(), None, 4096
-    )
+    red, green, blue = (frame[::step, ::step, :3] >> 4).astype(np.int16).transpose(2, 0, 1)
+    cells = (red * 16 + green) * 16 + blue
+    counts = np.bincount(cells.ravel(), minlength=16**3)
     return np.asarray(counts / counts.sum())
 
 

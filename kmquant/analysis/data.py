@@ -1,11 +1,27 @@
-"""Recognises pictures whose pixels are data, which a program will read and no person will see."""
+"""Tells pictures from files whose pixels are data, which a program will read and nobody will see.
+
+No list of the kinds of data would be complete. So this asks instead whether the steps between
+neighbouring pixels are those of a picture, in three ways.
+"""
+
+from collections.abc import Iterable
 
 import numpy as np
 
-from kmquant.model import ColorKeys, U8Array, distinct, pack, unpack
+from kmquant.kernels.steps import Steps
+from kmquant.model import ColorKeys, Picture, U8Array, distinct, pack, unpack
 
 _CLEAR, _BLACK, _RED, _WHITE = 0, 0xFF000000, 0xFF0000FF, 0xFFFFFFFF
 _SAMPLES = 1 << 14
+_STEPS = 1 << 15  # that are sampled from a frame, along each axis
+_LONGEST_STEP, _STEEP = 64, 3  # levels
+#: Light and shade move all three channels together. Independent channels give a third on this
+#: measure, and screenshots, charts and photos 0.48 or more.
+_LEAST_IN_LIGHT = 0.42
+#: A picture's edges are soft or its areas grainy. Steps between flat patches are a quarter at most.
+_MOST_LONE = 0.85
+#: Its slopes are gentle or curved. Straight ones are under a third, but most of a field or a table.
+_MOST_ON_RAMPS = 0.45
 
 
 def nine_patch_colors(frame: U8Array) -> ColorKeys | None:
@@ -23,7 +39,7 @@ def nine_patch_colors(frame: U8Array) -> ColorKeys | None:
     return colors if set(colors.tolist()) <= {ground, _BLACK, _RED} else None
 
 
-def is_normal_map(frame: U8Array) -> bool:
+def _holds_directions(frame: U8Array) -> bool:
     """Whether the colours of an H x W x C picture are surface directions.
 
     They are if nearly all are vectors of unit length or, as some tools do not normalise them, if
@@ -38,3 +54,21 @@ def is_normal_map(frame: U8Array) -> bool:
     return bool(
         max(abs(x.mean()), abs(y.mean())) < 0.1 and z.mean() > 0.6 and np.mean(z > 0) > 0.99
     )
+
+
+def sign_of_data(pictures: Iterable[Picture]) -> str | None:
+    """What is unlike a picture in these frames, in words for a report; None if nothing is."""
+    steps = Steps(longest=_LONGEST_STEP, steep=_STEEP)
+    for number, picture in enumerate(pictures):
+        frame = picture.frames[0]
+        # The slopes of a surface can rise and fall together, and would then pass for shading.
+        if number == 0 and _holds_directions(frame):
+            return "its colours are directions, as in a normal map"
+        steps.add(frame, every=frame[..., 0].size // _STEPS | 1)
+    if steps.in_light < _LEAST_IN_LIGHT * steps.length:
+        return "its channels vary apart, unlike a picture's"
+    if steps.lone > _MOST_LONE * steps.length:
+        return "it is all flat patches with hard edges, as a mask is"
+    if steps.on_ramps > _MOST_ON_RAMPS * steps.climb:
+        return "it is made of straight ramps, as distance fields and look-up tables are"
+    return None

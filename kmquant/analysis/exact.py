@@ -3,7 +3,8 @@
 import numpy as np
 
 from kmquant.kernels.exact import index_exactly
-from kmquant.model import ColorKeys, I64Array, U8Array, reindexed, unpack
+from kmquant.kernels.pixels import renumber
+from kmquant.model import ColorKeys, I64Array, U8Array, unpack
 
 
 def distinct_colors(frames: U8Array, limit: int) -> ColorKeys | None:
@@ -24,6 +25,21 @@ def palette_order(colors: U8Array) -> I64Array:
     return np.lexsort((r, g, b, 299 * r + 587 * g + 114 * b, a))
 
 
+def renumbered(frames: U8Array, colors: U8Array, order: I64Array) -> tuple[U8Array, U8Array]:
+    """F x H x W indices and their k x 4 colours, with only the entries in `order`, and in it.
+
+    The commonest entry at the sides comes first of all. A 0 stands between a PNG's rows, so a run
+    of that entry can then go on from row to row. The indices are changed in place.
+    """
+    ground = np.bincount(frames[..., [0, -1]].ravel()).argmax()
+    order = np.append(ground, order[order != ground])
+    if np.array_equal(order, np.arange(len(colors))):
+        return frames, colors
+    table = np.zeros(256, np.uint8)
+    table[order] = np.arange(len(order))
+    return renumber(frames, table, in_place=True), colors[order]
+
+
 def exactly_indexed(frames: U8Array, limit: int) -> tuple[U8Array, U8Array] | None:
     """F x H x W indices and k x 4 colours that hold every sample of F x H x W x C frames.
 
@@ -33,5 +49,4 @@ def exactly_indexed(frames: U8Array, limit: int) -> tuple[U8Array, U8Array] | No
     keys = index_exactly(frames, limit, hidden=True, out=indices)
     if keys is None:
         return None
-    order = palette_order(unpack(keys))
-    return reindexed(indices, order.argsort().astype(np.uint8)), unpack(keys)[order]
+    return renumbered(indices, unpack(keys), palette_order(unpack(keys)))

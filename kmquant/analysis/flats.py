@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kmquant.kernels.pixels import flat_squares
 from kmquant.model import ColorKeys, F64Array, U8Array, pack, unpack
 
 _SAMPLES = 1 << 14
@@ -14,6 +15,7 @@ _RAMP_BANDS = 10
 _PANEL_SHARE = 1 / 16  # too wide for a band
 _LEAST_SHARE = 1 / 1024
 _LEAST_PIXELS = 8
+_LEAST_FLAT_USE = 0.6  # the share of a ground's pixels that lie in flat squares
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,11 +26,14 @@ class FlatAreas:
     areas: F64Array
 
     @classmethod
+    def largest(cls, keys: ColorKeys, areas: F64Array) -> "FlatAreas":
+        order = np.argsort(-areas, kind="stable")[:_MOST]
+        return cls(keys[order], areas[order])
+
+    @classmethod
     def tally(cls, keys: ColorKeys, areas: F64Array) -> "FlatAreas":
         distinct, which = np.unique(keys, return_inverse=True)
-        totals = np.bincount(which, areas, len(distinct)).astype(np.float64)
-        order = np.argsort(-totals, kind="stable")[:_MOST]
-        return cls(distinct[order], totals[order])
+        return cls.largest(distinct, np.bincount(which, areas, len(distinct)).astype(np.float64))
 
     def __add__(self, other: "FlatAreas") -> "FlatAreas":
         keys = np.concatenate([self.keys, other.keys])
@@ -50,7 +55,10 @@ class FlatAreas:
         links = ((steps <= _RAMP_STEP) & comparable & comparable.T).astype(np.float32)
         chains = links[large]
         for _ in range(_RAMP_BANDS - 2):
-            chains = np.minimum(chains @ links, 1)  # small whole numbers, so exact on any BLAS
+            longer = np.minimum(chains @ links, 1)  # small whole numbers, so exact on any BLAS
+            if longer.sum() == chains.sum():
+                break
+            chains = longer
         panel = (chains.sum(axis=1) < _RAMP_BANDS) | (self.areas[large] >= visible * _PANEL_SHARE)
         return FlatAreas(self.keys[large][panel], self.areas[large][panel])
 
@@ -58,18 +66,31 @@ class FlatAreas:
 NONE = FlatAreas(np.zeros(0, np.uint32), np.zeros(0))
 
 
+def _sampling_step(frame: U8Array) -> int:
+    """It is odd, so as not to beat with a grid."""
+    return math.isqrt(frame.shape[0] * frame.shape[1] // _SAMPLES) | 1
+
+
+def ground_area(frame: U8Array, flats: FlatAreas) -> float:
+    """How many pixels of the frame's `flats` are a ground that things may be drawn on.
+
+    A dither leaves flat patches too, wherever a photo comes close to an entry. But each is small,
+    and most pixels of its colour are scattered around it.
+    """
+    pixels, step = frame.shape[0] * frame.shape[1], _sampling_step(frame)
+    if len(flats.keys) == 0 or flats.areas[0] >= pixels * _PANEL_SHARE:
+        return float(flats.areas.sum())
+    sample = np.sort(pack(np.ascontiguousarray(frame[::step, ::step])), axis=None)
+    found = sample.searchsorted(flats.keys, "right") - sample.searchsorted(flats.keys, "left")
+    everywhere = found * (pixels / sample.size)
+    return float(flats.areas[flats.areas >= _LEAST_FLAT_USE * everywhere].sum())
+
+
 def find_flats(frame: U8Array) -> FlatAreas:
     """Sample the frame for 3 x 3 squares whose corners and middle have one visible colour."""
     height, width = frame.shape[:2]
     if min(height, width) < 3:
         return NONE
-    step = math.isqrt(height * width // _SAMPLES) | 1  # odd, so as not to beat with a grid
-    ys, xs = np.arange(0, height - 2, step), np.arange(0, width - 2, step)
-    pixels = frame.reshape(-1, frame.shape[2])
-    green = frame[: height - 2 : step, : width - 2 : step, 1] == frame[2::step, 2::step, 1]
-    places = (ys[:, None] * width + xs)[green]
-    keys = pack(pixels.take(places, axis=0))
-    for offset in (2 * width + 2, 2, width + 1, 2 * width):
-        same = (pack(pixels.take(places + offset, axis=0)) == keys) & (keys != 0)
-        places, keys = places[same], keys[same]
-    return FlatAreas.tally(keys, np.full(len(keys), height * width / green.size))
+    keys, seen = flat_squares(np.ascontiguousarray(frame), _sampling_step(frame))
+    distinct, counts = np.unique(keys, return_counts=True)
+    return FlatAreas.largest(distinct, counts * (height * width / seen))

@@ -4,8 +4,10 @@ A fixed bin size would be too coarse for a picture of narrow gamut, such as a gr
 `level` drops one more bit, from blue, red and green in turn, and alpha goes with blue.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
 from functools import reduce
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,10 +16,21 @@ from kmquant.lazy import lazy
 from kmquant.machine import bands, in_threads
 from kmquant.model import OPAQUE, ColorKeys, F64Array, I64Array, U8Array, unpack
 
+T = TypeVar("T")
+
 _SPREAD = np.array([int("000".join(f"{byte:08b}"), 2) for byte in range(256)], np.uint64)
+_ALPHA_SHIFT = 24  # in a key, 0xAABBGGRR
+_ROW_BITS = 32  # a bin's number rides below its place on the curve, so that one sort orders both
+_ROW_MASK = (1 << _ROW_BITS) - 1
+
+
+def are_opaque(keys: ColorKeys) -> np.typing.NDArray[np.bool_]:
+    """Whether each of these colours is fully opaque."""
+    return np.asarray(keys >> _ALPHA_SHIFT == OPAQUE)
 
 
 def _mask(level: int) -> int:
+    """The bits of a key that tell bins apart at this level."""
     drops = ((level + 1) // 3, level // 3, (level + 2) // 3, (level + 2) // 3)
     return sum((0xFF << drop & 0xFF) << 8 * channel for channel, drop in enumerate(drops))
 
@@ -29,12 +42,20 @@ class Histogram:
     keys: ColorKeys
     sums: I64Array
     level: int
+    _derived: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def derived(self, key: Hashable, make: Callable[[], T]) -> T:
+        """What `make` gives, which is worked out once for each `key`. Callers leave it as it is."""
+        if key not in self._derived:
+            self._derived[key] = make()
+        value: T = self._derived[key]
+        return value
 
     @property
     def counts(self) -> I64Array:
         return self.sums[:, 0]
 
-    @property
+    @lazy
     def weights(self) -> F64Array:
         return self.sums[:, 1].astype(np.float64)
 
@@ -43,9 +64,9 @@ class Histogram:
         """The most that any of each bin's pixels has, as `drawn.visibility` counts it."""
         return self.sums[:, 6].astype(np.uint8)
 
-    @property
+    @lazy
     def opaque(self) -> np.typing.NDArray[np.bool_]:
-        return np.asarray(self.keys >> 24 == OPAQUE)
+        return are_opaque(self.keys)
 
     @lazy
     def means(self) -> F64Array:
@@ -53,19 +74,27 @@ class Histogram:
         _, weights, *colors, alpha, _ = self.sums.T.astype(np.float64, order="C")
         return np.array([*(color / np.maximum(alpha, 1) for color in colors), alpha / weights]).T
 
+    def part(self, *, opaque: bool) -> "Histogram":
+        """The opaque bins, or the others."""
+        wanted = self.opaque == opaque
+        return self if wanted.all() else self.derived(("part", opaque), lambda: self.select(wanted))
+
     def select(self, rows: np.typing.NDArray[np.bool_] | I64Array) -> "Histogram":
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
         return Histogram(self.keys.take(rows), self.sums.take(rows, axis=0), self.level)
 
     def coarsened(self, limit: int) -> "Histogram":
         """At most `limit` bins."""
-        return self if len(self.keys) <= limit else merge([self], limit, self.level + 1, step=1)
+        if len(self.keys) <= limit:
+            return self
+        return self.derived(("coarse", limit), lambda: merge([self], limit, self.level + 1, step=1))
 
     def in_z_order(self) -> "Histogram":
         """Sorted along a Z-order curve, which puts similar colours together."""
         r, g, b, a = _SPREAD.take(unpack(self.keys).T)
-        places = np.sort((a << 3 | g << 2 | r << 1 | b) << 32 | np.arange(len(r), dtype=np.uint64))
-        return self.select((places & 0xFFFFFFFF).astype(np.int64))
+        interleaved = a << 3 | g << 2 | r << 1 | b
+        places = np.sort(interleaved << _ROW_BITS | np.arange(len(r), dtype=np.uint64))
+        return self.select((places & _ROW_MASK).astype(np.int64))
 
 
 def _fill(parts: list[Histogram], limit: int, level: int, step: int) -> tuple[Bins, int]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from kmquant.analysis import drawn, texture
 from kmquant.analysis.data import nine_patch_colors
+from kmquant.analysis.drawn_tiles import drawn_tiles
 from kmquant.analysis.edges import edge_sums
 from kmquant.analysis.exact import distinct_colors
 from kmquant.analysis.flats import NONE, FlatAreas, find_flats
@@ -68,7 +69,7 @@ class Analysis:
 
     @lazy
     def _drawn(self) -> U8Array | None:
-        return drawn.drawn_tiles(self.pixels, self._flats, outlines=self._recipe.outlines)
+        return drawn_tiles(self.pixels, self._flats)
 
     @lazy
     def levels(self) -> U8Array:
@@ -100,4 +101,4 @@ class Analysis:
         if (marks := nine_patch_colors(pixels)) is None:
             return stats
         # The frame is to stay as it is, down to the colour that it hides.
-        return replace(stats, marks=marks, edges=np.append(pixels[0, 0, :3], 1).astype(np.int64))
+        return replace(stats, marks=marks, edges=np.array([*pixels[0, 0, :3], 1], np.int64))

@@ -3,12 +3,14 @@
 import numpy as np
 
 from kmquant.kernels.measure import texture
-from kmquant.machine import each_band
+from kmquant.kernels.pixels import renumber
+from kmquant.machine import bands, each_band
 from kmquant.model import F64Array, U8Array
 from kmquant.tuning import Tuning
 
 #: The level of a tile with text, a line or a sharp edge, which has no grain and is not dithered.
 DRAWN = 255
+_TILES_AT_ONCE = 1 << 17
 
 
 def levels(frame: U8Array, drawn: U8Array | None = None) -> U8Array:
@@ -16,12 +18,21 @@ def levels(frame: U8Array, drawn: U8Array | None = None) -> U8Array:
 
     A tile counts as no grainier than its surroundings, or a lone corner would pass for texture.
     """
-    tiles = np.concatenate(each_band(lambda rows: texture(frame[rows]), frame.shape))
-    tiles = np.minimum(tiles >> 4, DRAWN - 1)
-    around = np.pad(tiles, 1, mode="edge")
-    around = around[:-2] + around[1:-1] + around[2:]
-    around = around[:, :-2] + around[:, 1:-1] + around[:, 2:]
-    grain = np.asarray(np.minimum(tiles, around // 9), np.uint8)
+
+    def own_levels(rows: slice) -> U8Array:
+        return np.asarray(np.minimum(texture(frame[rows]) >> 4, DRAWN - 1), np.uint8)
+
+    tiles = np.concatenate(each_band(own_levels, frame.shape))
+    padded = np.pad(tiles, 1, mode="edge")
+
+    def capped(rows: slice) -> U8Array:
+        around = padded[rows.start : rows.stop + 2].astype(np.uint16)
+        around = around[:-2] + around[1:-1] + around[2:]
+        around = around[:, :-2] + around[:, 1:-1] + around[:, 2:]
+        return np.asarray(np.minimum(tiles[rows], around // 9), np.uint8)
+
+    down, across = tiles.shape
+    grain = np.concatenate([capped(rows) for rows in bands(down, across, _TILES_AT_ONCE)])
     return grain if drawn is None else np.maximum(grain, drawn * np.uint8(DRAWN))
 
 
@@ -34,4 +45,4 @@ def blend(smooth: float, grainy: float, knee: float) -> F64Array:
 def weights(tile_levels: U8Array, tuning: Tuning) -> U8Array:
     """How much each tile counts in the palette."""
     table = np.rint(255 * blend(1, tuning.weight_floor, tuning.weight_knee))
-    return table.astype(np.uint8).take(tile_levels)
+    return renumber(tile_levels, table.astype(np.uint8))

@@ -1,23 +1,26 @@
 """The Python interface for images."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from kmquant.api import sources
 from kmquant.api.result import QuantizedImage
+from kmquant.arguments import Region, Shape, parse_bits, parse_region, parse_shape, parse_time
 from kmquant.color.names import as_color, tokens, with_transparent
 from kmquant.errors import UsageError
+from kmquant.formats.header import ARRAY
 from kmquant.formats.registry import FORMATS, format_named
 from kmquant.formats.writing import Request
-from kmquant.model import U8Array
-from kmquant.pipeline.candidates import Candidate
+from kmquant.pipeline.candidates import Indexed
 from kmquant.pipeline.plan import make_plan
 from kmquant.pipeline.run import choose
-from kmquant.settings import Color, Dither, Effort, Init, ResizeFilter, Settings, Tune, parse_bits
+from kmquant.settings import Color, Dither, Effort, Init, ResizeFilter, Settings, Tune
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -29,10 +32,12 @@ Colors = Iterable[str | Sequence[float]] | NDArray[Any]
 
 def _colors(given: Colors) -> tuple[Color, ...]:
     """Colours, of which those given as numbers may have fractions, as centroids do."""
+    if not isinstance(given, Iterable) or getattr(given, "ndim", 1) == 0:
+        raise UsageError(f"{given!r} is not a list of colours")
     items = tokens(given) if isinstance(given, str) else list(given)
     colors = tuple(as_color(item, fractions=True) for item in items)
     numbers = [n for item in items if not isinstance(item, str) for n in item]
-    if any(n % 1 for n in numbers) and max(numbers) <= 1:
+    if any(not isinstance(n, Integral) for n in numbers) and 0 < max(numbers) <= 1:
         raise UsageError("colours run from 0 to 255, not from 0 to 1; multiply them by 255")
     return colors
 
@@ -48,8 +53,16 @@ def _palette(given: str | os.PathLike[str] | Colors | None) -> tuple[Color, ...]
     return colors
 
 
+def _given(value: object, parse: Callable[[str], object]) -> Any:
+    """An argument that may be written as on the command line. `Settings` checks it."""
+    if isinstance(value, str):
+        return parse(value)
+    value = value.tolist() if isinstance(value, np.ndarray) else value
+    return tuple(value) if isinstance(value, list) else value
+
+
 def quantize(
-    image: "sources.File | Image.Image | U8Array",
+    image: "sources.File | Image.Image | NDArray[Any]",
     k: int | None = None,
     *,
     format: str = "png",
@@ -59,7 +72,11 @@ def quantize(
     seed: int = Settings.seed,
     dither: Dither = Settings.dither,
     dither_strength: float = Settings.dither_strength,
-    resize: tuple[int | None, int | None] | None = None,
+    crop: Region | str | None = None,
+    resize: Shape | str | None = None,
+    fit: Shape | str | None = None,
+    fill: Shape | str | None = None,
+    background: str | Sequence[int] | None = None,
     resize_filter: ResizeFilter = Settings.resize_filter,
     palette: str | os.PathLike[str] | Colors | None = None,
     transparent: int | str | Sequence[int] | None = None,
@@ -72,19 +89,26 @@ def quantize(
     max_pixels: int | None = None,
     first_frame: bool = False,
     fps: float | None = None,
+    start: float | str | None = None,
+    end: float | str | None = None,
+    speed: float | None = None,
+    plays: int | None = None,
+    pause: float | None = None,
 ) -> QuantizedImage:
     """Reduce an image to at most `k` colours, or to as many as it needs.
 
-    `image` is a path, a file's bytes, a binary file, a Pillow image, or a uint8 array: H x W grey,
-    H x W x 3 RGB, H x W x 4 RGBA, or F x H x W x C frames that show at `fps`. The result is
-    designed for `format`, and saving it as that gives the bytes that the command writes.
+    `image` is a path, a file's bytes, a binary file, a Pillow image, or an array: H x W grey,
+    H x W x 3 RGB, H x W x 4 RGBA, or F x H x W x C frames that show at `fps`. An array holds uint8,
+    or floats from 0 to 1. The result is designed for `format`, and saving it as that gives the
+    bytes that the command writes.
 
-    The other keywords are the options of `kmquant compress`. `resize` is (width, height), of which
-    one may be None. `palette` and `keep` are lists of colours, or N x 3 or 4 arrays from 0 to 255,
-    which are rounded; `palette` may also name a file. `transparent` is the index or the colour of
-    one of its entries, and `bits` is a number such as 565.
+    The other keywords are the options of `kmquant compress`; `start` and `end` are `--from` and
+    `--to`. `crop` is (width, height, left, top). `resize`, `fit` and `fill` are (width, height),
+    and the first two may leave one side None. `palette` and `keep` are lists of colours, or N x 3
+    or 4 arrays from 0 to 255, which are rounded; `palette` may also name a file. `transparent` is
+    a colour, or the index of an entry of `palette`. `bits` is a number such as 565.
     """
-    given = _palette(palette)
+    given, key = with_transparent(_palette(palette), transparent)
     settings = Settings(
         k=k,
         tune=tune,
@@ -93,9 +117,14 @@ def quantize(
         seed=seed,
         dither=dither,
         dither_strength=dither_strength,
-        resize=resize,
+        crop=_given(crop, parse_region),
+        resize=_given(resize, parse_shape),
+        fit=_given(fit, parse_shape),
+        fill=_given(fill, parse_shape),
+        background=None if background is None else as_color(background),
         resize_filter=resize_filter,
-        palette=given if transparent is None else with_transparent(given, transparent),
+        palette=given,
+        transparent=key,
         bits=None if bits is None else parse_bits(bits),
         keep=_colors(keep),
         quality=quality,
@@ -105,11 +134,16 @@ def quantize(
         max_pixels=max_pixels,
         first_frame=first_frame,
         fps=fps,
+        start=_given(start, parse_time),
+        end=_given(end, parse_time),
+        speed=speed,
+        plays=plays,
+        pause=pause,
     )
     written = format_named(format)
     pictures, header, size = sources.read(image, settings)
     result = choose(pictures, make_plan(settings, header, written), size)
-    if result.animation and header.kind == "array":  # which its owner may change afterwards
+    if result.animation and header.kind == ARRAY:  # which its owner may change afterwards
         result = replace(result, animation=result.animation._replace(images=[*result.images]))
     return QuantizedImage(result)
 
@@ -118,8 +152,9 @@ def load(path: sources.File, *, max_pixels: int | None = None) -> QuantizedImage
     """Open a .kmq or .npz bundle of at most `max_pixels`, from a path, bytes or a binary file."""
     from kmquant.formats.bundle.opening import open_bundle
 
+    settings = Settings(max_pixels=max_pixels)
     with sources.opened(path) as stream:
-        bundle = open_bundle(stream.read(), max_pixels)
+        bundle = open_bundle(stream.read(), settings.max_pixels)
     request = Request(bundle.measures, Settings.effort)
     lossless = bundle.measures.error == 0 and bool(bundle.colors[:, 3].all())
-    return QuantizedImage(Candidate(bundle.decode(), FORMATS["png"], request, lossless=lossless))
+    return QuantizedImage(Indexed(bundle.decode(), FORMATS["png"], request, lossless=lossless))

@@ -2,7 +2,6 @@
 
 import struct
 from collections.abc import Iterator
-from fractions import Fraction
 
 import numpy as np
 from PIL import Image
@@ -12,11 +11,11 @@ from kmquant.color.profiles import density
 from kmquant.errors import KmquantError, UsageError
 from kmquant.formats import reading
 from kmquant.formats.decoded import Decoded, Frame
+from kmquant.formats.decoding import refusing
 from kmquant.formats.header import HEAD_BYTES, Header, check_size, is_image
 from kmquant.formats.orientation import orientation
-from kmquant.formats.readers.common import refusing
-from kmquant.formats.readers.pillow_samples import frames_of, samples_of
-from kmquant.formats.readers.tiff_tags import exif_density
+from kmquant.formats.pillow_samples import frames_of, samples_of
+from kmquant.formats.tiff.tags import exif_density
 from kmquant.model import Picture, Tags, U8Array
 from kmquant.settings import Settings
 
@@ -81,14 +80,12 @@ def _tags(image: Image.Image) -> Tags:
 
 def _animation(image: Image.Image, numbers: range) -> Iterator[Frame]:
     size = image.size
-    for samples, delay in frames_of(str(image.format), image, numbers):
-        if samples.shape[1::-1] != size:
+    for frame in frames_of(str(image.format), image, numbers):
+        if frame.samples.shape[1::-1] != size:
             raise UsageError(
                 "the Pillow image's frames differ in size; pass `image.copy()` for one"
             )
-        # Browsers show a GIF's delay of 0 or 10 ms for 100 ms.
-        is_hasty = image.format == "GIF" and delay <= Fraction(1, 100)
-        yield Frame(samples, Fraction(1, 10) if is_hasty else delay)
+        yield frame
 
 
 def read(image: Image.Image, settings: Settings) -> tuple[list[Picture], Header]:

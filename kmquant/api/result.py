@@ -14,12 +14,12 @@ from numpy.typing import DTypeLike, NDArray
 from kmquant import files
 from kmquant.color.icc import as_profile
 from kmquant.errors import KmquantError, UsageError
-from kmquant.formats.header import Header
+from kmquant.formats.header import ARRAY, Header
 from kmquant.formats.registry import FORMATS, format_named
 from kmquant.lazy import lazy
 from kmquant.metrics.report import Report
 from kmquant.model import OPAQUE, IndexedImage, U8Array, reindexed
-from kmquant.pipeline.candidates import Candidate
+from kmquant.pipeline.candidates import Indexed
 from kmquant.pipeline.plan import make_plan
 from kmquant.pipeline.run import choose
 from kmquant.replay import Replay
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 class QuantizedImage:
     """An index for each pixel, and a palette. `quantize` and `load` make these."""
 
-    _result: Candidate
+    _result: Indexed
 
     @property
     def _image(self) -> IndexedImage:
@@ -82,19 +82,19 @@ class QuantizedImage:
         """The pixels: `palette[indices]`."""
         return reindexed(self.indices, np.ascontiguousarray(self.palette))
 
-    def _data(self, format: str | None) -> Data:
+    def _data(self, format: str | None, path: str = "") -> Data:
         result = self._result
-        wanted = result.format if format is None else format_named(format)
+        wanted = (result.format if format is None else format_named(format)).for_file(path)
         if wanted == result.format:
             return result.data
         if not result.animation:
-            return Candidate.of(result.image, wanted, result.request).data
+            return Indexed.of(result.image, wanted, result.request).data
         # Another format may need other delays, or one palette for all the scenes.
         frames, height, width = self._shape
         settings = Settings(
             k=MAX_COLORS, effort=result.request.effort, max_pixels=frames * height * width
         )
-        plan = make_plan(settings, Header("array", width, height, frames), wanted)
+        plan = make_plan(settings, Header(ARRAY, width, height, frames), wanted)
         return choose(Replay(lambda: (image.shown() for image in result.images)), plan, 0).data
 
     def to_bytes(self, format: str | None = None) -> bytes:
@@ -113,7 +113,7 @@ class QuantizedImage:
         if isinstance(path, str | os.PathLike):
             if format is None:
                 raise UsageError(f"give a format, or an extension of .{', .'.join(FORMATS)}")
-            files.write_new(Path(path), self._data(format), force=True)
+            files.write_new(Path(path), self._data(format, os.fspath(path)), force=True)
         elif isinstance(path, io.TextIOBase) or not hasattr(path, "write"):
             raise UsageError("save needs a path, or a file opened in binary mode")
         else:

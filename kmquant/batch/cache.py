@@ -1,4 +1,4 @@
-"""Remembers the files that a rewrite would leave alone.
+"""Remembers the files that a rewrite would leave alone, and the outputs that we wrote.
 
 An entry is a small file, named by a hash of everything that decides the outcome, and it opens with
 a checksum of that name and its own contents. So runs may share the folder, and an entry that is
@@ -12,15 +12,30 @@ import os
 import re
 import sys
 import time
+from dataclasses import fields
+from typing import NamedTuple
 
 import kmquant
 from kmquant import files
 from kmquant.batch.records import Record
+from kmquant.lazy import lazy
+from kmquant.settings import Settings
 
 _DAY = 24 * 3600
 _KEPT_DAYS = 60
 _SWEPT = "last-sweep"
 _CODE = (".py", ".so", ".dll", ".dylib", ".pyd")
+
+
+class Request(NamedTuple):
+    """All that decides a rewrite, apart from the file's contents and the program."""
+
+    settings: Settings
+    strip: bool = False
+
+    def spelt_out(self) -> str:
+        values = {each.name: getattr(self.settings, each.name) for each in fields(self.settings)}
+        return json.dumps(values | {"strip": self.strip})
 
 
 def _program() -> bytes:
@@ -39,6 +54,22 @@ def _program() -> bytes:
     return digest.digest()
 
 
+def _output_key(path: str, source: str) -> str:
+    """A hash of an output's name and contents, and of the way from it to its source.
+
+    So it stays the same when the whole project moves, as a CI workspace may.
+    """
+    folder, name = os.path.split(os.path.realpath(path))
+    source = os.path.realpath(source)
+    with contextlib.suppress(ValueError):  # on another drive
+        source = os.path.relpath(source, folder)
+    with open(path, "rb") as file:
+        contents = hashlib.file_digest(file, "sha256").digest()
+    return hashlib.sha256(
+        b"\0".join([b"output", *map(os.fsencode, (name, source)), contents])
+    ).hexdigest()
+
+
 def _sealed(key: str, body: bytes) -> bytes:
     return hashlib.sha256(key.encode() + body).hexdigest().encode() + b"\n" + body
 
@@ -46,12 +77,15 @@ def _sealed(key: str, body: bytes) -> bytes:
 class Cache:
     """The entries in `folder`. `detailed` says that the caller needs whole records."""
 
-    def __init__(self, folder: str, *, detailed: bool) -> None:
-        self._folder, self._detailed, self._program = folder, detailed, _program()
-        self._swept = False
+    def __init__(self, folder: str, *, detailed: bool = False) -> None:
+        self._folder, self._detailed, self._swept = folder, detailed, False
+
+    @lazy
+    def _program(self) -> bytes:
+        return _program()
 
     @classmethod
-    def of_user(cls, *, detailed: bool) -> "Cache | None":
+    def of_user(cls, *, detailed: bool = False) -> "Cache | None":
         """The cache in the user's cache directory, or None if there can be none."""
         try:
             if not (root := os.environ.get("KMQUANT_CACHE_DIR")):
@@ -60,37 +94,58 @@ class Cache:
                 root = platformdirs.user_cache_dir("kmquant", appauthor=False)
             if root.startswith("~"):  # no home, or one that no shell expanded
                 return None
-            return cls(os.path.join(root, "needs-nothing"), detailed=detailed)
+            return cls(os.path.join(root, "entries"), detailed=detailed)
         except (OSError, RuntimeError):
             return None
 
-    def _key(self, data: bytes, request: object) -> str:
-        digest = hashlib.sha256(self._program + ascii(request).encode() + b"\0")
+    def _key(self, data: bytes, request: Request) -> str:
+        digest = hashlib.sha256(self._program + request.spelt_out().encode() + b"\0")
         digest.update(data)
         return digest.hexdigest()
 
-    def recall(self, data: bytes, request: object) -> Record | None:
-        """The record of a file of these bytes, if it needs nothing under `request`.
+    def recall(self, data: bytes, request: Request) -> Record | None:
+        """The record of a file of these bytes, if it needs nothing under `request`."""
+        if (body := self._read(self._key(data, request))) is None:
+            return None
+        known: Record | None = json.loads(body)
+        return known or (None if self._detailed else {"status": "skipped"})
 
-        The `repr` of `request` must spell out its whole value.
-        """
-        key = self._key(data, request)
+    def remember(self, data: bytes, request: Request, record: Record | None) -> None:
+        """Note that a file of these bytes needs nothing, with its `record` if that is known."""
+        body = json.dumps(record and record | {"input": None, "output": None})
+        self._write(self._key(data, request), body.encode())
+
+    def note_output(self, path: str, source: str) -> None:
+        """Note that we made the file that is now at `path`, from the file at `source`."""
+        with contextlib.suppress(OSError):
+            key = _output_key(path, source)
+            if self._read(key) is None:
+                self._write(key, b"")
+            else:  # replacing a file makes some file systems flush it
+                os.utime(os.path.join(self._folder, key))
+
+    def renew_output(self, path: str, source: str) -> None:
+        """Keep what `note_output` noted from being swept away, as the file is still in use."""
+        with contextlib.suppress(OSError):
+            os.utime(os.path.join(self._folder, _output_key(path, source)))
+
+    def made(self, path: str, source: str) -> bool:
+        """Whether `note_output` was called with these two, and the file is as it was then."""
+        with contextlib.suppress(OSError):
+            return not os.path.islink(path) and self._read(_output_key(path, source)) is not None
+        return False
+
+    def _read(self, key: str) -> bytes | None:
         path = os.path.join(self._folder, key)
         try:
             entry = files.read(path) if os.path.isfile(path) else b""
         except OSError:
             return None
         body = entry.partition(b"\n")[2]
-        if entry != _sealed(key, body):
-            return None
-        known: Record | None = json.loads(body)
-        return known or (None if self._detailed else {"status": "skipped"})
+        return body if entry == _sealed(key, body) else None
 
-    def remember(self, data: bytes, request: object, record: Record | None) -> None:
-        """Note that a file of these bytes needs nothing, with its `record` if that is known."""
-        key = self._key(data, request)
+    def _write(self, key: str, body: bytes) -> None:
         path = os.path.join(self._folder, key)
-        body = json.dumps(record and record | {"input": None, "output": None}).encode()
         temporary = files.beside(path)
         with contextlib.suppress(OSError):
             os.makedirs(self._folder, 0o700, exist_ok=True)

@@ -1,9 +1,10 @@
 """Results as new files: the rules for skipping an input, and for writing what was made of it."""
 
+import contextlib
 import os
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from kmquant import files
 from kmquant.batch.outputs import Entry
@@ -13,6 +14,9 @@ from kmquant.batch.streams import write_stdout
 from kmquant.batch.walk import STREAM
 from kmquant.errors import KmquantError, cause
 from kmquant.spool import Data
+
+if TYPE_CHECKING:
+    from kmquant.batch.cache import Cache
 
 Identities = set[tuple[int, int] | None]
 
@@ -69,10 +73,13 @@ class NewFiles:
         *,
         force: bool,
         skip_existing: bool,
+        cache: "Cache | None" = None,
     ) -> None:
+        """The `cache` remembers what is written, so that a later run knows it for ours."""
+        self._cache = cache
         self._make_job, self._inputs = make_job, identities(inputs)
         self._force, self._skip_existing = force, skip_existing
-        self._read: dict[str, tuple[files.Version | None, int]] = {}  # and size, of jobs in flight
+        self._read: dict[str, files.Version | None] = {}  # of jobs in flight
 
     def _is_output(self, path: str) -> bool:
         return os.path.isfile(path) and files.identity(path) not in self._inputs
@@ -84,18 +91,22 @@ class NewFiles:
             newest = max(map(os.path.getmtime, [source, *entry.source.frames]))
             for path in filter(None, (entry.output, entry.original)):
                 if self._is_output(path) and os.path.getmtime(path) >= newest:
+                    if self._cache:
+                        self._cache.renew_output(path, source)
                     return Skip("the output is newer", path)
-        version = files.version(source) if regular else None
-        job = self._make_job(entry)
-        self._read[source] = version, len(job.source)
-        return job
+        self._read[source] = files.version(source) if regular else None
+        return self._make_job(entry)
+
+    def _is_ours(self, path: str, source: str) -> bool:
+        """Whether an earlier run made this file of `source`, and nobody has changed it since."""
+        return self._cache is not None and self._is_output(path) and self._cache.made(path, source)
 
     def _remove_twin(self, twin: str, source: str) -> bool:
         """Remove what an earlier run made of `source` under its other name, and nothing else."""
         try:
             # A mere copy of the source carries all its metadata, and nothing is lost with it.
             ours = not os.path.islink(twin) and (
-                files.is_marked(twin, source)
+                self._is_ours(twin, source)
                 or (self._force and files.holds(twin, files.read(source)))
             )
             if ours:
@@ -106,21 +117,25 @@ class NewFiles:
 
     def finish(self, entry: Entry, outcome: Made | Failure | Skip) -> Delivered:
         source = entry.source.path
-        version, size = self._read.pop(source, (None, 0))
+        version = self._read.pop(source, None)
         if isinstance(outcome, Skip):
             return Delivered(record(source, "skipped", **outcome._asdict()))
         if isinstance(outcome, Failure):
-            return Delivered(record(source, "failed", reason=outcome.reason))
+            return Delivered(record(source, "failed", reason=outcome.reason), log=outcome.log)
         path, twin = entry.output, entry.original or entry.output
         path, twin = (twin, path) if outcome.kept else (path, twin)
         report = outcome.report
         try:
             # An output of the old contents would be newer than its source, and so pass for current.
             guard = partial(require_version, source, version if path != STREAM else None)
-            changed = write(path, outcome.data, self._inputs, force=self._force, guard=guard)
+            force = self._force or (self._skip_existing and self._is_ours(path, source))
+            changed = write(path, outcome.data, self._inputs, force=force, guard=guard)
             status = "written" if changed else "unchanged"
-            if path != twin and changed and os.path.isfile(path):
-                files.mark(path, source)
+            if self._skip_existing and not changed:
+                with contextlib.suppress(OSError):
+                    os.utime(path)  # or it would stay older than its source, and be made every time
+            if self._cache and source != STREAM and path != STREAM and os.path.isfile(path):
+                self._cache.note_output(path, source)
             if path != twin and self._is_output(twin):
                 removed = self._remove_twin(twin, source)
                 note = f"removed {twin}" if removed else f"left {twin}, which may not be kmquant's"
@@ -130,6 +145,7 @@ class NewFiles:
             return Delivered(record(source, "failed", reason=str(error)))
         if outcome.kept:
             status, reason = "skipped", f"kept the original: {outcome.kept}"
-            report = report | {"reason": reason, "input_bytes": size}
-            report["output_bytes"] = len(outcome.data)
-        return Delivered(record(source, status, report, output=path), changed, outcome.look)
+            report = report | {"reason": reason}
+        return Delivered(
+            record(source, status, report, output=path), changed, outcome.look, outcome.log
+        )

@@ -13,9 +13,9 @@ from kmquant.formats.header import VIDEOS, Header
 from kmquant.settings import Settings
 from kmquant.spool import Data, of_files
 
-# Generous bounds on a job's peak: 16-bit RGBA through Pillow, and then the scorer's float planes.
+# Generous bounds on a job's peak: 16-bit RGBA through Pillow, and then the candidates of a search.
 _BYTES_PER_PIXEL = 16
-_TARGET_BYTES_PER_PIXEL = 64
+_TARGET_BYTES_PER_PIXEL = 28
 _COPIES_OF_FILE = 4
 _FRAMES_HELD, _SHORT_ANIMATION_PIXELS = 4, 12_000_000
 
@@ -99,8 +99,8 @@ def image_job(
 ) -> Job:
     """A job for `work(data, header=header)`, which is `scored` if it may use the scorer anyway."""
     pixels = header.width * header.height
-    if settings.resize:
-        width, height = settings.resize
+    if box := settings.resize or settings.fill:
+        width, height = box
         stretch = max(header.width, header.height) / min(header.width, header.height)
         area = width * height if width and height else (width or height or 0) ** 2 * stretch
         pixels += int(area)

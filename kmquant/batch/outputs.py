@@ -4,8 +4,10 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import NamedTuple
 
+from kmquant.batch.globs import protected_folder
 from kmquant.batch.walk import IMAGE_SUFFIXES, STREAM, Selection, Source, gather
 from kmquant.errors import KmquantError, UsageError
 from kmquant.files import identity
@@ -19,6 +21,7 @@ class Entry(NamedTuple):
     format: str = "png"
     original: str | None = None  # where the source goes if it is handed on
     must_match: bool = False  # that name promises `format`
+    protected_by: str | None = None  # the folder that keeps the source from being rewritten
 
 
 class Naming(NamedTuple):
@@ -97,13 +100,24 @@ def _refuse_clashes(entries: list[Entry]) -> None:
                 raise UsageError(f"{owners[path]} would be written where {owner} needs a folder")
 
 
-def in_place(paths: Sequence[str], selection: Selection) -> list[Entry]:
+def in_place(
+    paths: Sequence[str], selection: Selection, protect_for: Callable[[str], tuple[str, ...]]
+) -> list[Entry]:
+    """`protect_for` takes a source's path, and gives the globs of folders to leave alone."""
     if STREAM in paths:
         raise UsageError("standard input cannot be rewritten in place")
-    by_target: dict[str, Source] = {}
+    places = [
+        path for path in (os.curdir, *paths) if os.path.isdir(path) and os.stat(path).st_nlink
+    ]
+    chosen = tuple(form(path) for path in places for form in (os.path.abspath, os.path.realpath))
+    protected = cache(protected_folder)
+    by_target: dict[str, Entry] = {}
     for source in gather(paths, selection):
-        by_target.setdefault(os.path.realpath(source.path), source)
-    return [Entry(source, source.path) for source in by_target.values()]
+        target, globs = os.path.realpath(source.path), protect_for(source.path)
+        folders = (os.path.dirname(path) for path in (os.path.abspath(source.path), target))
+        found = next(filter(None, (protected(folder, globs, chosen) for folder in folders)), None)
+        by_target.setdefault(target, Entry(source, source.path, protected_by=found))
+    return list(by_target.values())
 
 
 def is_directory(output: str, paths: Sequence[str]) -> bool:

@@ -12,7 +12,7 @@ FIELDS = (
 
 
 class Crop(NamedTuple):
-    """The same part of a source and of its result, each as a PNG."""
+    """The same part of a source and of its result, each as a lossless WebP. It may be all."""
 
     left: int
     top: int
@@ -20,17 +20,28 @@ class Crop(NamedTuple):
     height: int
     before: bytes
     after: bytes
+    frames: int = 1  # how many of the first frames play
+
+    @property
+    def weight(self) -> int:
+        return len(self.before) + len(self.after)
 
 
 class Look(NamedTuple):
-    """A lossy result's score, and its worst spot."""
+    """A lossy result's score, its worst spot, and views of it."""
 
     score: float
     frame: int
     x: int
     y: int
-    around: Crop  # to show at 1:1
-    close: Crop  # to show enlarged
+    close: Crop  # the worst spot, to show enlarged
+    wide: Crop | None  # the whole, or as much as one file may show; None once a page is full
+    has_alpha: bool = False
+    is_light: bool = False  # whether its artwork would vanish on a white ground
+
+    @property
+    def weight(self) -> int:
+        return self.close.weight + (self.wide.weight if self.wide else 0)
 
 
 class Delivered(NamedTuple):
@@ -39,6 +50,9 @@ class Delivered(NamedTuple):
     record: Record  # as `--json` prints it
     changed: bool = False  # a file was written or removed, or would be
     look: Look | None = None  # for `--report`
+    log: tuple[str, ...] = ()  # for `-vv`
+    warning: str | None = None  # said even where the file would only be counted
+    is_from_video: bool = False  # if so, the source's size says nothing about the result's
 
 
 def record(input: str, status: str, report: Record | None = None, **fields: object) -> Record:

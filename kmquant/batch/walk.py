@@ -6,26 +6,13 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from kmquant.batch.globs import comparable, glob_matches
 from kmquant.errors import UsageError, cause
 from kmquant.files import identity
+from kmquant.formats.kinds import KINDS
 
 STREAM = "-"
-IMAGE_SUFFIXES = (
-    *(
-        ".png",
-        ".apng",
-        ".jpg",
-        ".jpeg",
-        ".jpe",
-        ".jfif",
-        ".gif",
-        ".webp",
-        ".avif",
-        ".heic",
-        ".heif",
-    ),
-    *(".bmp", ".tif", ".tiff", ".pnm", ".ppm", ".pgm", ".pbm", ".tga", ".ico"),
-)
+IMAGE_SUFFIXES = tuple(suffix for kind in KINDS.values() for suffix in kind.suffixes)
 BUNDLE_SUFFIXES = (".kmq", ".npz")
 
 
@@ -36,47 +23,49 @@ class Source(NamedTuple):
     frames: tuple[str, ...] = ()  # the files of an animation, which `path` then only names
 
 
-class Selection(NamedTuple):
-    """Which files to take. A glob matches a name, a folder or a path, in any letter case."""
+class Selection:
+    """Which files to take. It also notes what it passed over, for the summary."""
 
-    suffixes: tuple[str, ...]
-    include: Sequence[str] = ()
-    exclude: Sequence[str] = ()
-    #: Whether a settings file lets a path through, and whether that path is a folder.
-    allows: Callable[[str, bool], bool] = lambda path, folder: True
+    def __init__(
+        self,
+        suffixes: tuple[str, ...],
+        include: Sequence[str] = (),
+        exclude: Sequence[str] = (),
+        allows: Callable[[str, bool], bool] = lambda path, is_folder: True,
+    ) -> None:
+        """`allows` says whether the settings files let a path through."""
+        self.suffixes, self._include, self._exclude = suffixes, include, exclude
+        self._allows = allows
+        self.unmatched = list(exclude)  # the excludes that have matched nothing so far
+        self.passed_over = 0  # files that a walk saw, and did not take
+
+    def is_excluded(self, root: str, name: str) -> bool:
+        matching = [glob for glob in self._exclude if _matches(glob, root, name)]
+        self.unmatched = [glob for glob in self.unmatched if glob not in matching]
+        return bool(matching)
 
     def takes(self, root: str, name: str) -> bool:
-        included = not self.include or _matches(root, name, self.include)
-        excluded = _matches(root, name, self.exclude)
-        return included and not excluded and self.allows(os.path.join(root, name), False)
+        """Whether a file that is not excluded is wanted."""
+        included = not self._include or any(_matches(glob, root, name) for glob in self._include)
+        return included and self._allows(os.path.join(root, name), False)
 
-    def enters(self, root: str, name: str) -> bool:
-        excluded = _matches(root, name, self.exclude)
-        return not excluded and self.allows(os.path.join(root, name), True)
-
-
-def _plain(path: str) -> str:
-    return os.path.normpath(path).replace(os.sep, "/").lower().strip("/")
+    def enters(self, folder: str) -> bool:
+        """Whether a folder that is not excluded is wanted."""
+        return self._allows(folder, True)
 
 
-def glob_matches(glob: str, path: str, *, anchored: bool) -> bool:
-    """Whether `glob` matches whole parts of `path`: its first ones, if `anchored`."""
-    from fnmatch import fnmatchcase
-
-    glob = _plain(glob)
-    start = "/" if anchored and not glob.startswith("**/") else "*/"
-    glob = glob.removeprefix("**/")
-    forms = (glob, glob.replace("/**/", "/"))
-    return any(fnmatchcase(f"/{_plain(path)}/", f"{start}{form}/*") for form in forms)
-
-
-def _matches(root: str, name: str, globs: Sequence[str]) -> bool:
-    """A glob may match any part of the path below `root`, or spell out `root` as it was typed."""
-    prefix = _plain(root) + "/"
-    return any(
-        glob_matches(glob.removeprefix(prefix), name, anchored=glob.startswith(prefix))
-        for glob in map(_plain, globs)
-    )
+def _matches(glob: str, root: str, name: str) -> bool:
+    """A glob may match any part of the path below `root`, or spell out the path from its start."""
+    path = os.path.join(root, name)
+    # It may lead to the same place as the input by another way.
+    if "/" in comparable(glob) and not glob.startswith("*"):
+        spelt_out = os.path.abspath(glob)
+        for form in (os.path.abspath(path), os.path.realpath(path)):
+            if glob_matches(spelt_out, form, anchored=True):
+                return True
+    if comparable(glob).startswith(comparable(root) + "/"):
+        return glob_matches(glob, path, anchored=True)
+    return glob_matches(glob, name, anchored=False)
 
 
 def expanded(pattern: str) -> list[str]:
@@ -112,17 +101,21 @@ def _walk(root: str, selection: Selection, avoid: tuple[int, int] | None) -> Ite
         folders = []
         for entry in entries:
             name = os.path.join(folder, entry.name)
-            if entry.name.startswith(".") or _is_link(entry):
-                continue
-            if entry.is_dir():
-                if identity(entry.path) != avoid and selection.enters(root, name):
+            is_wanted = not (
+                selection.is_excluded(root, name) or entry.name.startswith(".") or _is_link(entry)
+            )
+            if entry.is_dir(follow_symlinks=False):
+                if is_wanted and identity(entry.path) != avoid and selection.enters(entry.path):
                     folders.append(name)
             elif (
-                entry.is_file()
+                is_wanted
+                and entry.is_file()
                 and name.lower().endswith(selection.suffixes)
                 and selection.takes(root, name)
             ):
                 yield Source(entry.path, name)
+            else:
+                selection.passed_over += 1
         pending += reversed(folders)
 
 
@@ -137,7 +130,10 @@ def gather(paths: Sequence[str], selection: Selection, output: str | None = None
         if os.path.isdir(path):
             sources = list(_walk(path, selection, identity(output) if output else None))
         else:
-            sources = [Source(path, os.path.basename(path))] if selection.takes("", path) else []
+            names = [path, os.readlink(path)] if os.path.islink(path) else [path]
+            is_excluded = any(selection.is_excluded("", name) for name in names)
+            is_taken = not is_excluded and selection.takes("", path)
+            sources = [Source(path, os.path.basename(path))] if is_taken else []
         for source in sources:
             folder, name = os.path.split(source.path)
             found.setdefault(os.path.join(os.path.realpath(folder), name), source)

@@ -1,10 +1,9 @@
 """The options of `compress` for each file: the command line, then overrides, then other settings.
 
-A setting that cannot be combined with a stronger one gives way to it. That is found by trying the
-combination, so this module need not know what the options mean.
+A setting that cannot be combined with a stronger one gives way to it. Each option says what it
+conflicts with, so this module need not know what they mean.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import click
@@ -12,9 +11,11 @@ from click.core import ParameterSource
 
 from kmquant.batch import outputs, walk
 from kmquant.cli import config
-from kmquant.cli.config import Table, Values
-from kmquant.errors import KmquantError, UsageError
-from kmquant.settings import Settings
+from kmquant.cli.config import Config, Table, Values
+from kmquant.cli.options import Option
+from kmquant.cli.picture_options import settings_from
+from kmquant.errors import KmquantError
+from kmquant.settings import Settings, conflict, is_set
 
 
 class Chosen(NamedTuple):
@@ -22,108 +23,127 @@ class Chosen(NamedTuple):
     settings: Settings
 
 
-class Choices:
-    """For the command of `context`. `settle` makes settings of every value, or raises."""
+def _implied(given: Values) -> Values:
+    """What the command line says without an option of that name."""
+    inputs, output, implied = given["inputs"], given.get("output"), Values()
+    if given.get("in_place"):
+        implied["check"] = False
+    if given.get("verbose") or given.get("explain"):
+        implied["quiet"] = False
+    if output is None and walk.STREAM not in inputs:
+        implied["keep_original"] = False
+    if output and outputs.format_of(output) and not outputs.is_directory(output, []):
+        implied |= {"format": None, "keep_original": False}
+    return implied
 
-    def __init__(self, context: click.Context, settle: Callable[[Values], Settings]) -> None:
-        self._all, self._settle = context.params, settle
+
+class Choices:
+    """For the command of `context`."""
+
+    def __init__(self, context: click.Context) -> None:
+        self._options = {p.name: p for p in context.command.params if isinstance(p, Option)}
+        self._all = context.params
         given = {
             name: value
             for name, value in self._all.items()
             if context.get_parameter_source(name) is ParameterSource.COMMANDLINE
         }
-        if "config" in given and given.get("no_config"):
-            raise UsageError("--config cannot be combined with --no-config")
-        self._config = None if given.get("no_config") else config.load(given.get("config"))
-        self._given, self._by_overrides = (
-            given | self._implied(given),
-            dict[tuple[int, ...], Chosen](),
+        if found := self._first_conflict(given):
+            raise conflict(*found)
+        self._given = _implied(given) | given
+        self._finder = config.Finder(
+            given.get("config"), given.get("no_config", False), self._check
         )
-        self._base = self._config.base.values if self._config else {}
-        if self._config:
-            self._defaults = _defaults(context)
-            for table in (self._config.base, *self._config.overrides):
-                self._check(table)
-        #: For the run as a whole, and for each file that no override matches.
-        self.run = self._merged(self._all, self._given, self._base)
-        self._given |= {mode: self.run.values[mode] for mode in ("in_place", "check")}
+        self._by_tables: dict[tuple[str, ...], Chosen] = {}
+        own = self._finder.for_run(given["inputs"])
+        #: For the run as a whole.
+        self.run = self._chosen(self._given, [own.base] if own else [])
+        self._settled = {
+            name: value
+            for name, value in self.run.values.items()
+            if name in self._given or self._options[name].scope != "file"
+        }
 
-    @staticmethod
-    def _implied(given: Values) -> Values:
-        """What the command line says without an option of that name."""
-        inputs, output, implied = given["inputs"], given.get("output"), Values()
-        if given.get("in_place"):
-            implied["check"] = False
-        if given.get("verbose"):
-            implied["quiet"] = False
-        if output is None and walk.STREAM not in inputs:
-            implied["keep_original"] = False
-        if output and outputs.format_of(output) and not outputs.is_directory(output, []):
-            implied |= {"format": None, "keep_original": False}
-        return {name: value for name, value in implied.items() if name not in given}
+    @property
+    def files_read(self) -> list[str]:
+        """The settings files that have had a say so far."""
+        return self._finder.read
 
-    def _try(self, values: Values) -> Chosen | KmquantError:
-        try:
-            return Chosen(values, self._settle(values))
-        except KmquantError as error:
-            return error
+    def _rival(self, name: str, value: object, others: Values) -> str | None:
+        """The name of one of the `others` that this option cannot be combined with."""
+        for other, other_value in others.items():
+            if name in self._options and other in self._options:
+                if self._options[name].rules_out(value, other, other_value):
+                    return other
+                if self._options[other].rules_out(other_value, name, value):
+                    return other
+        return None
 
-    def _fitting(self, start: Values, wanted: Values) -> Values:
-        """As much of `wanted` as can be combined with `start`, the first keys first."""
-        taken = Values()
-        for _ in range(2):  # an option may need one that comes after it
-            for name, value in wanted.items():
-                if isinstance(self._try(start | taken | {name: value}), Chosen):
+    def _first_conflict(self, values: Values) -> tuple[str, str] | None:
+        earlier = Values()
+        for name, value in values.items():
+            if rival := self._rival(name, value, earlier):
+                return name, rival
+            earlier[name] = value
+        return None
+
+    def _merged(self, firm: Values, tables: list[Table]) -> Values:
+        """The `firm` values, and each of the tables' that nothing stronger rules out."""
+        taken = dict(firm)
+        for table in tables:
+            for name, value in table.values.items():
+                if name not in taken and not self._rival(name, value, taken):
                     taken[name] = value
+        for name in taken.keys() - firm.keys():
+            needed = self._options[name].needs(taken[name])
+            if needed and not is_set(taken.get(needed)):
+                del taken[name]
         return taken
 
-    def _merged(self, defaults: Values, firm: Values, *weaker: Values) -> Chosen:
-        wanted = Values()
-        for layer in weaker:
-            wanted |= {n: value for n, value in layer.items() if n not in firm and n not in wanted}
-        start = defaults | firm
-        chosen = self._try(start | wanted)
-        if wanted and not isinstance(chosen, Chosen):
-            chosen = self._try(start | self._fitting(start, wanted))
-        if not isinstance(chosen, Chosen):
-            raise chosen
-        return chosen
+    def _chosen(self, firm: Values, tables: list[Table]) -> Chosen:
+        values = self._all | self._merged(firm, tables)
+        return Chosen(values, settings_from(values))
 
-    def _check(self, table: Table) -> None:
+    def _check(self, file: Config) -> None:
         """Refuse a table that is wrong in itself, whatever the command line and the files."""
-        try:
-            self._merged(self._defaults, table.values, self._base)
-        except KmquantError:
-            fitting = self._fitting(self._defaults, table.values)
-            name = next(name for name in table.values if name not in fitting)
-            error = self._try(self._defaults | fitting | {name: table.values[name]})
-            raise UsageError(f"{table.place}: {table.keys[name]}: {error}") from None
+        for table in (file.base, *file.overrides):
+            for name, value in table.values.items():
+                alone = {name: value}
+                if needed := self._options[name].needs(value):
+                    alone[needed] = (file.base.values | table.values).get(needed)
+                try:
+                    settings_from(alone)
+                except KmquantError as error:
+                    raise table.refusal(name, error) from None
+            if found := self._first_conflict(table.values):
+                raise table.refusal(found[0], conflict(*found))
 
     def of(self, path: str) -> Chosen:
         """The options for the source at `path`."""
-        if not self._config or path == walk.STREAM:
-            return self.run
-        tables, matches = self._config.overrides, self._config.matches
-        found = tuple(n for n, table in enumerate(tables) if matches(table.globs, path))
-        if found and found not in self._by_overrides:
-            layers = [tables[n].values for n in reversed(found)]
-            self._by_overrides[found] = self._merged(self._all, self._given, *layers, self._base)
-        return self._by_overrides.get(found, self.run)
+        file = next(iter(self._finder.governing(path)), None)
+        if file is None:
+            tables = []
+        elif path == walk.STREAM:
+            tables = [file.base]
+        else:
+            matching = [table for table in file.overrides if file.matches(table.globs, path)]
+            tables = [*reversed(matching), file.base]
+        key = tuple(table.place for table in tables)
+        if key not in self._by_tables:
+            self._by_tables[key] = self._chosen(self._settled, tables)
+        return self._by_tables[key]
+
+    def _allows(self, path: str, is_folder: bool) -> bool:
+        """What any settings file above a path excludes stays excluded."""
+        files = self._finder.governing(path)
+        if any(file.matches(file.base.values.get("exclude", ()), path) for file in files):
+            return False
+        if is_folder or not files or "include" in self._given:
+            return True
+        include = files[0].base.values.get("include")
+        return not include or files[0].matches(include, path)
 
     def selection(self) -> walk.Selection:
-        """Which files to take. What the settings file excludes stays excluded."""
-        selection = walk.Selection(walk.IMAGE_SUFFIXES, self._all["include"], self._all["exclude"])
-        if not self._config:
-            return selection
-        include = () if "include" in self._given else self._base.get("include", ())
-        exclude, matches = self._base.get("exclude", ()), self._config.matches
-
-        def allows(path: str, folder: bool) -> bool:
-            return (folder or not include or matches(include, path)) and not matches(exclude, path)
-
-        return selection._replace(allows=allows)
-
-
-def _defaults(context: click.Context) -> Values:
-    """Every parameter's value where the command line names only an input."""
-    return context.command.make_context(context.info_name, [walk.STREAM]).params
+        """Which files to take."""
+        include, exclude = self._all["include"], self._all["exclude"]
+        return walk.Selection(walk.IMAGE_SUFFIXES, include, exclude, self._allows)

@@ -1,75 +1,51 @@
 """`kmquant compress`."""
 
+import os
 from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from kmquant.batch import outputs, runner, streams, walk
+from kmquant.batch import globs, outputs, runner, streams, walk
 from kmquant.batch.jobs import image_job, read_image, results_of, start_workers
-from kmquant.batch.records import Delivered
+from kmquant.batch.records import Delivered, with_note
 from kmquant.cli import options, picture_options
 from kmquant.cli.choices import Choices
 from kmquant.cli.options import flag, option
-from kmquant.cli.printing import report_all
+from kmquant.cli.printing import remarks_on, report_all
 from kmquant.errors import UsageError
+from kmquant.formats.header import VIDEOS
 from kmquant.formats.registry import FORMATS
-from kmquant.settings import Settings
+from kmquant.settings import PICTURE_EDITS, SPEED_ADVICE, TIME_EDITS, Settings
 
 if TYPE_CHECKING:
     from kmquant.palette.entries import Palette
-
-#: What `--help` describes. It only names the other options.
-_COMMON = (
-    *("--colors", "--quality", "--lossless", "--max-bytes", "--palette", "--effort", "--output"),
-    *("--format", "--force", "--in-place", "--check", "--resize", "--fps", "--exclude"),
-    *("--report", "--json", "--verbose"),
-)
-#: The parameters that this module deals with. Every other one goes into `Settings`.
-_OWN = {
-    *("inputs", "shared_palette", "output", "format", "force", "skip_existing", "keep_original"),
-    *("in_place", "check", "strip", "include", "exclude", "jobs", "scheduler", "as_json", "quiet"),
-    *("verbose", "report", "config", "no_config", "no_cache"),
-}
-# Each option on the left cannot be combined with those on the right.
-_REWRITING = (
-    *("output", "format", "resize", "palette", "shared_palette", "max_bytes", "first_frame"),
-    *("keep_original", "skip_existing", "fps", "bits", "transparent"),
-)
-_CONFLICTS = {
-    "in_place": _REWRITING,
-    "check": _REWRITING,
-    "shared_palette": ("palette", "lossless", "quality", "max_bytes", "skip_existing"),
-    "keep_original": ("resize", "palette", "shared_palette", "first_frame", "fps", "bits"),
-}
-
-
-def _settle(values: dict[str, Any]) -> Settings:
-    """The settings for these values of every parameter. Raises if they cannot be combined."""
-    names = {
-        name for name, value in values.items() if value is not False and value not in (None, ())
-    }
-    for name in sorted(names & _CONFLICTS.keys()):
-        for other in sorted(names.intersection(_CONFLICTS[name])):
-            raise UsageError(f"--{name} cannot be combined with --{other}".replace("_", "-"))
-    return picture_options.settings_from(**{n: v for n, v in values.items() if n not in _OWN})
 
 
 def _in_place(
     choices: Choices, entries: list[outputs.Entry], workers: runner.Workers
 ) -> Iterator[Delivered]:
-    from kmquant.batch.cache import Cache
-    from kmquant.batch.rewriting import InPlace, Request
+    from kmquant.batch.cache import Cache, Request
+    from kmquant.batch.rewriting import InPlace
 
     def request_for(path: str) -> Request:
         chosen = choices.of(path)
         return Request(chosen.settings, chosen.values["strip"])
 
     run = choices.run.values
-    detailed = bool(run["as_json"] or run["verbose"] or run["report"]) or len(entries) == 1
+    detailed = (
+        bool(run["as_json"] or run["verbose"] or run["explain"] or run["report"])
+        or len(entries) == 1
+    )
     cache = None if run["no_cache"] else Cache.of_user(detailed=detailed)
-    rules = InPlace(request_for, check=run["check"], cache=cache, review=bool(run["report"]))
+    rules = InPlace(
+        request_for,
+        check=run["check"],
+        cache=cache,
+        review=bool(run["report"]),
+        explain=run["explain"],
+    )
     return runner.run(workers, entries, rules.prepare, rules.finish)
 
 
@@ -85,6 +61,13 @@ def _shared_palette(
     return shared.shared_palette(parts, settings, format)
 
 
+def _of_video(result: Delivered, *, by_default: bool) -> Delivered:
+    record = result.record
+    if by_default and record["status"] in ("written", "unchanged"):
+        record = with_note(record, "this is an animated PNG; for a GIF, add --format gif")
+    return result._replace(record=record, is_from_video=True)
+
+
 def _new_files(
     choices: Choices, entries: list[outputs.Entry], workers: runner.Workers
 ) -> Iterator[Delivered]:
@@ -94,78 +77,136 @@ def _new_files(
     sharing = [entry for entry in entries if chosen[entry].values["shared_palette"]]
     palette = _shared_palette(choices.run.settings, sharing, workers) if len(sharing) > 1 else None
 
+    videos: dict[str, bool] = {}  # for each, whether it became an APNG for want of a format
+
     def job_for(entry: outputs.Entry) -> runner.Job:
         from kmquant.batch.work import new_file
 
         values, settings = chosen[entry]
         data, header = read_image(entry.source, settings)
+        if header.kind in VIDEOS:
+            is_named = values["format"] or outputs.format_of(run["output"] or "")
+            videos[entry.source.path] = not is_named and header.frames > 1
         if entry.must_match:
             outputs.require_same_format(header.kind, entry)
         work = partial(
             new_file,
             settings=settings,
-            format=FORMATS[entry.format],
+            format=FORMATS[entry.format].for_file(entry.output),
             shared=palette if values["shared_palette"] else None,
             scenes=not values["shared_palette"],
             keep_original=entry.original is not None,
             review=bool(run["report"]),
+            explain=run["explain"],
         )
         return image_job(work, data, header, settings, scored=bool(entry.original or run["report"]))
 
     palettes = {each.values["palette"] or "" for each in chosen.values()}
     sources = [entry.source for entry in entries]
     inputs = [*(path for source in sources for path in (source.path, *source.frames)), *palettes]
-    rules = NewFiles(job_for, inputs, force=run["force"], skip_existing=run["skip_existing"])
-    return runner.run(workers, entries, rules.prepare, rules.finish)
+    cache = None
+    # Opening the cache is a tenth of a run on one small file.
+    is_batch = len(entries) > 1 or any(map(os.path.isdir, run["inputs"]))
+    fills_folder = is_batch and run["output"] and outputs.is_directory(run["output"], run["inputs"])
+    may_rerun = fills_folder or run["skip_existing"] or any(entry.original for entry in entries)
+    if may_rerun and not run["no_cache"]:
+        from kmquant.batch.cache import Cache
+
+        cache = Cache.of_user()
+    rules = NewFiles(
+        job_for, inputs, force=run["force"], skip_existing=run["skip_existing"], cache=cache
+    )
+    for result in runner.run(workers, entries, rules.prepare, rules.finish):
+        path = result.record["input"]
+        yield _of_video(result, by_default=videos[path]) if path in videos else result
+
+
+def _refuse_speed_of_stills(entries: list[outputs.Entry]) -> None:
+    """Whoever gives `--speed` for stills alone is thinking of pngquant's."""
+    from kmquant.batch.frames import may_move
+
+    if not any(may_move(entry.source) for entry in entries):
+        raise UsageError(SPEED_ADVICE)
 
 
 @click.command(
     cls=options.Command,
-    common=_COMMON,
     epilog="""\b
 Examples:
   kmquant compress site --in-place             safe to run twice
   kmquant compress site -o out --quality 70    mirrors a directory
   kmquant compress photo.jpg -k 4              writes photo-k4.png
-  kmquant compress clip.mp4 -o clip.gif --fps 10 --resize 480x""",
+  kmquant compress clip.mp4 -o clip.gif --from 2 --to 0:12 --max-bytes 1MB""",
 )
 @options.inputs
 @picture_options.colors
 @options.destination
-@flag("Output", "--keep-original", help="Hand on the source where the result is larger.")
-@flag("Output", "--in-place", help="Rewrite PNG and GIF files that get smaller.")
-@flag("Output", "--check", help="List what --in-place would rewrite; exit 3 if any.")
+@flag(
+    "Output",
+    "--keep-original",
+    help="Hand on the source where the result is larger.",
+    new_files_only=True,
+    conflicts=("palette", "shared_palette", "first_frame", "bits", *PICTURE_EDITS, *TIME_EDITS),
+)
+@flag(
+    "Output",
+    "--in-place",
+    help="Rewrite PNG, GIF and lossless WebP files that shrink.",
+    scope="command",
+    common=True,
+)
+@flag(
+    "Output",
+    "--check",
+    help="List what --in-place would rewrite; exit 3 if any.",
+    scope="run",
+    common=True,
+)
 @flag("Output", "--strip", help="Drop the metadata that --in-place keeps.")
 @options.reading
+@picture_options.timing
+@options.selecting
 @option(
     "Input",
-    "--fps",
-    help="Frames a second: joins images into an animation, or thins a video.",
-    type=float,
-    metavar="N",
+    "--protect",
+    help="Folders that --in-place leaves alone, instead of the usual ones; repeatable.",
+    multiple=True,
+    default=globs.PROTECTED,
+    metavar="GLOB",
 )
-@options.selecting
+@flag("Input", "--leave-alone", help="Pass over files; meant for an override in a settings file.")
 @option(
     "Running",
     "--report",
     help="Write a page to review (.html), or a summary (.md).",
     type=click.Path(readable=False),
     metavar="FILE",
+    scope="run",
+    common=True,
 )
 @options.running
+@options.explain
 @option(
     "Running",
     "--config",
     help="Read settings from this file, not the nearest.",
     type=click.Path(readable=False),
     metavar="PATH",
+    scope="command",
+    conflicts=("no_config",),
 )
-@option("Running", "--no-config", help="Read no settings file.", is_flag=True)
-@option("Running", "--no-cache", help="Neither use nor keep what earlier runs found.", is_flag=True)
+@option("Running", "--no-config", help="Read no settings file.", is_flag=True, scope="command")
+@option(
+    "Running",
+    "--no-cache",
+    help="Neither use nor keep what earlier runs found.",
+    is_flag=True,
+    scope="run",
+)
 @options.help_all
 def compress(**_: Any) -> int:
     """Quantize images, directories of them, or - for standard input."""
-    choices = Choices(click.get_current_context(), _settle)
+    choices = Choices(click.get_current_context())
     run = choices.run.values
 
     def naming_for(path: str) -> outputs.Naming:
@@ -174,22 +215,30 @@ def compress(**_: Any) -> int:
             values["format"], f"-k{settings.most_colors}", values["keep_original"]
         )
 
+    selection = choices.selection()
     if rewriting := run["in_place"] or run["check"]:
-        entries = outputs.in_place(run["inputs"], choices.selection())
+        entries = outputs.in_place(
+            run["inputs"], selection, lambda path: choices.of(path).values["protect"]
+        )
     else:
-        inputs, animation = (run["inputs"], choices.selection(), run["output"]), None
+        inputs, animation = (run["inputs"], selection, run["output"]), None
         if click.get_current_context().params["fps"]:  # a settings file joins nothing
             from kmquant.batch.frames import joined
 
             animation = joined(*inputs)
         entries = outputs.new_files(*inputs, naming_for, animation)
+        if click.get_current_context().params["speed"]:
+            _refuse_speed_of_stills(entries)
+    taken = [entry for entry in entries if not choices.of(entry.source.path).values["leave_alone"]]
+    selection.passed_over += len(entries) - len(taken)
+    entries = taken
     if to_stdout := any(entry.output == walk.STREAM for entry in entries):
         streams.refuse_terminal()
-    review = None
+    remarks, review = remarks_on(selection, choices.files_read, quiet=run["quiet"]), None
     if run["report"] is not None:
-        from kmquant.batch.review.collecting import Review
+        from kmquant.cli.reviewing import review_of
 
-        review = Review(run["report"], entries, force=run["force"])
+        review = review_of(click.get_current_context(), choices, selection, entries)
 
     with start_workers(len(entries), run["jobs"], run["scheduler"]) as workers:
         results = (_in_place if rewriting else _new_files)(choices, entries, workers)
@@ -198,8 +247,9 @@ def compress(**_: Any) -> int:
             len(entries),
             as_json=run["as_json"],
             quiet=run["quiet"],
-            verbose=run["verbose"],
+            verbose=run["verbose"] or run["explain"],
             image_on_stdout=to_stdout,
+            remarks=remarks,
         )
     if review:
         review.write()

@@ -1,24 +1,20 @@
 """Finds and reads a settings file, whose keys are a command's long options."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import click
 
 from kmquant import files
-from kmquant.batch.walk import glob_matches
+from kmquant.batch.globs import glob_matches, is_within, name_from, protected_folder
+from kmquant.batch.walk import STREAM
 from kmquant.cli.mistakes import FROM_PNGQUANT, quality_range
+from kmquant.cli.options import Option
 from kmquant.errors import UsageError, cause
 
 Values = dict[str, Any]  # by the names of the command's parameters
-
-# A file that came with a clone must not decide what is overwritten, or where pictures are sent.
-_FORBIDDEN = {"in_place", "force", "output", "scheduler", "config", "no_config", "help_all"}
-_FOR_THE_WHOLE_RUN = {
-    *("check", "skip_existing", "shared_palette", "include", "exclude", "jobs", "report"),
-    *("no_cache", "as_json", "quiet", "verbose"),
-}
+_INSTALLED = ("node_modules", "site-packages")
 
 
 class Table(NamedTuple):
@@ -28,6 +24,16 @@ class Table(NamedTuple):
     values: Values
     keys: dict[str, str]  # as they were written, by parameter name
     globs: Sequence[str] = ()  # the files of an override
+
+    def refusal(self, name: str, why: object) -> UsageError:
+        return UsageError(f"{self.place}: {self.keys[name]}: {why}")
+
+
+class _Origin(NamedTuple):
+    """Where a settings file is, and whether the user pointed to it."""
+
+    folder: str
+    is_named: bool
 
 
 class Config(NamedTuple):
@@ -42,17 +48,45 @@ class Config(NamedTuple):
         """
         if not globs:
             return False
-        try:
-            name = os.path.relpath(os.path.realpath(path), self.folder)
-            if name.startswith(os.pardir + os.sep):  # perhaps behind a link that leads outside
-                name = os.path.relpath(path, self.folder)
-        except ValueError:  # on another drive
-            name = path
+        name = name_from(self.folder, path)
         return any(glob_matches(glob, name, anchored="/" in glob.rstrip("/")) for glob in globs)
 
 
-def _value(option: click.Option, value: object, folder: str) -> Any:
-    """What the command line would make of `value`. A path starts at the file's `folder`."""
+def _as_on_the_command_line(text: str) -> str:
+    """TOML is UTF-8 in any locale, while Python reads names and arguments by the locale."""
+    return os.fsdecode(text.encode())
+
+
+def _path(written: str, origin: _Origin) -> str:
+    """A path from the file's folder.
+
+    A file that was only found may have come with a clone, so it cannot reach beyond that folder,
+    nor into a hidden one such as `.git`.
+    """
+    path = os.path.join(origin.folder, written)
+    for form in () if origin.is_named else (os.path.abspath(path), os.path.realpath(path)):
+        if not is_within(form, origin.folder):
+            raise click.BadParameter(f"{written} leads out of this file's folder")
+        if any(part.startswith(".") for part in form[len(origin.folder) :].split(os.sep)):
+            raise click.BadParameter(f"{written} leads to a hidden file or folder")
+    return path
+
+
+def _palette(written: str, origin: _Origin) -> str:
+    """A list of colours in a form that no file has for its name, or else a path."""
+    from kmquant.color.names import as_color, tokens
+
+    if not os.path.isfile(os.path.join(origin.folder, written)):
+        try:
+            return "".join(f"#{bytes(as_color(word)).hex()}," for word in tokens(written))
+        except UsageError as error:
+            _path(written, origin)
+            raise click.BadParameter(f"there is no such file, and {error}") from None
+    return _path(written, origin)
+
+
+def _value(option: click.Option, value: object, origin: _Origin) -> Any:
+    """What the command line would make of `value`."""
     if option.is_flag:
         if not isinstance(value, bool):
             raise click.BadParameter(f"{value!r} is not true or false")
@@ -60,16 +94,15 @@ def _value(option: click.Option, value: object, folder: str) -> Any:
     items = value if isinstance(value, list) else [value]
     if any(isinstance(item, bool) or not isinstance(item, str | int | float) for item in items):
         raise click.BadParameter(f"it needs a value such as {option.opts[-1]} takes")
-    words = [str(item) for item in items]
+    words = [_as_on_the_command_line(str(item)) for item in items]
     if any("\0" in word for word in words):
         raise click.BadParameter("it holds a null character")
     if not option.multiple:
         words = [",".join(words)]
-        beside = os.path.join(folder, words[0])
-        if isinstance(option.type, click.Path) or (
-            option.name == "palette" and os.path.isfile(beside)
-        ):
-            words = [beside]
+        if isinstance(option.type, click.Path):
+            words = [_path(words[0], origin)]
+        if option.name == "palette":
+            words = [_palette(words[0], origin)]
         if option.name == "quality" and (advice := quality_range(words[0])):
             raise click.BadParameter(advice)
     return option.type_cast_value(
@@ -87,11 +120,11 @@ def _unknown(key: str, known: list[str]) -> str:
     )
 
 
-def _table(written: Values, place: str, folder: str, globs: Sequence[str] = ()) -> Table:
+def _table(written: Values, place: str, origin: _Origin, globs: Sequence[str] = ()) -> Table:
     options = {
         name[2:]: parameter
         for parameter in click.get_current_context().command.params
-        if isinstance(parameter, click.Option)
+        if isinstance(parameter, Option)
         for name in parameter.opts
         if name.startswith("--")
     }
@@ -101,25 +134,25 @@ def _table(written: Values, place: str, folder: str, globs: Sequence[str] = ()) 
             if key not in options:
                 raise click.BadParameter(_unknown(key, list(options)))
             name = options[key].name or key
-            if name in _FORBIDDEN:
+            if options[key].scope == "command":
                 raise click.BadParameter("only the command line can set it")
-            if globs and name in _FOR_THE_WHOLE_RUN:
+            if globs and options[key].scope == "run":
                 raise click.BadParameter("it holds for the whole run, so no override can set it")
-            table.values[name], table.keys[name] = _value(options[key], value, folder), key
+            table.values[name], table.keys[name] = _value(options[key], value, origin), key
         except click.BadParameter as error:
             raise UsageError(f"{place}: {key}: {error.message}") from None
     return table
 
 
-def _override(written: Values, place: str, folder: str) -> Table:
+def _override(written: Values, place: str, origin: _Origin) -> Table:
     globs = written.pop("files", None)
     globs = [globs] if isinstance(globs, str) else globs
     if not (isinstance(globs, list) and globs and all(isinstance(g, str) and g for g in globs)):
         raise UsageError(f'{place}: files: it needs a list of globs, such as ["art/icons/*"]')
-    return _table(written, place, folder, globs)
+    return _table(written, place, origin, [*map(_as_on_the_command_line, globs)])
 
 
-def _read(path: str) -> Config | None:
+def _read(path: str, *, is_named: bool) -> Config | None:
     """None for a pyproject.toml that says nothing of kmquant."""
     shared = os.path.basename(path) == "pyproject.toml"
     try:
@@ -137,8 +170,11 @@ def _read(path: str) -> Config | None:
         raise UsageError(f"{path}: not valid TOML: {error}") from None
     written = whole["tool"].get("kmquant") if isinstance(whole.get("tool"), dict) else None
     # A file of our own needs no heading. If it has one, no setting may stand outside it unseen.
-    if not shared and (written is None or not all(isinstance(v, dict) for v in whole.values())):
+    if not shared and written is None:
         written = whole
+    for key in () if shared or written is whole else whole:
+        if key in ("overrides", "kmquant") or not isinstance(whole[key], dict):
+            raise UsageError(f"{path}: {key}: it has to stand under tool.kmquant, as the rest does")
     if written is None:
         return None
     if not isinstance(written, dict):
@@ -146,26 +182,73 @@ def _read(path: str) -> Config | None:
     overrides, folder = written.pop("overrides", []), os.path.realpath(os.path.dirname(path))
     if not isinstance(overrides, list) or not all(isinstance(each, dict) for each in overrides):
         raise UsageError(f"{path}: overrides: each needs a heading in double brackets")
+    origin = _Origin(folder, is_named)
     return Config(
         folder,
-        _table(written, path, folder),
-        [_override(each, f"{path}: override {n}", folder) for n, each in enumerate(overrides, 1)],
+        _table(written, path, origin),
+        [_override(each, f"{path}: override {n}", origin) for n, each in enumerate(overrides, 1)],
     )
 
 
-def load(path: str | None) -> Config | None:
-    """The settings at `path` or, without one, the nearest from the working directory upwards."""
-    if path is not None:
-        if (config := _read(path)) is None:
-            raise UsageError(f"{path}: it has no [tool.kmquant] table")
-        return config
-    try:
-        folder, below = os.getcwd(), None
-    except FileNotFoundError:  # the working directory was removed
-        return None
-    while folder != below:
-        for name in ("kmquant.toml", "pyproject.toml"):
-            if os.path.isfile(path := os.path.join(folder, name)) and (config := _read(path)):
-                return config
-        folder, below = os.path.dirname(folder), folder
-    return None
+class Finder:
+    """Reads each settings file once, when a path below it is first met."""
+
+    def __init__(self, named: str | None, disabled: bool, check: Callable[[Config], None]) -> None:
+        """A `named` file is the only one, and there is none if `disabled`. Each goes to `check`."""
+        self._check, self._searches = check, named is None and not disabled
+        self._above: dict[str, list[Config]] = {}
+        self._named: list[Config] = []
+        self.read: list[str] = []
+        if named is not None:
+            self._named = self._load(named, is_named=True)
+            if not self._named:
+                raise UsageError(f"{named}: it has no [tool.kmquant] table")
+
+    def _load(self, path: str, *, is_named: bool = False) -> list[Config]:
+        if not (is_named or os.path.isfile(path)) or not (file := _read(path, is_named=is_named)):
+            return []
+        self._check(file)
+        self.read.append(path)
+        return [file]
+
+    def _from(self, folder: str) -> list[Config]:
+        """The files in an absolute `folder` and above it, the nearest first."""
+        if folder not in self._above:
+            own: list[Config] = []
+            # An installed package's settings are its authors' business, and may be anything.
+            if not protected_folder(folder, _INSTALLED, [os.getcwd()]):
+                own = self._load(os.path.join(folder, "kmquant.toml"))
+                own = own or self._load(os.path.join(folder, "pyproject.toml"))
+            parent = os.path.dirname(folder)
+            self._above[folder] = own + (self._from(parent) if parent != folder else [])
+        return self._above[folder]
+
+    def _above_all(self, folders: Sequence[str]) -> list[Config]:
+        """The files above each of these folders in turn; if none, the working directory's."""
+        if not self._searches:
+            return self._named
+        try:
+            unique = dict.fromkeys(map(os.path.abspath, folders))
+            return [file for folder in unique for file in self._from(folder)] or self._from(
+                os.getcwd()
+            )
+        except FileNotFoundError:  # the working directory was removed
+            return []
+
+    def governing(self, path: str) -> list[Config]:
+        """The files above a file or folder, the nearest first.
+
+        A link into a repository does not escape its settings, and nor does one out of it.
+        """
+        return self._above_all([os.path.dirname(os.path.realpath(path)), os.path.dirname(path)])
+
+    def for_run(self, inputs: Sequence[str]) -> Config | None:
+        """The nearest file above all of these files and folders, or the working directory's."""
+        try:
+            folders = [
+                p if p != STREAM and os.path.isdir(p) else os.path.dirname(p) for p in inputs
+            ]
+            shared = os.path.commonpath([*map(os.path.abspath, folders)])
+        except (ValueError, FileNotFoundError):  # on several drives, or in a removed directory
+            shared = os.curdir
+        return next(iter(self._above_all([shared])), None)

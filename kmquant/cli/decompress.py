@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from kmquant.cli import options
-from kmquant.cli.printing import report_all
+from kmquant.cli.printing import remarks_on, report_all
 from kmquant.formats.registry import FORMATS
 from kmquant.settings import Settings
 
@@ -42,6 +42,7 @@ def decompress(
 ) -> int:
     """Turn .kmq and .npz bundles back into images."""
     from kmquant.batch import delivery, outputs, runner, streams, walk
+    from kmquant.batch.cache import Cache
     from kmquant.batch.jobs import bundle_job, start_workers
     from kmquant.batch.work import restored
 
@@ -49,16 +50,19 @@ def decompress(
     entries = outputs.new_files(inputs, selection, output, lambda _: outputs.Naming(format))
 
     def job_for(entry: outputs.Entry) -> runner.Job:
-        work = partial(restored, settings=settings, format=FORMATS[entry.format])
+        written = FORMATS[entry.format].for_file(entry.output)
+        work = partial(restored, settings=settings, format=written)
         return bundle_job(work, entry.source, settings)
 
     if to_stdout := any(entry.output == walk.STREAM for entry in entries):
         streams.refuse_terminal()
+    remarks = remarks_on(selection, [], quiet=quiet)
     rules = delivery.NewFiles(
         job_for,
         [entry.source.path for entry in entries],
         force=force,
         skip_existing=skip_existing,
+        cache=Cache.of_user() if skip_existing else None,
     )
     with start_workers(len(entries), jobs, scheduler) as workers:
         records = runner.run(workers, entries, rules.prepare, rules.finish)
@@ -69,4 +73,5 @@ def decompress(
             quiet=quiet,
             verbose=verbose,
             image_on_stdout=to_stdout,
+            remarks=remarks,
         )

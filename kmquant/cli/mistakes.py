@@ -12,7 +12,6 @@ _QUALITY = (
 #: What to use in place of each of pngquant's options.
 FROM_PNGQUANT = {
     "--ext": "--in-place to replace files, or -o to name the output",
-    "--speed": _EFFORT,
     "-s": _EFFORT,
     "--skip-if-larger": "--keep-original with -o; --in-place never grows a file",
     "--nofs": "--dither none",

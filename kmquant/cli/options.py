@@ -2,13 +2,26 @@
 
 import os
 import re
-from collections.abc import Callable, Collection
-from typing import Any, TypeVar, get_args
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, Literal, TypeVar, get_args
 
 import click
 
+from kmquant.arguments import parse_region, parse_shape
+from kmquant.cli import status_line
 from kmquant.formats.registry import FORMATS
-from kmquant.settings import MAX_COLORS, Dither, Effort, Init, ResizeFilter, Settings, Tune
+from kmquant.settings import (
+    CONFLICTS,
+    MAX_COLORS,
+    Color,
+    Dither,
+    Effort,
+    Init,
+    ResizeFilter,
+    Settings,
+    Tune,
+    is_set,
+)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Decorator = Callable[[Function], Function]
@@ -17,26 +30,62 @@ SHELL_LEAVES_GLOBS = os.name == "nt"
 _UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 2**10, "mi": 2**20, "gi": 2**30}
 
 
-class GroupedOption(click.Option):
-    def __init__(self, *arguments: Any, group: str, **keywords: Any) -> None:
+class Option(click.Option):
+    """An option, with every rule that concerns it."""
+
+    def __init__(
+        self,
+        *arguments: Any,
+        group: str,
+        scope: Literal["command", "run", "file"] = "file",
+        common: bool = False,
+        conflicts: Collection[str] = (),
+        conflicts_if: Mapping[str, Callable[[Any, Any], bool]] | None = None,
+        needs: Callable[[Any], str | None] = lambda _: None,
+        new_files_only: bool = False,
+        **keywords: Any,
+    ) -> None:
+        """`group` is its heading in the help, and a short help describes only the `common` ones.
+
+        `scope` says who may set it: the command line alone; also a settings file, for the whole
+        run; or also an override, for some files. A file that came with a clone must not decide what
+        is overwritten, or where pictures are sent.
+
+        It cannot be combined with the options in `conflicts`, nor with those that its field in
+        `Settings` names, nor with one in `conflicts_if` whose function is true of the two values.
+        Without the option that its value `needs`, a setting is passed over. One that is
+        `new_files_only` conflicts with `--in-place` and `--check`.
+        """
         super().__init__(*arguments, **keywords)
-        self.group = group
+        self.group, self.scope, self.common, self.needs = group, scope, common, needs
+        self._conflicts = {*conflicts, *CONFLICTS.get(self.name or "", ())}
+        self._conflicts |= {"in_place", "check"} if new_files_only else set()
+        self._conflicts_if = conflicts_if or {}
+
+    def rules_out(self, value: object, other: str, other_value: object) -> bool:
+        """Whether this option at `value` cannot be combined with another at `other_value`."""
+        if not (is_set(value) and is_set(other_value)):
+            return False
+        if other in self._conflicts_if:
+            return self._conflicts_if[other](value, other_value)
+        return other in self._conflicts
 
 
 class Command(click.Command):
-    """Its help describes the `common` options, if it names any, and only lists the others."""
+    """If it has `--help-all`, its help describes the common options and only lists the others."""
 
-    def __init__(self, *arguments: Any, common: Collection[str] = (), **keywords: Any) -> None:
-        super().__init__(*arguments, **keywords)
-        self.common = common
+    def invoke(self, ctx: click.Context) -> Any:
+        with status_line.showing(not ctx.params.get("quiet")):
+            return super().invoke(ctx)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         groups: dict[str, list[tuple[str, str]]] = {}
         others = []
+        is_short = "help_all" not in ctx.meta and any(p.name == "help_all" for p in self.params)
         for parameter in self.params:
-            if not isinstance(parameter, GroupedOption) or parameter.hidden:
+            if not isinstance(parameter, Option) or parameter.hidden:
                 continue
-            if self.common and parameter.opts[-1] not in self.common and "help_all" not in ctx.meta:
+            if is_short and not parameter.common:
                 others.append(parameter.opts[-1])
                 continue
             value = "" if parameter.is_flag else f" {parameter.make_metavar(ctx)}"
@@ -68,13 +117,13 @@ help_all = click.option(
 
 
 def option(group: str, *names: str, help: str, **keywords: Any) -> Decorator[Any]:
-    return click.option(*names, cls=GroupedOption, group=group, help=help, **keywords)
+    return click.option(*names, cls=Option, group=group, help=help, **keywords)
 
 
-def flag(group: str, *names: str, help: str) -> Decorator[Any]:
+def flag(group: str, *names: str, help: str, **rules: Any) -> Decorator[Any]:
     """An option without a value. Its `--no-` form undoes a settings file, and is not listed."""
     forms = [f"{name}/--no-{name[2:]}" if name.startswith("--") else name for name in names]
-    return option(group, *forms, help=help, default=False)
+    return option(group, *forms, help=help, default=False, **rules)
 
 
 def together(*decorators: Decorator[Any]) -> Decorator[Any]:
@@ -95,14 +144,13 @@ def parse_size(text: str) -> int:
     return int(Decimal(match[1].replace(",", "")) * _UNITS[match[2] or ""])
 
 
-def parse_shape(text: str) -> tuple[int | None, int | None]:
-    match = re.fullmatch(r"(\d*) *[x\u00d7] *(\d*)", text.strip().lower())
-    if not match:
-        raise ValueError(f"{text!r} is not a size such as 640x480, 640x or x480")
-    return int(match[1]) if match[1] else None, int(match[2]) if match[2] else None
+def parse_color(text: str) -> Color:
+    from kmquant.color.names import as_color
+
+    return as_color(text)
 
 
-def _choice(group: str, name: str, kind: Any, help: str) -> Decorator[Any]:
+def _choice(group: str, name: str, kind: Any, help: str, **rules: Any) -> Decorator[Any]:
     default, choices = getattr(Settings, name), get_args(kind)
     listed = ", ".join(
         f"{choice} (default)" if choice == default != "default" else choice for choice in choices
@@ -115,6 +163,7 @@ def _choice(group: str, name: str, kind: Any, help: str) -> Decorator[Any]:
         type=choice,
         default=default,
         metavar="NAME",
+        **rules,
     )
 
 
@@ -122,7 +171,15 @@ def colors(default: int | None) -> Decorator[Any]:
     help = f"Colours, 1 to {MAX_COLORS} (default {default or 'as needed'})."
     limits = click.IntRange(1, MAX_COLORS)
     return option(
-        "Colours", "-k", "--colors", "k", help=help, type=limits, default=default, metavar="K"
+        "Colours",
+        "-k",
+        "--colors",
+        "k",
+        help=help,
+        type=limits,
+        default=default,
+        metavar="K",
+        common=True,
     )
 
 
@@ -153,10 +210,13 @@ one_input = click.argument("input", type=_path, callback=_expand_input)
 
 
 def output(help: str, **keywords: Any) -> Decorator[Any]:
-    return option("Output", "-o", "--output", help=help, type=_path, metavar="PATH", **keywords)
+    rules = {"scope": "command", "common": True, "new_files_only": True}
+    return option(
+        "Output", "-o", "--output", help=help, type=_path, metavar="PATH", **rules, **keywords
+    )
 
 
-effort = _choice("Colours", "effort", Effort, "Time to spend: {}.")
+effort = _choice("Colours", "effort", Effort, "Time to spend: {}.", common=True)
 clustering = together(
     _choice("Colours", "tune", Tune, "{}: the best look, or the least squared error."),
     effort,
@@ -188,16 +248,25 @@ max_pixels = option(
     type=int,
     metavar="N",
 )
+
+
+def edit(*names: str, help: str, type: Any, metavar: str, **rules: Any) -> Decorator[Any]:
+    """An option that changes the picture or its timing, and so never applies in place."""
+    return option(
+        "Editing", *names, help=help, type=type, metavar=metavar, new_files_only=True, **rules
+    )
+
+
 reading = together(
-    option(
-        "Input",
-        "--resize",
-        help="Resize first; Wx or xH keeps the aspect.",
-        type=parse_shape,
-        metavar="WxH",
+    edit(
+        "--crop", help="Take this part, before any resizing.", type=parse_region, metavar="WxH+X+Y"
     ),
-    _choice("Input", "resize_filter", ResizeFilter, "How to resize: {}."),
-    flag("Input", "--first-frame", help="Take a still from an animation."),
+    edit("--resize", help="Resize; Wx or xH keeps the aspect.", type=parse_shape, metavar="WxH"),
+    edit("--fit", help="Shrink to fit in a box.", type=parse_shape, metavar="WxH", common=True),
+    edit("--fill", help="Cover a box, cropped about the centre.", type=parse_shape, metavar="WxH"),
+    _choice("Editing", "resize_filter", ResizeFilter, "How to resize: {}."),
+    edit("--background", help="Lay the picture on this colour.", type=parse_color, metavar="COLOR"),
+    flag("Editing", "--first-frame", help="Take a still from an animation.", new_files_only=True),
     max_pixels,
 )
 selecting = together(
@@ -205,6 +274,7 @@ selecting = together(
         "Input",
         "--include",
         help="Take only what matches; repeatable.",
+        scope="run",
         multiple=True,
         metavar="GLOB",
     ),
@@ -212,37 +282,64 @@ selecting = together(
         "Input",
         "--exclude",
         help="Pass over what matches; repeatable.",
+        scope="run",
+        common=True,
         multiple=True,
         metavar="GLOB",
     ),
 )
-force = flag("Output", "-f", "--force", help="Replace existing files.")
+force = flag(
+    "Output", "-f", "--force", help="Replace existing files.", scope="command", common=True
+)
 destination = together(
     output("A file, a directory, or - for standard output."),
     option(
         "Output",
         "--format",
-        help=f"Where no extension says: {', '.join(FORMATS)}.",
+        help=f"One of {', '.join(FORMATS)}.",
         type=click.Choice(list(FORMATS), case_sensitive=False),
         metavar="NAME",
+        common=True,
+        new_files_only=True,
     ),
     force,
-    flag("Output", "--skip-existing", help="Skip inputs whose output is newer."),
+    flag(
+        "Output",
+        "--skip-existing",
+        help="Skip inputs whose output is newer; renew our older ones.",
+        scope="run",
+        new_files_only=True,
+    ),
 )
 jobs = option(
     "Running",
     "-j",
     "--jobs",
     help="Cores to use (default all).",
+    scope="run",
     type=click.IntRange(1),
     metavar="N",
 )
-as_json = flag("Running", "--json", "as_json", help="Print one JSON object a file.")
-quiet = flag("Running", "-q", "--quiet", help="Print only errors.")
-verbose = flag("Running", "-v", "--verbose", help="Also list the files that needed nothing.")
+as_json = flag(
+    "Running", "--json", "as_json", help="Print one JSON object a file.", scope="run", common=True
+)
+quiet = flag("Running", "-q", "--quiet", help="Print only errors.", scope="run")
+verbose = flag(
+    "Running",
+    "-v",
+    "--verbose",
+    help="Also list the files that needed nothing.",
+    scope="run",
+    common=True,
+)
+explain = flag(
+    "Running", "-vv", "--explain", help="Also say why each candidate won or lost.", scope="run"
+)
 running = together(
     jobs,
-    option("Running", "--scheduler", help="Run on a Dask cluster.", metavar="ADDRESS"),
+    option(
+        "Running", "--scheduler", help="Run on a Dask cluster.", metavar="ADDRESS", scope="command"
+    ),
     as_json,
     quiet,
     verbose,

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from kmquant.cli import options
-from kmquant.cli.printing import print_error, say, swatch
+from kmquant.cli.printing import print_error, remarks_on, say, swatch
 from kmquant.errors import KmquantError, UsageError
 from kmquant.settings import Settings
 
@@ -70,7 +70,9 @@ def palette(
     settings, format = Settings(**chosen), _format(output, format)
     if (output, format) == (walk.STREAM, "png"):
         streams.refuse_terminal()
-    sources = walk.gather(inputs, walk.Selection(walk.IMAGE_SUFFIXES, include, exclude))
+    selection = walk.Selection(walk.IMAGE_SUFFIXES, include, exclude)
+    sources = walk.gather(inputs, selection)
+    remarks_on(selection, [], quiet=False)
     failures: list[tuple[walk.Source, Failure]] = []
     with start_workers(len(sources), jobs) as workers:
         measure = partial(main_colors.measure, settings=settings)

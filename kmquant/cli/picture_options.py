@@ -1,11 +1,26 @@
 """The options of `compress` that say what becomes of a picture, and their `Settings`."""
 
+import re
+from functools import cache
 from typing import Any
 
+from kmquant.arguments import ENTRY_INDEX, parse_bits, parse_time
 from kmquant.cli import options
-from kmquant.cli.options import flag, option
-from kmquant.errors import UsageError
-from kmquant.settings import Settings, parse_bits
+from kmquant.cli.options import edit, flag, option
+from kmquant.settings import CONFLICTS, Color, Settings
+
+
+@cache
+def _palette(spec: str) -> tuple[Color, ...]:
+    from kmquant.formats.palette_files.read import read_palette
+
+    return read_palette(spec)
+
+
+def _needed_by_transparent(value: str) -> str | None:
+    """An index needs a palette, and a colour nothing."""
+    return "palette" if re.fullmatch(ENTRY_INDEX, value.strip()) else None
+
 
 colors = options.together(
     options.colors(None),
@@ -13,6 +28,7 @@ colors = options.together(
         "Colours",
         "--quality",
         help="The smallest file with this SSIMULACRA2 score.",
+        common=True,
         type=float,
         metavar="Q",
     ),
@@ -23,11 +39,13 @@ colors = options.together(
         type=float,
         metavar="Q",
     ),
-    flag("Colours", "--lossless", help="Only recompress; change no pixel."),
+    flag("Colours", "--lossless", help="Only recompress; change no pixel.", common=True),
     option(
         "Colours",
         "--max-bytes",
         help="The best file that fits, such as 60kB.",
+        common=True,
+        new_files_only=True,
         type=options.parse_size,
         metavar="SIZE",
     ),
@@ -36,48 +54,70 @@ colors = options.together(
         "--palette",
         help="Map to a list ('#000,#fff,red'), palette file or image.",
         metavar="SPEC",
+        common=True,
+        new_files_only=True,
+        conflicts_if={"k": lambda spec, k: k < len(_palette(spec))},
     ),
     option(
-        "Colours", "--keep", help="Pin a palette entry; repeatable.", multiple=True, metavar="COLOR"
+        "Colours",
+        "--keep",
+        help="Pin a palette entry; repeatable.",
+        multiple=True,
+        metavar="COLOR",
+        type=options.parse_color,
+        conflicts_if={"k": lambda colors, k: k < len(set(colors))},
     ),
     option(
         "Colours",
         "--transparent",
-        help="The entry of --palette, by index or colour, that is transparent.",
-        metavar="ENTRY",
+        help="Make this colour, or this index of --palette, transparent.",
+        metavar="COLOR",
+        conflicts=("keep_original",),
+        needs=_needed_by_transparent,
+        new_files_only=True,
     ),
-    option("Colours", "--bits", help="Keep entries to these depths, such as 565.", metavar="RGB"),
-    flag("Colours", "--shared-palette", help="Give all inputs one palette."),
+    option(
+        "Colours",
+        "--bits",
+        help="Keep entries to these depths, such as 565.",
+        metavar="RGB",
+        type=parse_bits,
+        new_files_only=True,
+    ),
+    flag(
+        "Colours",
+        "--shared-palette",
+        help="Give all inputs one palette.",
+        scope="run",
+        new_files_only=True,
+        conflicts=("palette", "lossless", "quality", "max_bytes", "skip_existing"),
+    ),
     options.dithering,
     options.clustering,
 )
+timing = options.together(
+    edit("--from", "start", help="Start here: seconds, or m:ss.", type=parse_time, metavar="T"),
+    edit("--to", "end", help="End here.", type=parse_time, metavar="T"),
+    edit("--speed", help="Play this many times as fast.", type=float, metavar="X"),
+    edit(
+        "--fps",
+        help="Frames a second: joins images, or thins a video.",
+        type=float,
+        metavar="N",
+        common=True,
+    ),
+    edit("--plays", help="Play this often; 0 is for ever.", type=int, metavar="N"),
+    edit("--pause", help="Hold the last frame this much longer.", type=parse_time, metavar="S"),
+)
 
 
-def settings_from(
-    k: int | None,
-    palette: str | None,
-    keep: tuple[str, ...],
-    transparent: str | None,
-    bits: str | None,
-    **plain: Any,
-) -> Settings:
-    """The settings for these options' values, apart from `--shared-palette`."""
-    given: tuple[Any, ...] = ()
-    if palette is not None:
-        from kmquant.formats.palette_files.read import read_palette
-
-        given = read_palette(palette)
-        if k is not None and k < len(given):
-            raise UsageError(f"the palette has {len(given)} colours, which is more than -k {k}")
-    if transparent is not None:
+def settings_from(values: dict[str, Any]) -> Settings:
+    """The settings for the values of some options, by their parameters' names."""
+    chosen = {name: value for name, value in values.items() if name in CONFLICTS}
+    chosen["palette"] = () if chosen.get("palette") is None else _palette(chosen["palette"])
+    if values.get("transparent") is not None:
         from kmquant.color.names import with_transparent
 
-        given = with_transparent(given, transparent)
-    kept: tuple[Any, ...] = ()
-    if keep:
-        from kmquant.color.names import as_color
-
-        kept = tuple(map(as_color, keep))
-    return Settings(
-        k=k, palette=given, keep=kept, bits=None if bits is None else parse_bits(bits), **plain
-    )
+        palette, key = with_transparent(chosen["palette"], values["transparent"])
+        chosen |= {"palette": palette, "transparent": key}
+    return Settings(**chosen)

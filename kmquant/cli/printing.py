@@ -3,14 +3,15 @@
 import os
 import sys
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TextIO
 
 from kmquant.batch.records import Delivered, Record
+from kmquant.batch.walk import Selection
+from kmquant.cli.status_line import cleared, is_terminal
 from kmquant.errors import KmquantError
 
 _SWATCHES = 32
-_BAR = 30
 _TALLY = ("written", "handed on", "to rewrite", "failed", "left alone")
 
 
@@ -27,7 +28,8 @@ def say(text: str, stream: TextIO | None) -> None:
     if text.lstrip().startswith("::"):
         text = "./" + text
     encoding = stream.encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    with cleared():
+        print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
 
 
 def print_error(message: str) -> None:
@@ -35,14 +37,10 @@ def print_error(message: str) -> None:
         say(f"kmquant: {printable(message)}", sys.stderr)
 
 
-def _is_terminal(stream: TextIO | None) -> bool:
-    return stream is not None and stream.isatty() and os.environ.get("TERM") != "dumb"
-
-
 def swatch(color: str, stream: TextIO | None) -> str:
     """A block of a `#rrggbb` colour, or nothing where colour is unwanted."""
     old_console = os.name == "nt" and "WT_SESSION" not in os.environ  # it shows escapes as text
-    if not _is_terminal(stream) or old_console or os.environ.get("NO_COLOR"):
+    if not is_terminal(stream) or old_console or os.environ.get("NO_COLOR"):
         return ""
     red, green, blue = bytes.fromhex(color[1:7])
     return "  " if color[7:] == "00" else f"\x1b[48;2;{red};{green};{blue}m  \x1b[0m"
@@ -54,6 +52,13 @@ def _sizes(before: int, after: int) -> str:
     else:
         change = f"{1 - after / before:.1%} smaller" if after < before else "the same size"
     return f"{before:,} -> {after:,} bytes, {change}"
+
+
+def _file_size(result: Delivered) -> str:
+    record = result.record
+    if result.is_from_video:
+        return f"{record['output_bytes']:,} bytes"
+    return _sizes(record["input_bytes"], record["output_bytes"])
 
 
 def _psnr(record: Record) -> str:
@@ -72,10 +77,17 @@ def _heading(record: Record) -> str:
     )
 
 
-def summary(record: Record, stream: TextIO | None) -> str:
+def _raw_layout(record: Record) -> str:
+    depth = next(bits for bits in (1, 2, 4, 8) if record["k"] <= 1 << bits)
+    return f"{depth}-bit indices, {record['output_bytes'] // record['height']} bytes a row"
+
+
+def summary(result: Delivered, stream: TextIO | None) -> str:
     """A few lines on one result."""
+    record = result.record
     palette, k = record["palette"] or [], record["k"]
-    if len(palette) <= 8:
+    is_raw = str(record["output"]).lower().endswith(".raw")  # which has no palette of its own
+    if len(palette) <= 8 or is_raw:
         colors = " ".join(f"{swatch(color, stream)} {color}".lstrip() for color in palette)
     else:
         shown = palette[:: -(-len(palette) // _SWATCHES)]
@@ -89,7 +101,8 @@ def summary(record: Record, stream: TextIO | None) -> str:
         "size": f"{record['width']} x {record['height']}{frames}",
         "colours": "all, without a palette" if k is None else f"{k}  {colors}".rstrip(),
         "ratio": ratio,
-        "file": _sizes(record["input_bytes"], record["output_bytes"]),
+        "layout": _raw_layout(record) if is_raw else None,
+        "file": _file_size(result),
         "PSNR": _psnr(record),
         "quality": None if record["quality"] is None else f"{record['quality']:.2f} (SSIMULACRA2)",
         "note": printable(record["note"] or ""),
@@ -99,7 +112,8 @@ def summary(record: Record, stream: TextIO | None) -> str:
     )
 
 
-def _line(record: Record) -> str:
+def _line(result: Delivered) -> str:
+    record = result.record
     note = f"; {printable(record['note'])}" if record["note"] else ""
     if record["status"] == "skipped":
         return f"{printable(record['input'])}: skipped: {printable(record['reason'])}{note}"
@@ -108,7 +122,7 @@ def _line(record: Record) -> str:
         f"k = {record['k']}" if record["k"] else None,
         _psnr(record),
         f"score {record['quality']:.1f}" if scored else None,
-        _sizes(record["input_bytes"], record["output_bytes"]),
+        _file_size(result),
     ]
     return f"{_heading(record)}: {', '.join(filter(None, facts))}{note}"
 
@@ -122,6 +136,27 @@ def _tally_word(result: Delivered) -> str:
     return status.replace("would-write", "to rewrite")
 
 
+def _near(path: str) -> str:
+    """The shorter of the path as it is, and as seen from the working directory."""
+    try:
+        return min(path, os.path.relpath(path), key=len)
+    except (ValueError, OSError):  # on another drive
+        return path
+
+
+def remarks_on(selection: Selection, settings_files: Sequence[str], *, quiet: bool) -> list[str]:
+    """Lines for a summary, once the inputs are gathered. Warns now of excludes that did nothing."""
+    for glob in () if quiet else selection.unmatched:
+        print_error(f"warning: --exclude {glob} matches nothing")
+    remarks = []
+    if count := selection.passed_over:
+        what = "file that is" if count == 1 else "files that are"
+        remarks.append(f"Passed over {count:,} {what} hidden, linked, excluded or of another kind.")
+    if settings_files:
+        remarks.append(f"Settings were read from {', '.join(map(_near, settings_files))}.")
+    return remarks
+
+
 def report_all(
     results: Iterable[Delivered],
     total: int,
@@ -131,47 +166,39 @@ def report_all(
     verbose: bool = False,
     image_on_stdout: bool = False,
     brief: bool = True,
+    remarks: Sequence[str] = (),
 ) -> int:
-    """Print each result as it comes, and then the totals. Returns the exit code.
+    """Print each result as it comes, and then the totals and `remarks`. Returns the exit code.
 
     With `brief`, each of several results gets one line: if it changed a file, or if `verbose`.
     """
     out = sys.stderr if image_on_stdout else sys.stdout
     several, talk = brief and total != 1, not (as_json or quiet)
-    bar = several and talk and _is_terminal(sys.stderr) and _is_terminal(out)
     counts: Counter[str] = Counter()
     before = after = 0
+    for result in results:
+        record, status = result.record, result.record["status"]
+        counts[_tally_word(result)] += 1
+        if result.changed and not result.is_from_video:
+            before, after = before + record["input_bytes"], after + record["output_bytes"]
+        if as_json:
+            import json
 
-    def draw(text: str) -> None:
-        if bar:
-            print(f"\r{text:{_BAR + 24}}\r", end="", file=sys.stderr, flush=True)
-
-    def draw_progress() -> None:
-        draw(f"[{'#' * (_BAR * counts.total() // max(total, 1)):{_BAR}}] {counts.total()}/{total}")
-
-    try:
-        draw_progress()
-        for result in results:
-            record, status = result.record, result.record["status"]
-            counts[_tally_word(result)] += 1
-            if result.changed:
-                before, after = before + record["input_bytes"], after + record["output_bytes"]
-            draw("")
-            if as_json:
-                import json
-
-                say(json.dumps(record), out)
-            if status == "failed":
-                print_error(f"{record['input']}: {record['reason']}")
-            elif talk and not several and status != "skipped":
-                say(summary(record, out), out)
-            elif talk and (result.changed or verbose or not several):
-                say(_line(record), out)
-            draw_progress()
-    finally:
-        draw("")
+            say(json.dumps(record), out)
+        if status == "failed":
+            print_error(f"{record['input']}: {record['reason']}")
+        elif talk and not several and status != "skipped":
+            say(summary(result, out), out)
+        elif talk and (result.changed or verbose or not several):
+            say(_line(result), out)
+        if result.warning and not quiet:
+            print_error(f"warning: {record['input']}: {result.warning}")
+        for line in result.log:
+            say(f"    {line}", sys.stderr if as_json else out)
     if several and talk:
         tally = ", ".join(f"{counts[word]} {word}" for word in _TALLY if counts[word])
         sizes = f"; {_sizes(before, after)}" if before else ""
         say(f"{total} files: {tally or 'nothing to do'}{sizes}", out)
+    for remark in remarks if talk else ():
+        say(printable(remark), out)
     return 1 if counts["failed"] else 3 if counts["to rewrite"] else 0

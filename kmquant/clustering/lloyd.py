@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kmquant.clustering.points import Assignment, Points, squared_distances
+from kmquant.clustering.points import Assignment, Weighted, squared_distances
 from kmquant.kernels.kmeans import MEMBERS, SUMS, WEIGHT
 from kmquant.machine import Threads, thread_pool
 from kmquant.model import F64Array
@@ -10,31 +10,33 @@ from kmquant.model import F64Array
 _OVERSHOOT = 1.8
 
 
-def _update(points: Points, assignment: Assignment, pinned: int, overshoot: float) -> F64Array:
+def _update(points: Weighted, assignment: Assignment, pinned: int, overshoot: float) -> F64Array:
     """Move centres to (or past) their means, and empty ones onto the worst-served points."""
     centres = assignment.means()
     if overshoot != 1:
         centres += (overshoot - 1) * (centres - assignment.centres)
     centres[:pinned] = assignment.centres[:pinned]
+    if assignment.weights.all():
+        return centres
     empty = pinned + np.flatnonzero(assignment.weights[pinned:] == 0)
     distances = assignment.distances
     for cluster in empty:
         costs = points.weights * distances
         if costs.max() == 0:
             break
-        centres[cluster] = points.coordinates[costs.argmax()]
-        distances = np.minimum(distances, squared_distances(points.coordinates, centres[cluster]))
+        centres[cluster] = points.at(int(costs.argmax()))
+        distances = np.minimum(distances, points.distances_to(centres[cluster]))
     return centres
 
 
 class _Lloyd:
     """The labels and totals of a run of Lloyd's iteration, kept up to date as the centres move."""
 
-    def __init__(self, points: Points, centres: F64Array) -> None:
+    def __init__(self, points: Weighted, centres: F64Array) -> None:
         count, (k, dims) = len(points.weights), centres.shape
         self._points, self._parts, self.centres = points, points.parts(k), centres
         self.labels, self._safe_until = np.full(count, -1, np.int32), np.full(count, -np.inf)
-        self._drift, self._totals = np.zeros(k), np.zeros((k, SUMS + points.rows.shape[1]))
+        self._drift, self._totals = np.zeros(k), np.zeros((k, SUMS + dims))
         self._sums, self._heaviest = self._totals[:, SUMS : SUMS + dims], np.zeros(k)
 
     def move(self, centres: F64Array, threads: Threads) -> int:
@@ -43,11 +45,11 @@ class _Lloyd:
         second, most = np.sort(np.append(moves, 0))[-2:]
         # A point's lead shrinks by at most its own centre's move and the greatest of the others'.
         self._drift += moves + np.where(moves == most, second, most)
-        self.centres, state, changed = centres, self._points.against(centres), 0
+        self.centres, stored, changed = centres, self._points.stored, 0
         arrays = self._drift, self.labels, self._safe_until
-        for count, totals in threads(lambda part: state.reassign(part, *arrays), self._parts):
+        for count, totals in threads(lambda p: stored.reassign(centres, p, *arrays), self._parts):
             changed += count
-            self._totals += totals
+            self._totals += totals[:, : self._totals.shape[1]]
         return changed
 
     def running_means(self) -> F64Array | None:
@@ -67,30 +69,56 @@ class _Lloyd:
         return exact
 
 
+class _Momentum:
+    """Carries centres on past their means while those keep their direction, as Nesterov does."""
+
+    def __init__(self, centres: F64Array) -> None:
+        self._before, self._streak = centres, 0
+
+    def ahead(self, centres: F64Array, means: F64Array) -> F64Array:
+        step, self._before = means - self._before, means
+        overshot = (step * (means - centres)).sum() <= 0
+        self._streak = 0 if overshot else self._streak + 1
+        return means + step * (self._streak / (self._streak + 3))
+
+
 def converge(
-    points: Points, centres: F64Array, max_iter: int, pinned: int = 0
+    points: Weighted,
+    centres: F64Array,
+    max_iter: int,
+    pinned: int = 0,
+    *,
+    hasty_steps: int = 0,
+    least_move: float = 0,
 ) -> tuple[Assignment, int, bool]:
     """From k x d centres, alternate assignment and mean update until no label changes.
 
-    Returns the last assignment, the number of updates, and whether the labels settled.
+    Up to `hasty_steps` of the first updates have momentum. It also ends once the squares of the
+    centres' moves add up to less than `least_move`.
+    Returns the last assignment, the number of updates, and whether it ended in either way.
     """
-    run = _Lloyd(points, centres)
+    run, momentum = _Lloyd(points, centres), _Momentum(centres)
     with thread_pool(len(points.parts(len(centres)))) as threads:
 
-        def update(means: F64Array | None) -> int:
-            if means is None:
-                means = _update(points, run.recount(), pinned, 1)
-            means[:pinned] = centres[:pinned]
-            return run.move(means, threads)
+        def exact_means() -> F64Array:
+            return _update(points, run.recount(), pinned, 1)
 
         run.move(centres, threads)
         for iteration in range(1, max_iter + 1):
-            if update(run.running_means()) == 0 and update(None) == 0:
+            means = run.running_means()
+            means = exact_means() if means is None else means
+            means[:pinned] = centres[:pinned]
+            if least_move and np.square(means - run.centres).sum() < least_move:
+                run.move(means, threads)
+                return run.recount(), iteration, True
+            if iteration <= hasty_steps:
+                means = momentum.ahead(run.centres, means)
+            if run.move(means, threads) == 0 and run.move(exact_means(), threads) == 0:
                 return run.recount(), iteration, True
     return run.recount(), max_iter, False
 
 
-def relax(points: Points, centres: F64Array, steps: int, pinned: int = 0) -> F64Array:
+def relax(points: Weighted, centres: F64Array, steps: int, pinned: int = 0) -> F64Array:
     """A few quick steps. All but the last overshoot, which about halves the number needed."""
     for left in range(steps - 1, -1, -1):
         centres = _update(points, points.assign(centres), pinned, _OVERSHOOT if left else 1)

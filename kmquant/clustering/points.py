@@ -4,19 +4,22 @@
 is quicker for a few dimensions of modest range.
 """
 
+from abc import ABC, abstractmethod
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kmquant.kernels import cluster as kernels
-from kmquant.kernels.kmeans import ERROR, REMOVAL_COST, SUMS, WEIGHT, Clustering, padded
+from kmquant.kernels.kmeans import ERROR, REMOVAL_COST, SUMS, WEIGHT, Rows, padded
 from kmquant.lazy import lazy
 from kmquant.machine import in_threads
-from kmquant.model import F64Array
+from kmquant.model import F64Array, I64Array
 
 _PART_WORK = 4_000_000  # multiplications that make a part worth a thread of its own
 _MOST_PARTS = 16
+_SHORT_ROW = 4  # NumPy sums rows this short far more slowly than it adds their columns
 
 
 class Assignment(NamedTuple):
@@ -37,13 +40,17 @@ class Assignment(NamedTuple):
     def means(self) -> F64Array:
         """The mean of each cluster. An empty one keeps its centre."""
         weights = self.weights[:, None]
+        if weights.all():
+            return self.sums / weights
         means: F64Array = np.divide(self.sums, weights, out=self.centres.copy(), where=weights > 0)
         return means
 
 
 def squared_distances(points: F64Array, centre: F64Array) -> F64Array:
-    distances: F64Array = np.square(points - centre).sum(axis=-1)
-    return distances
+    squares = np.square(points - centre)
+    if squares.shape[-1] > _SHORT_ROW:
+        return np.asarray(squares.sum(axis=-1))
+    return np.asarray(reduce(np.add, squares.T).T)
 
 
 def _unit(vectors: F64Array) -> F64Array:
@@ -66,30 +73,36 @@ def principal_axes(scatter: F64Array) -> F64Array:
     return _unit(scatter[np.arange(len(scatter)), widest])
 
 
-class Points:
-    """N x d coordinates with N weights."""
+class Weighted(ABC):
+    """N weighted points in `dims` dimensions, however they are stored."""
 
-    def __init__(self, coordinates: F64Array, weights: F64Array) -> None:
-        self.coordinates = coordinates
-        self.weights = np.ascontiguousarray(weights, np.float64)
+    weights: F64Array
+    dims: int
+
+    @abstractmethod
+    def at(self, chosen: I64Array | slice | int) -> F64Array:
+        """The coordinates of the points with these numbers."""
+
+    @abstractmethod
+    def _for_kernels(self) -> Rows: ...
 
     @lazy
-    def rows(self) -> F64Array:
-        """The coordinates as the double-precision kernels take them."""
-        return padded(self.coordinates)
+    def stored(self) -> Rows:
+        """The points as the exact kernels read them."""
+        return self._for_kernels()
 
-    @lazy
-    def _extent(self) -> float:
-        return float(max(self.rows.max(), -self.rows.min()))
+    def whole(self) -> "Points":
+        """All the points, as coordinates in double precision."""
+        return Points(self.at(slice(None)), self.weights)
 
-    def against(self, centres: F64Array) -> Clustering:
-        """These points and k x d centres, for the kernels."""
-        return Clustering(self.rows, self.weights, centres, self._extent)
+    def distances_to(self, centre: F64Array) -> NDArray[np.floating]:
+        """Each point's squared distance from one centre."""
+        return self.measure(centre[None]).distances
 
     def parts(self, k: int) -> list[slice]:
         """The points in parts for threads. They depend on sizes alone, so results do too."""
         count = len(self.weights)
-        number = min(max(self.coordinates.size * k // _PART_WORK, 1), _MOST_PARTS, count)
+        number = min(max(count * self.dims * k // _PART_WORK, 1), _MOST_PARTS, count)
         number = 1 << number.bit_length() - 1
         return [slice(count * n // number, count * (n + 1) // number) for n in range(number)]
 
@@ -97,17 +110,44 @@ class Points:
         """The exact assignment to k x d centres; with N `labels`, if those are already known."""
         count, (k, dims), labelled = len(self.weights), centres.shape, labels is not None
         chosen = np.empty(count, np.int32) if labels is None else labels
-        state, distances = self.against(centres), np.empty(count)
-        parts = in_threads(
-            lambda part: state.assign(part, chosen, distances, labelled=labelled), self.parts(k)
-        )
-        totals = sum(parts, np.zeros(1))
+        stored, distances, parts = self.stored, np.empty(count), self.parts(k)
+
+        def assign(part: slice) -> F64Array:
+            return stored.assign(centres, part, chosen, distances, labelled=labelled)
+
+        totals = reduce(np.add, in_threads(assign, parts)) if len(parts) > 1 else assign(parts[0])
         by_cluster = totals[:, WEIGHT], totals[:, ERROR], totals[:, REMOVAL_COST]
         return Assignment(centres, chosen, distances, *by_cluster, totals[:, SUMS : SUMS + dims])
 
     def assign(self, centres: F64Array, *, removal: bool = False) -> Assignment:
         """Every point on the nearest of k x d centres; `removal` insists on removal costs."""
         return self.measure(centres)
+
+
+class Points(Weighted):
+    """N x d coordinates in double precision, with N weights."""
+
+    def __init__(self, coordinates: F64Array, weights: F64Array) -> None:
+        self.coordinates, self.dims = coordinates, coordinates.shape[1]
+        self.weights = np.ascontiguousarray(weights, np.float64)
+
+    @lazy
+    def rows(self) -> F64Array:
+        """The coordinates as the splitting kernel takes them."""
+        return padded(self.coordinates)
+
+    def at(self, chosen: I64Array | slice | int) -> F64Array:
+        return self.coordinates[chosen]
+
+    def whole(self) -> "Points":
+        return self
+
+    def _for_kernels(self) -> Rows:
+        coordinates = self.coordinates.astype(np.float64, copy=False)
+        return Rows(coordinates, self.weights, max(coordinates.max(), -coordinates.min()))
+
+    def distances_to(self, centre: F64Array) -> F64Array:
+        return squared_distances(self.coordinates, centre)
 
 
 class KernelPoints(Points):

@@ -35,7 +35,10 @@ def local_search(
     free = len(centres) - pinned
     if free == 0:
         return centres
-    best = points.assign(relax(points, centres, steps, pinned))
+    centres = relax(points, centres, steps, pinned)
+    if rounds == 0:
+        return centres
+    best = points.assign(centres)
     depth, misses = min(max(free // 6, 2), free, _DEEPEST_BREATH), 0
     for _ in range(rounds):
         chosen = worst_clusters(best)[misses : misses + depth]

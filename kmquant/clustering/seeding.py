@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from kmquant.clustering.points import Assignment, Points
+from kmquant.clustering.points import Assignment, Points, Weighted
 from kmquant.kernels.kmeans import split_clusters
 from kmquant.model import F64Array, I64Array
 
@@ -41,7 +41,9 @@ def splits(
     return result, start.error - np.cumsum(np.append(0, gains))
 
 
-def by_sampling(points: Points, k: int, centres: F64Array, seed: int, *, spread: bool) -> F64Array:
+def by_sampling(
+    points: Weighted, k: int, centres: F64Array, seed: int, *, spread: bool
+) -> F64Array:
     """Distinct points drawn by weight and, with `spread`, by squared distance too (k-means++)."""
     generator = np.random.default_rng(seed)
     picked = list(centres)
@@ -54,7 +56,7 @@ def by_sampling(points: Points, k: int, centres: F64Array, seed: int, *, spread:
         if running[-1] == 0:
             break
         pick = np.searchsorted(running, (1 - generator.random()) * running[-1])
-        picked.append(points.coordinates[pick])
+        picked.append(points.at(int(pick)))
         latest = points.assign(picked[-1][None]).distances
         distances = latest if distances is None else np.minimum(distances, latest)
     return np.array(picked)

@@ -28,5 +28,6 @@ def cluster(
     if start is None:
         start = points.coordinates[:0]
     if init == "split":
-        return local_search(points, splits(points, k, start, pinned)[0], rounds, steps, pinned)
+        centres = start if len(start) >= k > 0 else splits(points, k, start, pinned)[0]
+        return local_search(points, centres, rounds, steps, pinned)
     return by_sampling(points, k, start, seed, spread=init == "k-means++")

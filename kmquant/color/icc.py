@@ -15,6 +15,10 @@ SRGB_CICP = bytes([1, 13, 0, 1])
 #: White, red, green and blue as x, y.
 SRGB_PRIMARIES = (0.3127, 0.3290, 0.64, 0.33, 0.30, 0.60, 0.15, 0.06)
 
+CURVES, COLORANTS = (b"rTRC", b"gTRC", b"bTRC"), (b"rXYZ", b"gXYZ", b"bXYZ")
+
+_OF_MATRIX = {*CURVES, *COLORANTS, b"wtpt", b"chad", b"cicp"}
+_MOST_TAGS = 100
 _D65 = SRGB_PRIMARIES[:2]
 _D50 = (0.9642, 1.0, 0.8249)
 _BRADFORD = np.array(
@@ -34,8 +38,13 @@ _POWERS = {4: 2.2, 5: 2.8, 8: 1.0}
 _LIKE_SRGB = (1, 2, 6, 13, 14, 15)  # browsers show stills with a video curve as sRGB
 
 
-def _srgb_curve(value: float) -> float:
+def srgb_curve(value: float) -> float:
     return value / 12.92 if value <= 0.04045 else float(((value + 0.055) / 1.055) ** 2.4)
+
+
+def is_measurable(tags: Tags) -> bool:
+    """Whether the colours can be taken to sRGB, and so be scored. HDR cannot."""
+    return not tags.cicp or (tags.cicp[0] in _PRIMARIES and tags.cicp[1] in (*_POWERS, *_LIKE_SRGB))
 
 
 def as_profile(tags: Tags) -> bytes | None:
@@ -45,7 +54,7 @@ def as_profile(tags: Tags) -> bytes | None:
     low, high = 0, 255
     if tags.cicp:
         gamut, transfer, _, full_range = tags.cicp
-        if gamut not in _PRIMARIES or transfer not in (*_POWERS, *_LIKE_SRGB):
+        if not is_measurable(tags):
             raise KmquantError(
                 f"HDR or unusual colour (cICP {gamut}, {transfer}) cannot be converted to sRGB; "
                 "only PNG and .kmq output can carry it"
@@ -64,7 +73,7 @@ def as_profile(tags: Tags) -> bytes | None:
 
     def curve(code: int) -> float:
         value = min(max((code - low) / (high - low), 0), 1)
-        return _srgb_curve(value) if power is None else float(value**power)
+        return srgb_curve(value) if power is None else float(value**power)
 
     try:
         return _build(_colorants(primaries), curve)
@@ -91,24 +100,39 @@ def _fixed(values: F64Array | tuple[float, ...]) -> bytes:
 def _build(colorants: F64Array, curve: Callable[[int], float]) -> bytes:
     """A version 2 display profile."""
     table = struct.pack(">I256H", 256, *(round(curve(code) * 65535) for code in range(256)))
-    tags = {
-        b"desc": b"desc\0\0\0\0" + struct.pack(">I", 4) + b"RGB\0" + bytes(80),
-        b"cprt": b"text\0\0\0\0CC0\0",
-        b"wtpt": b"XYZ \0\0\0\0" + _fixed(_D50),
-    }
+    tags = {}
     for letter, xyz in zip((b"r", b"g", b"b"), colorants, strict=True):
         tags[letter + b"XYZ"] = b"XYZ \0\0\0\0" + _fixed(xyz)
         tags[letter + b"TRC"] = b"curv\0\0\0\0" + table
-    index, size = struct.pack(">I", len(tags)), 132 + 12 * len(tags)
-    for name, body in tags.items():
-        index += name + struct.pack(">II", size, len(body))
-        size += len(body)
+    return profile_of(tags, version=2)
+
+
+def profile_of(colors: dict[bytes, bytes], *, version: int, intent: int = 0) -> bytes:
+    """A display profile of version 2 or 4 with these tags. Equal ones share their data."""
+    if version == 2:
+        name = b"desc\0\0\0\0" + struct.pack(">I", 4) + b"RGB\0" + bytes(78)
+        rights = b"text\0\0\0\0none\0"
+    else:
+        name, rights = (
+            struct.pack(">4s4xII4sII", b"mluc", 1, 12, b"enUS", 2 * len(text), 28)
+            + text.encode("utf-16-be")
+            for text in ("RGB", "none")
+        )
+    tags = {b"desc": name, b"cprt": rights, b"wtpt": b"XYZ \0\0\0\0" + _fixed(_D50), **colors}
+    index, data, start = struct.pack(">I", len(tags)), b"", 132 + 12 * len(tags)
+    places: dict[bytes, int] = {}
+    for tag, body in tags.items():
+        if body not in places:
+            places[body] = start + len(data)
+            data += body + bytes(-len(body) % 4)
+        index += tag + struct.pack(">II", places[body], len(body))
     date = struct.pack(">6H", 2000, 1, 1, 0, 0, 0)
-    header = struct.pack(">I4xI12s12s4s28x", size, 0x02100000, b"mntrRGB XYZ ", date, b"acsp")
-    return (header + _fixed(_D50)).ljust(128, b"\0") + index + b"".join(tags.values())
+    fields = (start + len(data), version, 0x10, b"mntrRGB XYZ ", date, b"acsp", intent)
+    header = struct.pack(">I4xBB2x12s12s4s24xI", *fields) + _fixed(_D50)
+    return header.ljust(128, b"\0") + index + data
 
 
-def _curve(tag: bytes, codes: F64Array) -> F64Array:
+def curve_of(tag: bytes, codes: F64Array) -> F64Array:
     """The light for each of `codes`, from 0 to 1, under a `curv` or `para` tag."""
     if tag[:4] == b"curv":
         table = np.frombuffer(tag, ">u2", int.from_bytes(tag[8:12]), 12)
@@ -122,25 +146,33 @@ def _curve(tag: bytes, codes: F64Array) -> F64Array:
     return np.where(codes >= knee, (gain * codes + offset) ** power, slope * codes)
 
 
+def matrix_tags(icc: bytes) -> dict[bytes, bytes] | None:
+    """The colour tags of an RGB display profile, or None unless it is curves and a matrix."""
+    count = int.from_bytes(icc[128:132])
+    if icc[12:24] != b"mntrRGB XYZ " or icc[36:40] != b"acsp":
+        return None
+    if count > _MOST_TAGS or len(icc) < 132 + 12 * count:
+        return None
+    index = struct.iter_unpack(">4sII", icc[132 : 132 + 12 * count])
+    places = {name: slice(start, start + size) for name, start, size in index}
+    if any(name[:3] in (b"A2B", b"D2B") for name in places):
+        return None
+    return {name: icc[place] for name, place in places.items() if name in _OF_MATRIX}
+
+
 def through_matrix(icc: bytes, colors: U8Array) -> F64Array | None:
     """N x 3 RGB `colors` under a profile as unrounded sRGB; None unless it is curves and a matrix.
 
     Nearly every profile in a screenshot is, and this is much cheaper than importing Little CMS.
     """
-    if icc[12:24] != b"mntrRGB XYZ " or icc[36:40] != b"acsp":
+    if (tags := matrix_tags(icc)) is None:
         return None
     try:
-        index = struct.iter_unpack(
-            ">4sII", icc[132 : 132 + 12 * min(int.from_bytes(icc[128:132]), 100)]
-        )
-        tags = {name: slice(start, start + size) for name, start, size in index}
-        if any(name[:3] in (b"A2B", b"D2B") for name in tags):  # such tables outrank the matrix
-            return None
         xyz = np.zeros(colors.shape)
         with np.errstate(all="ignore"):
             for letter, codes in zip((b"r", b"g", b"b"), colors.T / 255, strict=True):
-                colorant = np.frombuffer(icc[tags[letter + b"XYZ"]], ">i4", 3, 8) / 65536
-                xyz += _curve(icc[tags[letter + b"TRC"]], codes)[:, None] * colorant
+                colorant = np.frombuffer(tags[letter + b"XYZ"], ">i4", 3, 8) / 65536
+                xyz += curve_of(tags[letter + b"TRC"], codes)[:, None] * colorant
             light = np.linalg.solve(_colorants(SRGB_PRIMARIES).T, xyz.T).T.clip(0, 1)
     except (KeyError, ValueError, struct.error):
         return None

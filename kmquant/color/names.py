@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import Any
 
+from kmquant.arguments import ENTRY_INDEX
 from kmquant.errors import UsageError
 from kmquant.settings import Color
 
@@ -93,23 +94,41 @@ def as_color(value: object, *, fractions: bool = False) -> Color:
     return red, green, blue, alpha
 
 
-def with_transparent(palette: tuple[Color, ...], which: object) -> tuple[Color, ...]:
-    """The palette, in which the entry with this index or this colour is transparent."""
+def _without_alpha(palette: tuple[Color, ...], index: int) -> tuple[Color, ...]:
     if not palette:
-        raise UsageError("--transparent names an entry of --palette, which is missing")
-    if isinstance(which, str) and re.fullmatch("0|[1-9][0-9]{0,2}", which.strip()):
+        raise UsageError(
+            f"--transparent {index} names an entry of --palette, which is missing; "
+            "a colour needs none"
+        )
+    if not 0 <= index < len(palette):
+        raise UsageError(f"the palette has no entry {index}; they run from 0 to {len(palette) - 1}")
+    return (*palette[:index], (*palette[index][:3], 0), *palette[index + 1 :])
+
+
+def with_transparent(
+    palette: tuple[Color, ...], which: object
+) -> tuple[tuple[Color, ...], Color | None]:
+    """The palette and the colour key that `--transparent` asks for by an index or a colour.
+
+    That entry of any palette becomes transparent. A colour is also the key, unless the palette has
+    it a second time, for visible pixels.
+    """
+    if which is None:
+        return palette, None
+    if isinstance(which, str) and re.fullmatch(ENTRY_INDEX, which.strip()):
         which = int(which)
     if isinstance(which, Integral):
-        index = int(which)
-        if not 0 <= index < len(palette):
-            raise UsageError(
-                f"the palette has no entry {index}; they run from 0 to {len(palette) - 1}"
-            )
-    else:
-        rgb, entries = as_color(which)[:3], [color[:3] for color in palette]
-        if rgb not in entries:
-            raise UsageError(
-                f"#{bytes(rgb).hex()} is not in the palette, so it cannot be its transparent entry"
-            )
-        index = entries.index(rgb)
-    return (*palette[:index], (*palette[index][:3], 0), *palette[index + 1 :])
+        return _without_alpha(palette, int(which)), None
+    color = as_color(which)
+    if not palette:
+        if color[3] != 255:
+            raise UsageError("--transparent needs an opaque colour")
+        return palette, color
+    rgb, entries = color[:3], [entry[:3] for entry in palette]
+    if rgb not in entries:
+        raise UsageError(
+            f"#{bytes(rgb).hex()} is not in the palette, so it cannot be its transparent entry"
+        )
+    palette = _without_alpha(palette, entries.index(rgb))
+    is_key = color[3] == 255 and not any(entry[:3] == rgb and entry[3] for entry in palette)
+    return palette, color if is_key else None

@@ -21,13 +21,19 @@ SRGB_TO_LINEAR = np.array(
 _CONES = np.array([[0.30, 0.622, 0.078], [0.23, 0.692, 0.078], [0.2434, 0.2048, 0.5518]])
 
 
-def _unmix(matrix: F64Array, vectors: F64Array) -> F64Array:
-    """Solve `matrix @ x = v` for each of N vectors, by Cramer's rule."""
-    cofactors = np.cross(np.roll(matrix, -1, axis=0), np.roll(matrix, -2, axis=0))
-    solved: F64Array = (vectors[:, :, None] * cofactors).sum(axis=1) / (
-        matrix[0] * cofactors[0]
-    ).sum()
-    return solved
+class _Unmixer:
+    """Solves `matrix @ x = v` for each of N vectors, by Cramer's rule."""
+
+    def __init__(self, matrix: F64Array) -> None:
+        self._cofactors = np.cross(matrix[[1, 2, 0]], matrix[[2, 0, 1]])
+        self._determinant = (matrix[0] * self._cofactors[0]).sum()
+
+    def __call__(self, vectors: F64Array) -> F64Array:
+        first, second, third = vectors.T[:, :, None] * self._cofactors[:, None]
+        return np.asarray((first + second + third) / self._determinant)
+
+
+_from_cones = _Unmixer(_CONES)
 
 
 class Space:
@@ -76,6 +82,7 @@ class LumaSpace(Space):
         luma = np.array([0.299, 0.587, 0.114])
         red, _, blue = (np.eye(3) - luma) * color_scale
         self.opponents = np.array([luma, red, blue])
+        self._from_opponents = _Unmixer(self.opponents)
         opponents = tuple(map(tuple, self.opponents))
         self.struct = kernels.Space(
             curve=tuple(range(256)), opponents=opponents, alpha=OPAQUE, has_opponents=True
@@ -85,7 +92,7 @@ class LumaSpace(Space):
         return self.points(np.rint(means).astype(np.uint8))
 
     def _stored(self, points: F64Array) -> F64Array:
-        return _unmix(self.opponents, points)
+        return self._from_opponents(points)
 
 
 class PerceptualSpace(Space):
@@ -100,6 +107,7 @@ class PerceptualSpace(Space):
         x, b, scale = red_green, blue_yellow, 255 / (white - black)
         self.bias = bias
         self.opponents = np.array([[0.5, 0.5, 0], [x, -x, 0], [-b / 2, -b / 2, b]]) * scale
+        self._from_opponents = _Unmixer(self.opponents)
         self.grey = np.array([(black + white) / 2 * scale, 0, 0])
         self.struct = kernels.Space(
             curve=tuple(SRGB_TO_LINEAR.tolist()),
@@ -116,8 +124,8 @@ class PerceptualSpace(Space):
         return self.points(np.rint(means).astype(np.uint8))
 
     def _stored(self, points: F64Array) -> F64Array:
-        roots = _unmix(self.opponents, points + self.grey)
-        linear = _unmix(_CONES, roots * roots * roots - self.bias)
+        roots = self._from_opponents(points + self.grey)
+        linear = _from_cones(roots * roots * roots - self.bias)
         return np.asarray(np.interp(linear, SRGB_TO_LINEAR, np.arange(256)))
 
 
@@ -126,6 +134,6 @@ LUMA = LumaSpace(0.5)
 
 
 @lru_cache(maxsize=2)
-def perceptual(tuning: Tuning) -> PerceptualSpace:
-    """The perceptual space with these constants."""
-    return PerceptualSpace(tuning.cone_bias, tuning.red_green, tuning.blue_yellow)
+def perceptual(tuning: Tuning, chroma: float = 1) -> PerceptualSpace:
+    """The perceptual space with these constants, and its opponent axes scaled by `chroma`."""
+    return PerceptualSpace(tuning.cone_bias, tuning.red_green * chroma, tuning.blue_yellow * chroma)

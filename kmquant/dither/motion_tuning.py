@@ -12,7 +12,7 @@ class MotionTuning(NamedTuple):
     # GIF's dither.
     #: The squared error that is worth one LZW code in an animation of 256 colours. It does not
     #: follow the palette's error, or a colourful clip would lose twice over.
-    price: tuple[float, float] = (19.0, 115.0)
+    price: tuple[float, float] = (22.0, 132.0)
     #: It rises with this power of 256 / k, much as a palette's error does.
     coarseness: float = 0.7
     #: The share of it in the first frame of a scene, much of which may stay on show.

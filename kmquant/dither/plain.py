@@ -1,12 +1,16 @@
-"""The classic dithers, which keep tone and take no notice of bytes."""
+"""The plain dithers, which take no notice of bytes, and mapping with no dither at all."""
 
 import math
 
 import numpy as np
 
-from kmquant.kernels.mapping import Mapping
+from kmquant.analysis.stats import Analysis
+from kmquant.dither.mapping import in_bands, mapping
+from kmquant.dither.restraint import restraint_for
+from kmquant.kernels.mapping import Feedback, Mapping
 from kmquant.model import U8Array
 from kmquant.palette.entries import Palette
+from kmquant.palette.flat_areas import settled
 from kmquant.recipe import Recipe
 from kmquant.tuning import Tuning
 
@@ -28,19 +32,39 @@ def _error_limit(palette: Palette, tuning: Tuning) -> float:
     return min(tuning.plain_error_limit * math.sqrt(palette.error), _ERROR_LIMIT)
 
 
-def diffused(table: Mapping, palette: Palette, recipe: Recipe, pixels: U8Array) -> U8Array:
-    """H x W indices for H x W x C pixels, by Floyd-Steinberg. `table` maps `palette`."""
-    strength = recipe.settings.dither_strength * (
-        recipe.tuning.plain_strength if palette.error else 1
-    )
-    return table.diffused(pixels, strength, _error_limit(palette, recipe.tuning))
+def nearest(analysis: Analysis, palette: Palette, recipe: Recipe) -> U8Array:
+    """H x W indices of each pixel's nearest entry."""
+    pixels, table = analysis.pixels, mapping(palette, recipe.space)
+    return in_bands(lambda rows: table.nearest(pixels[rows]), pixels)
 
 
-def ordered(table: Mapping, palette: Palette, recipe: Recipe, pixels: U8Array) -> U8Array:
-    """The same, by an 8 x 8 pattern."""
+def _set_up(
+    analysis: Analysis, palette: Palette, recipe: Recipe, limit: float
+) -> tuple[U8Array, Mapping, Feedback]:
+    """The pixels to dither, the entries to mix, and the rules for errors of up to `limit`."""
+    pixels, space, feedback = analysis.pixels, recipe.space, Feedback.up_to(limit)
+    if recipe.settings.palette:
+        pixels = settled(pixels, palette.plain, palette.colors)
+        if restraint := restraint_for(palette):
+            space, feedback = restraint.space, restraint.feedback(limit)
+    return pixels, mapping(palette, space), feedback
+
+
+def diffused(analysis: Analysis, palette: Palette, recipe: Recipe) -> U8Array:
+    """H x W indices by Floyd-Steinberg, in one piece: on a coarse palette, joins would show."""
+    strength, limit = recipe.settings.dither_strength, _error_limit(palette, recipe.tuning)
+    if palette.error:
+        strength *= recipe.tuning.plain_strength
+    pixels, table, feedback = _set_up(analysis, palette, recipe, limit)
+    return table.diffused(pixels, strength, feedback)
+
+
+def ordered(analysis: Analysis, palette: Palette, recipe: Recipe) -> U8Array:
+    """H x W indices by an 8 x 8 pattern."""
+    strength, limit = recipe.settings.dither_strength, 2 * _error_limit(palette, recipe.tuning)
+    (pixels, table, feedback), pattern = _set_up(analysis, palette, recipe, limit), _bayer()
     luma = (palette.colors[table.indices].astype(np.int32) * [299, 587, 114, 1000]).sum(axis=1)
-    rank, limit = (
-        luma.argsort(kind="stable").argsort().astype(np.uint8),
-        _error_limit(palette, recipe.tuning),
+    rank = luma.argsort(kind="stable").argsort().astype(np.uint8)
+    return in_bands(
+        lambda rows: table.ordered(pixels[rows], strength, feedback, rank, pattern), pixels
     )
-    return table.ordered(pixels, recipe.settings.dither_strength, 2 * limit, rank, _bayer())

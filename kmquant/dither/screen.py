@@ -1,16 +1,19 @@
 """Maps a scene's frames in turn, and leaves on the screen whatever has not visibly changed."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
 from kmquant.analysis import texture
+from kmquant.analysis.drawn import INK_LEEWAY, limits
 from kmquant.analysis.stats import Analysis
 from kmquant.dither import lzw
 from kmquant.dither.mapping import mapping
 from kmquant.dither.motion_tuning import MOTION
 from kmquant.dither.remap import remap
-from kmquant.kernels.motion import Tolerances, find_motion, map_lzw
+from kmquant.kernels.drawn import mend
+from kmquant.kernels.motion import MOVES, Tolerances, find_motion, map_lzw
 from kmquant.model import ColorKeys, IndexedImage, U8Array, bounding_box, pack
 from kmquant.palette.entries import Palette
 from kmquant.recipe import Recipe
@@ -19,24 +22,35 @@ _PATTERN = 8  # the side of the ordered dither's pattern
 
 
 def _tolerances(palette: Palette, recipe: Recipe) -> Tolerances:
-    limits = Tolerances()
+    tolerances = Tolerances()
     if recipe.visual and not palette.lossless:
         for name in ("peak", "mean", "stir"):
             smooth, grainy = getattr(MOTION, name)
             by_level = texture.blend(smooth, grainy, MOTION.knee)
             by_level[texture.DRAWN] = by_level[0]
-            np.asarray(getattr(limits, name))[:] = by_level * min(recipe.rate_weight, 1)
-    return limits
+            np.asarray(getattr(tolerances, name))[:] = by_level * min(recipe.rate_weight, 1)
+    return tolerances
 
 
 class Screen:
     """What a player shows of one scene."""
 
     def __init__(self, palette: Palette, recipe: Recipe) -> None:
+        recipe = recipe._replace(moving=True)
         self._palette, self._recipe = palette, recipe
         self._table, self._limits = mapping(palette, recipe.space), _tolerances(palette, recipe)
         self._indices: U8Array | None = None
         self._drawn_from: ColorKeys = np.zeros(0, np.uint32)
+
+    def _mended(self, analysis: Analysis, indices: U8Array) -> U8Array:
+        """The indices, with a closer entry wherever text or a line is too far from its colour."""
+        recipe, colors = self._recipe, self._palette.colors
+        is_held = recipe.leeway and not (recipe.dither.speckles or recipe.settings.palette)
+        if not is_held or analysis.visibility is None:
+            return indices
+        allowed, mended = limits(recipe.tuning, max(recipe.leeway or 0, INK_LEEWAY)), indices.copy()
+        mend(analysis.pixels, analysis.visibility, colors, mended, allowed)
+        return mended
 
     def show(self, analysis: Analysis) -> IndexedImage:
         """The next frame, whole, on the scene's palette."""
@@ -46,22 +60,27 @@ class Screen:
             self._drawn_from = pack(pixels)
         else:
             freedom = find_motion(self._table, pixels, levels, self._limits, self._drawn_from)
+            # What was good enough in a photo may since have become part of a drawing.
+            freedom[self._mended(analysis, self._indices) != self._indices] = MOVES
             screen = self._indices, freedom
 
-        if recipe.coder == "lzw" and recipe.method == "priced" and not palette.lossless:
+        if recipe.coder == "lzw" and recipe.dither.priced and not palette.lossless:
             prices = lzw.prices(palette, recipe, "later" if screen else "opening")
             box = bounding_box(screen[1] > 0 if screen else np.ones(pixels.shape[:2], bool))
-            indices, drawn = map_lzw(
-                self._table, pixels, levels, prices, box, screen, MOTION.discount
-            )
+            # The discount rises more slowly than the price, or stale pixels would pile up.
+            discount = MOTION.discount / math.sqrt(max(recipe.rate_weight, 1))
+            indices, drawn = map_lzw(self._table, pixels, levels, prices, box, screen, discount)
             planned = box, drawn
         elif screen is None:
             indices = remap(analysis, palette, recipe)
         else:
             moving, indices = screen[1] > 0, screen[0].copy()
-            box = bounding_box(moving, _PATTERN)
+            box, part = bounding_box(moving, _PATTERN), analysis
             if moving[box].shape != moving.shape:
-                analysis = Analysis(replace(picture, frames=pixels[box][None]), recipe)
-            np.copyto(indices[box], remap(analysis, palette, recipe), where=moving[box])
-        self._indices = indices
+                part = Analysis(replace(picture, frames=pixels[box][None]), recipe)
+            np.copyto(indices[box], remap(part, palette, recipe), where=moving[box])
+        self._indices = self._mended(analysis, indices)
+        if planned and self._indices is not indices:
+            planned = box, drawn | (self._indices != indices)[box]
+        indices = self._indices
         return IndexedImage(indices[None], palette.colors, picture.tags, picture.timing, planned)

@@ -7,6 +7,14 @@ from typing import NamedTuple
 from kmquant.model import Tags, U8Array
 
 
+def as_played(delay: Fraction) -> Fraction:
+    """The seconds for which browsers show a frame of an animated image with this stored delay.
+
+    They take 10 whole milliseconds or less for 100, and files are made to suit them.
+    """
+    return delay if delay >= Fraction(11, 1000) else Fraction(1, 10)
+
+
 class Frame(NamedTuple):
     """One whole frame, as it is stored: not yet upright, and perhaps grey."""
 

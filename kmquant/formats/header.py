@@ -1,35 +1,20 @@
 """What a file is, going by its content, and how large it says it is."""
 
 import re
+from fractions import Fraction
 from typing import NamedTuple
 
-from kmquant.errors import KmquantError
+from kmquant.errors import KmquantError, Unsupported
+from kmquant.formats.kinds import KINDS
 from kmquant.settings import MAX_FRAME_PIXELS, MAX_TOTAL_PIXELS
 
 HEAD_BYTES = 1024
 
-_IMAGES = {
-    "PNG": rb"\x89PNG\r\n\x1a\n",
-    "JPEG": rb"\xff\xd8\xff",
-    "GIF": rb"GIF8[79]a",
-    "WebP": rb"RIFF....WEBP",
-    "AVIF": rb"....ftyp(....){0,8}avi[fs]",
-    "HEIC": rb"....ftyp(hei[cxms]|hev[cxms]|mif1|msf1)",
-    "BMP": rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0",
-    "TIFF": rb"II[*+]\0|MM\0[*+]",
-    "PNM": rb"P[1-6][\s#]",
-    "ICO": rb"\0\0\x01\0[^\0]\0",
-    # TGA has no signature: this is a plausible palette flag, image type and pixel depth.
-    "TGA": rb".(\0[\x02\x03\x0a\x0b]|\x01[\x01\x02\x09\x0a]).{13}[\x01\x08\x0f\x10\x18\x20]",
-}
-#: QuickTime's MOV counts as MP4, and WebM as Matroska. Canon's camera raw is MP4 in form alone.
-VIDEOS = {
-    "MP4": rb"....(ftyp(?!crx )|moov|mdat|wide|free)",
-    "Matroska": rb"\x1a\x45\xdf\xa3",
-    "AVI": rb"RIFF....AVI ",
-}
+VIDEOS = {kind.name for kind in KINDS.values() if kind.folder == "video"}
 #: The kind of several stills that are taken as one animation.
 SEQUENCE = "frames"
+#: The kind of pixels that a caller hands over in memory.
+ARRAY = "array"
 _OTHERS = {
     rb"\Z": "the file is empty",
     rb"version https://git-lfs": "this is a Git LFS pointer, not the image; run `git lfs pull`",
@@ -44,8 +29,19 @@ _OTHERS = {
 }
 
 
+class Footage(NamedTuple):
+    """Where a video's counted frames are, and how to decode them. Times are in its own ticks."""
+
+    seek: int | None  # where decoding starts; None is the beginning
+    first: int  # when the first frame starts to show
+    last: int  # and the last
+    stop: Fraction  # when the last stops showing
+    orientation: int  # as in EXIF
+    max_pixels: int | None  # the setting, which frames that grow must still meet
+
+
 class Header(NamedTuple):
-    """`indexed` is known for PNG and GIF only."""
+    """`indexed` is known for PNG and GIF only, and `grey` for PNG."""
 
     kind: str
     width: int
@@ -53,23 +49,36 @@ class Header(NamedTuple):
     frames: int = 1
     deep: bool = False  # over 8 bits a sample
     indexed: bool = False
+    grey: bool = False  # stored as a grey colour type, with or without alpha
     parts: tuple[tuple[str, int, "Header"], ...] = ()  # of a SEQUENCE: names, sizes and headers
-    fps: float = 0  # and the rate at which they show
+    fps: float = 0  # the rate at which they show, or the mean rate of a video
+    #: What sets the file apart from those of its kind that are rewritten in place, such as "lossy".
+    unlike_rewritten: str = ""
+    #: Whether a rewrite can mark the file as reduced, and none has yet.
+    takes_one_loss: bool = False
+    #: The seconds from a video's first picture to the first of the frames that are counted.
+    starts_at: Fraction = Fraction(0)
+    footage: Footage | None = None  # of a video
+    skipped: int = 0  # frames before `--from` that have to be decoded, as only a video can seek
 
     @property
     def pixels(self) -> int:
         return self.width * self.height * self.frames
 
 
+def _kind_of(head: bytes) -> str | None:
+    matching = (kind.name for kind in KINDS.values() if re.match(kind.signature, head, re.DOTALL))
+    return next(matching, None)
+
+
 def is_image(head: bytes) -> bool:
-    return any(re.match(pattern, head, re.DOTALL) for pattern in _IMAGES.values())
+    return _kind_of(head) not in (None, *VIDEOS)
 
 
 def identify(head: bytes) -> str:
     """The format of a file that starts with these bytes."""
-    for kind, pattern in (_IMAGES | VIDEOS).items():
-        if re.match(pattern, head, re.DOTALL):
-            return kind
+    if kind := _kind_of(head):
+        return kind
     for pattern, refusal in _OTHERS.items():
         if re.match(pattern, head, re.DOTALL):
             raise KmquantError(refusal)
@@ -102,5 +111,5 @@ def damaged(kind: str, detail: object = "") -> KmquantError:
     return KmquantError(f"truncated or damaged {kind}" + (f": {detail}" if str(detail) else ""))
 
 
-def unsupported(kind: str, detail: object) -> KmquantError:
-    return KmquantError(f"this kind of {kind} is not supported: {detail}")
+def unsupported(kind: str, detail: object) -> Unsupported:
+    return Unsupported(f"this kind of {kind} is not supported: {detail}")

@@ -2,17 +2,21 @@
 
 import io
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from importlib import import_module
 from itertools import islice
 from typing import BinaryIO, Protocol, cast
 
+from kmquant import progress
 from kmquant.color.profiles import in_color, transposed
+from kmquant.errors import KmquantError, cause
 from kmquant.formats.decoded import Decoded
 from kmquant.formats.header import HEAD_BYTES, SEQUENCE, VIDEOS, Header, check_size, identify
+from kmquant.formats.kinds import KINDS
 from kmquant.formats.orientation import upright
-from kmquant.formats.readers import MODULES
-from kmquant.model import Picture, Timing
+from kmquant.formats.span import narrowed, wanted
+from kmquant.kernels.pixels import without_idle_alpha
+from kmquant.model import Picture, Timing, frame_time
 from kmquant.replay import Replay
 from kmquant.settings import Settings
 from kmquant.spool import Data, opened
@@ -27,16 +31,17 @@ class Reader(Protocol):
 
 
 def _reader(kind: str) -> Reader:
-    """Loaded on demand: imports are most of a short run."""
-    own = {"PNG": "png.read", "GIF": "gif.read"} | dict.fromkeys(VIDEOS, "video")
-    name = own.get(kind) or f"readers.{MODULES[kind]}"
-    return cast(Reader, import_module(f"kmquant.formats.{name}"))
+    return cast(Reader, KINDS[kind].module("read"))
 
 
 def probe(stream: BinaryIO, settings: Settings) -> Header:
     """The header of a seekable file, without decoding it. Refuses one that is too large."""
     kind = identify(stream.read(HEAD_BYTES))
     stream.seek(0)
+    if settings.is_trimmed and kind not in VIDEOS:
+        header = probe(stream, settings.untrimmed())
+        stream.seek(0)
+        return narrowed(header, pictures(stream.read(), header), settings)
     header = _reader(kind).probe(stream, kind, settings)
     if settings.first_frame:
         header = header._replace(frames=1)
@@ -59,24 +64,55 @@ def assemble(decoded: Decoded, count: int) -> Iterator[Picture]:
         if decoded.orientation >= 5:
             tags = replace(tags, density=transposed(tags.density))
         timing = Timing(frame.delay, decoded.plays) if count > 1 else Timing()
-        yield Picture(upright(frames, decoded.orientation), tags, timing, decoded.notes)
+        frames = upright(without_idle_alpha(frames), decoded.orientation)
+        yield Picture(frames, tags, timing, decoded.notes)
+
+
+@contextmanager
+def naming(name: str) -> Iterator[None]:
+    """Say which of a sequence's files a failure is about."""
+    try:
+        yield
+    except (KmquantError, OSError) as error:
+        raise KmquantError(f"{name}: {cause(error)}") from error
+
+
+def _of_sequence(data: Data, header: Header) -> Iterator[Picture]:
+    """The frames, each with the tags of its own file."""
+    timing, at = Timing(frame_time(header.fps), 0) if header.frames > 1 else Timing(), 0
+    shape = None
+    for name, size, own in header.parts[: header.frames]:
+        with naming(name):
+            picture = decode(data[at : at + size], own)
+            if (shape := shape or picture.frames.shape[1:3]) != picture.frames.shape[1:3]:
+                raise KmquantError("it is turned another way than the first frame")
+        yield replace(picture, timing=timing)
+        at += size
 
 
 def _pictures(data: Data, header: Header) -> Iterator[Picture]:
+    if header.skipped:
+        from_the_start = header._replace(frames=header.skipped + header.frames, skipped=0)
+        return wanted(_pictures(data, from_the_start), header)
     if header.kind == SEQUENCE:
-        from kmquant.formats import sequence
-
-        return sequence.pictures(data, header)
+        return _of_sequence(data, header)
     if header.kind in VIDEOS:  # which need not be in memory
-        from kmquant.formats import video
+        from kmquant.formats.video.read import decode_stream
 
-        return assemble(video.decode_stream(opened(data), header), header.frames)
+        return islice(decode_stream(opened(data), header), header.frames)
     return assemble(_reader(header.kind).decode(bytes(data), header), header.frames)
 
 
 def pictures(data: Data, header: Header) -> Replay[Picture]:
     """The frames in a file, whose `header` came from `probe`. Each pass decodes them again."""
-    return Replay(lambda: _pictures(data, header))
+
+    def counted() -> Iterator[Picture]:
+        progress.start("frames", header.frames)
+        for picture in _pictures(data, header):
+            progress.step("frames")
+            yield picture
+
+    return Replay(counted if header.frames > 1 else lambda: _pictures(data, header))
 
 
 def decode(data: Data, header: Header) -> Picture:

@@ -1,5 +1,6 @@
 """What each output format can hold. Every rule that depends on the format reads this table."""
 
+import os
 from typing import Literal, NamedTuple
 
 from kmquant.errors import UsageError
@@ -30,17 +31,38 @@ class Format(NamedTuple):
     marks_unchanged: bool  # an animation needs a transparent entry for pixels that do not change
     coder: str  # what compresses the indices, and so prices the dither
     stores_alpha: bool = True  # if not, a transparent entry is written as its colour alone
+    truecolor: bool = False  # whether the `lossless` module of its folder has `of_picture`
+    states_indexed: bool = True  # whether a file's header tells that it has a palette
+    stores_report: bool = False  # whether the file holds its own score
+    stem: str | None = None  # the name that the contents take from their file, if they take one
+
+    def for_file(self, path: str) -> "Format":
+        """The format as it is written to `path`."""
+        stem = os.path.splitext(os.path.basename(path))[0]
+        return self._replace(stem=stem) if self.stem and stem else self
 
 
 FORMATS = {
     row.name: row
     for row in (
-        Format("png", "png.write", "full", True, _APNG, True, "deflate"),
+        Format("png", "png.write", "full", True, _APNG, True, "deflate", truecolor=True),
         Format("gif", "gif.write", "binary", False, _GIF, True, "lzw"),
-        Format("webp", "webp.write", "full", True, _WEBP, True, "deflate"),
+        Format(
+            "webp",
+            "webp.write",
+            "full",
+            True,
+            _WEBP,
+            True,
+            "deflate",
+            truecolor=True,
+            states_indexed=False,
+        ),
         Format("bmp", "bmp.write", "binary", False, None, False, "deflate", stores_alpha=False),
-        Format("kmq", "bundle.kmq", "full", True, None, False, "kmq"),
-        Format("npz", "bundle.npz", "full", False, None, False, "deflate"),
+        Format("raw", "bare.raw", "binary", False, None, False, "deflate"),
+        Format("h", "bare.c_header", "binary", False, None, False, "deflate", stem="image"),
+        Format("kmq", "bundle.kmq", "full", True, None, False, "kmq", stores_report=True),
+        Format("npz", "bundle.npz", "full", False, None, False, "deflate", stores_report=True),
     )
 }
 

@@ -3,9 +3,11 @@
 import re
 import struct
 import zlib
+from itertools import takewhile
 
 from kmquant.formats.header import HEAD_BYTES, damaged
-from kmquant.spool import Data
+from kmquant.formats.png.chunks import walk
+from kmquant.spool import Data, opened
 
 _PIECE_BYTES = 1 << 16
 _PNM = re.compile(rb"P([56])" + rb"(?:\s|#.*\n)+(\d{1,9})" * 3 + rb"\s")
@@ -17,13 +19,8 @@ _UNCOUNTED = b"\0\0\0\x08acTL\xff\xff\xff\xff"
 
 def _png_chunks(data: Data, at: int) -> list[tuple[bytes, int]]:
     """The name and the end of each chunk of the PNG at `at`, up to IEND or to any damage."""
-    chunks, at = list[tuple[bytes, int]](), at + 8
-    while (start := data[at : at + 8])[4:].isalpha() and len(start) == 8:
-        at += int.from_bytes(start[:4]) + 12
-        chunks.append((start[4:], at))
-        if start[4:] == b"IEND":
-            break
-    return chunks
+    named = takewhile(lambda chunk: chunk[0].isalpha(), walk(opened(data), at))
+    return [(name, end + 4) for name, _, end in named]
 
 
 def _png_end(data: Data, at: int) -> int:

@@ -1,33 +1,26 @@
 """One animation from several stills: files, or images in a row on a pipe."""
 
 import io
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import BinaryIO
 
 from kmquant import spool
-from kmquant.errors import KmquantError, cause
+from kmquant.errors import KmquantError
 from kmquant.formats import reading, rows
 from kmquant.formats.header import SEQUENCE, VIDEOS, Header, check_size
-from kmquant.model import Picture, Timing, frame_time
+from kmquant.formats.span import narrowed
 from kmquant.settings import Settings
 from kmquant.spool import Data
 
 
-@contextmanager
-def _naming(name: str) -> Iterator[None]:
-    try:
-        yield
-    except (KmquantError, OSError) as error:
-        raise KmquantError(f"{name}: {cause(error)}") from error
-
-
 def _header(data: Data, names: Sequence[str], sizes: list[int], settings: Settings) -> Header:
     assert settings.fps is not None
+    if settings.is_trimmed:
+        header = _header(data, names, sizes, settings.untrimmed())
+        return narrowed(header, reading.pictures(data, header), settings)
     parts, at = list[tuple[str, int, Header]](), 0
     for name, size in zip(names[: 1 if settings.first_frame else None], sizes, strict=False):
-        with _naming(name):
+        with reading.naming(name):
             own = reading.probe(io.BytesIO(data[at : at + size]), settings)
             first = parts[0][2] if parts else own
             if own.frames > 1:
@@ -55,10 +48,11 @@ def of_stream(stream: BinaryIO, settings: Settings) -> tuple[Data, Header]:
     """All that comes down a pipe: one file, or images in a row as frames at `settings.fps`."""
     data = spool.of_stream(stream)
     sizes = rows.sizes(data)
-    if len(sizes) > 1 and not settings.first_frame:
+    if len(sizes) > 1 and not settings.untrimmed().first_frame:
         if settings.fps is None:
+            otherwise = "" if settings.is_trimmed else ", or --first-frame"
             raise KmquantError(
-                f"{len(sizes)} images in a row need --fps N to be an animation, or --first-frame"
+                f"{len(sizes)} images in a row need --fps N to be an animation{otherwise}"
             )
         names = [f"image {number + 1}" for number in range(len(sizes))]
         return data, _header(data, names, sizes, settings)
@@ -66,16 +60,3 @@ def of_stream(stream: BinaryIO, settings: Settings) -> tuple[Data, Header]:
         data = rows.counted(data[: sizes[0]])
     header = reading.probe(spool.opened(data), settings)
     return data if header.kind in VIDEOS else bytes(data), header
-
-
-def pictures(data: Data, header: Header) -> Iterator[Picture]:
-    """The frames, each with the tags of its own file."""
-    timing, at = Timing(frame_time(header.fps), 0) if header.frames > 1 else Timing(), 0
-    shape = None
-    for name, size, own in header.parts:
-        with _naming(name):
-            picture = reading.decode(data[at : at + size], own)
-            if (shape := shape or picture.frames.shape[1:3]) != picture.frames.shape[1:3]:
-                raise KmquantError("it is turned another way than the first frame")
-        yield replace(picture, timing=timing)
-        at += size

@@ -5,9 +5,10 @@ from functools import partial
 from importlib import import_module
 from typing import NamedTuple
 
+from kmquant.arguments import Bits
 from kmquant.formats.registry import Format
 from kmquant.metrics.report import Measures
-from kmquant.model import IndexedImage
+from kmquant.model import IndexedImage, Picture
 from kmquant.settings import Effort
 from kmquant.spool import Data, spooled
 
@@ -26,6 +27,8 @@ class Request(NamedTuple):
     measures: Measures  # bundles store them
     effort: Effort
     original: Original | None = None
+    bits: Bits | None = None  # the depths that the palette was designed for
+    stem: str = ""  # that of the `Format`
 
 
 def encode(image: IndexedImage, format: Format, request: Request) -> bytes:
@@ -33,7 +36,16 @@ def encode(image: IndexedImage, format: Format, request: Request) -> bytes:
 
     Writers load on demand, since imports are most of a short run.
     """
-    data: bytes = import_module(f"kmquant.formats.{format.module}").write(image, request)
+    writer = import_module(f"kmquant.formats.{format.module}")
+    data: bytes = writer.write(image, request._replace(stem=format.stem or ""))
+    return data
+
+
+def encode_truecolor(picture: Picture, format: Format, request: Request) -> bytes:
+    """The same for a still of any number of colours, in a format that is `truecolor`."""
+    data: bytes = import_module(f"kmquant.formats.{format.module}").write_truecolor(
+        picture, request
+    )
     return data
 
 

@@ -19,7 +19,7 @@ class Parsing(Structure):
         ("long_enough", Int),
         ("shortenings", Int),
         ("rounds", Int),
-        ("block_nodes", Int),
+        ("span", Int),
     )
 
 
@@ -41,7 +41,5 @@ def deflate_piece(data: U8Array, piece: slice, parsing: Parsing, *, noisy: bool)
         scratch = np.zeros(_noisy_scratch(), np.uint8)
         written = _deflate_noisy(*given, parsing.stride, max(parsing.rounds, 1), scratch, out)
     else:
-        written = _deflate(
-            *given, parsing, np.empty(_scratch(size, parsing.block_nodes), np.uint8), out
-        )
+        written = _deflate(*given, parsing, np.empty(_scratch(size, parsing.span), np.uint8), out)
     return out[:written].tobytes()

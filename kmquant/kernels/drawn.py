@@ -5,8 +5,29 @@ from ctypes import POINTER, Structure, c_float
 import numpy as np
 
 from kmquant.kernels.library import F32, I64, U8, U32, Int, Kernel
-from kmquant.kernels.measure import TILE
-from kmquant.model import F32Array, I64Array, U8Array
+from kmquant.model import F32Array, F64Array, I64Array, U8Array
+
+# A visibility is one byte, laid out as in visibility.h: how much an error shows, and an ink flag.
+_SHOWS_MASK, _INK_FLAG = 0xFE, 0x01
+
+
+def is_ink(visibility: U8Array) -> np.typing.NDArray[np.bool_]:
+    """Whether each is the core of a stroke or a panel, and not part of an anti-aliased edge."""
+    return (visibility & _INK_FLAG).astype(bool)
+
+
+def scaled(visibility: U8Array, shares: F64Array) -> U8Array:
+    """Visibilities at which an error shows these shares as much. What is ink does not change."""
+    shows = (visibility * shares).astype(np.uint8) & _SHOWS_MASK
+    return np.asarray(
+        np.maximum(shows, np.minimum(visibility, 2)) | (visibility & _INK_FLAG), np.uint8
+    )
+
+
+def raised_to(visibility: U8Array, least: F64Array) -> U8Array:
+    """Visibilities at which an error shows at `least` so much. What is ink does not change."""
+    shows = np.minimum(least, _SHOWS_MASK).astype(np.uint8) & _SHOWS_MASK
+    return np.asarray(np.maximum(visibility, shows) | (visibility & _INK_FLAG), np.uint8)
 
 
 class Sight(Structure):
@@ -33,19 +54,10 @@ class Limits(Structure):
     )
 
 
-_tile_runs = Kernel("tile_runs", U8, Int, Int, Int, U32, U8, U8)
 _visibility = Kernel("pixel_visibility", U8, Int, Int, Int, U8, POINTER(Sight), U32, U8)
 _excesses = Kernel("excesses", POINTER(Limits), U8, Int, U8, Int, U8, Int, F32)
 _cover = Kernel("cover", POINTER(Limits), U8, U8, Int, Int, I64, returns=Int)
 _mend = Kernel("mend", POINTER(Limits), U8, Int, U8, Int, U8, Int, U8)
-
-
-def tile_runs(pixels: U8Array) -> tuple[U8Array, U8Array]:
-    """For each tile of H x W x C pixels: how many lie in runs, and a channel's widest range."""
-    height, width, channels = pixels.shape
-    runs, ranges = np.empty((2, -(-height // TILE), -(-width // TILE)), np.uint8)
-    _tile_runs(pixels, height, width, channels, np.zeros(4 * (width + 8), np.uint32), runs, ranges)
-    return runs, ranges
 
 
 def pixel_visibility(pixels: U8Array, drawn: U8Array, sight: Sight) -> U8Array:

@@ -49,8 +49,10 @@ def walk_scan(
     assert len(tables) == 2 * scan.blocks <= 2 * MAX_BLOCKS and scan.interval > 0
     assert 0 <= scan.first <= scan.last < 64 and (not scan.first or len(nonzero) >= scan.units)
     codes = b"".join(table[:_TABLE_BYTES].ljust(_TABLE_BYTES, b"\0") for table in tables)
-    plain, copy = np.empty(len(data) + _SLACK, np.uint8), np.empty(len(data), np.uint8)
+    unstuffed, copy = np.empty(len(data) + _SLACK, np.uint8), np.empty(len(data), np.uint8)
     file = np.frombuffer(data, np.uint8)
-    fault = _jpeg_scan(file, len(data), scan, np.frombuffer(codes, np.uint8), nonzero, plain, copy)
+    fault = _jpeg_scan(
+        file, len(data), scan, np.frombuffer(codes, np.uint8), nonzero, unstuffed, copy
+    )
     copy.resize(scan.copied, refcheck=False)
     return fault, copy.data

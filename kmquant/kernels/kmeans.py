@@ -6,8 +6,10 @@ from ctypes import POINTER, Structure, c_float, c_int32
 import numpy as np
 
 from kmquant.kernels.cluster import Labels
-from kmquant.kernels.library import F32, F64, I32, I64, Int, Kernel, Real, limit, pointer
+from kmquant.kernels.library import F64, I32, I64, Int, Kernel, Real, limit, pointer
 from kmquant.model import F64Array
+
+Coordinates = np.typing.NDArray[np.floating]  # N x d, in single or double precision
 
 #: The columns of a table of totals, which has a row for each cluster. Coordinate sums follow.
 WEIGHT, ERROR, REMOVAL_COST, MEMBERS, SUMS = range(5)
@@ -23,54 +25,69 @@ def padded(points: F64Array) -> F64Array:
     return rows
 
 
-class Clustering(Structure):
-    """Weighted points and the centres that they choose from; kmeans.c describes the fields."""
+class Rows(Structure):
+    """Weighted points, which the kernels read in place; kmeans.c describes the fields."""
 
     _fields_ = (
-        ("points", POINTER(Real)),
+        ("doubles", POINTER(Real)),
+        ("singles", POINTER(c_float)),
         ("weights", POINTER(Real)),
-        ("centres", POINTER(Real)),
-        ("rough", POINTER(c_float)),
+        ("origin", POINTER(Real)),
+        ("factor", POINTER(Real)),
+        ("count", Int),
         ("dims", Int),
-        ("groups", Int),
-        ("k", Int),
         ("scale", Real),
-        ("longest", Real),
     )
 
-    def __init__(self, rows: F64Array, weights: F64Array, centres: F64Array, extent: float) -> None:
-        """For `padded` rows, none with a coordinate beyond `extent`, and k x d centres."""
-        k, dims = centres.shape
-        scale = math.ldexp(1, -max(math.frexp(max(extent, abs(centres).max()))[1], -500))
-        rough = np.zeros((k + 3, dims + 1), np.float32)
-        rough[:k, :dims] = centres * scale
-        rough[:k, dims], rough[k:, dims] = np.square(centres * scale).sum(axis=1), 3e38
-        self._arrays = rows, weights, padded(centres), rough
-        reals = (pointer(array, Real) for array in self._arrays[:3])
-        sizes = dims, rows.shape[1] // 4, k
-        super().__init__(*reals, pointer(rough, c_float), *sizes, scale, rough[:k, dims].max())
+    def __init__(
+        self,
+        coordinates: Coordinates,
+        weights: F64Array,
+        extent: float,
+        origin: F64Array | float = 0,
+        factor: float = 1,
+    ) -> None:
+        """The points are `(coordinates - origin) * factor`, and reach no further than `extent`."""
+        count, dims = coordinates.shape
+        self._width = -(-dims // 4) * 4
+        frame = np.zeros((2, self._width))
+        frame[0, :dims], frame[1, :dims] = origin, factor
+        coordinates = np.ascontiguousarray(coordinates)
+        self._arrays = coordinates, weights, frame
+        single = coordinates.dtype == np.float32
+        super().__init__(
+            doubles=None if single else pointer(coordinates, Real),
+            singles=pointer(coordinates, c_float) if single else None,
+            weights=pointer(weights, Real),
+            origin=pointer(frame[0], Real),
+            factor=pointer(frame[1], Real),
+            count=count,
+            dims=dims,
+            scale=math.ldexp(1, -max(math.frexp(extent)[1], -500)),
+        )
 
     def _run(
-        self, kernel: Kernel, part: slice, given: object, *arrays: object
+        self, kernel: Kernel, centres: F64Array, part: slice, *others: object
     ) -> tuple[int, F64Array]:
-        planes = np.zeros(self.dims * limit("BLOCK"), np.float32)
-        totals = np.zeros((self.k, SUMS + 4 * self.groups))
-        return kernel(self, part.start, part.stop, given, planes, *arrays, totals), totals
+        k, centres = len(centres), np.ascontiguousarray(centres, np.float64)
+        scratch = np.zeros(2 * (k + 3 + limit("BLOCK")) * self._width)
+        totals = np.zeros((k, SUMS + self._width))
+        return kernel(self, centres, k, part.start, part.stop, scratch, totals, *others), totals
 
     def assign(
-        self, part: slice, labels: Labels, distances: F64Array, *, labelled: bool
+        self, centres: F64Array, part: slice, labels: Labels, distances: F64Array, *, labelled: bool
     ) -> F64Array:
         """Fill in a part of N squared `distances` and, unless `labelled`, of N `labels`.
 
-        Returns the part's totals.
+        Returns the part's totals for the k x d `centres`, without their `MEMBERS`.
         """
-        return self._run(_assign, part, labelled, labels, distances)[1]
+        return self._run(_assign, centres, part, labelled, labels, distances)[1]
 
     def reassign(
-        self, part: slice, drift: F64Array, labels: Labels, safe_until: F64Array
+        self, centres: F64Array, part: slice, drift: F64Array, labels: Labels, safe_until: F64Array
     ) -> tuple[int, F64Array]:
         """Redo the labels that `drift` puts in doubt. Returns the changes, counted and summed."""
-        return self._run(_reassign, part, drift, labels, safe_until)
+        return self._run(_reassign, centres, part, drift, labels, safe_until)
 
 
 class Splitting(Structure):
@@ -91,8 +108,9 @@ class Splitting(Structure):
     )
 
 
-_assign = Kernel("assign_exactly", POINTER(Clustering), Int, Int, Int, F32, I32, F64, F64)
-_reassign = Kernel("reassign", POINTER(Clustering), Int, Int, F64, F32, I32, F64, F64, returns=Int)
+_PASS = POINTER(Rows), F64, Int, Int, Int, F64, F64
+_assign = Kernel("assign_exactly", *_PASS, Int, I32, F64)
+_reassign = Kernel("reassign", *_PASS, F64, I32, F64, returns=Int)
 _merge = Kernel("merge_clusters", F64, F64, Int, Int, Int, I64, F64)
 _split = Kernel("split_clusters", POINTER(Splitting), Int, Int, Int, Real, F64, returns=Int)
 

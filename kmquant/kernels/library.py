@@ -17,6 +17,7 @@ from kmquant.errors import KmquantError
 PATHS = ("baseline", "avx2", "avx512")
 Int = ctypes.c_int64
 Real = ctypes.c_double
+_MEMORY = ctypes.c_char * 0
 
 
 class ArrayOf:
@@ -38,7 +39,10 @@ class ArrayOf:
         address: int = layout["data"][0]
         return address
 
-    def from_param(self, array: np.typing.NDArray[Any] | None) -> ctypes.c_void_p:
+    def from_param(self, array: np.typing.NDArray[Any] | None) -> object:
+        if isinstance(array, np.ndarray) and array.dtype == self.dtype and array.flags.carray:
+            # This is far quicker, but only for a writable array.
+            return _MEMORY.from_buffer(array)  # type: ignore[arg-type]
         return ctypes.c_void_p(self.address(array))
 
 
@@ -50,9 +54,12 @@ OPTIONAL_U8, OPTIONAL_F32 = ArrayOf(np.uint8, optional=True), ArrayOf(np.float32
 SCRATCH = ArrayOf(np.uint8)
 
 
+_array_of = cache(ArrayOf)  # NumPy is slow to find the dtype of a C type
+
+
 def pointer(array: np.typing.NDArray[Any], ctype: Any) -> Any:
     """A typed pointer for a struct's field. The caller keeps the array alive."""
-    return ctypes.cast(ArrayOf(ctype).address(array) or 0, ctypes.POINTER(ctype))
+    return ctypes.cast(_array_of(ctype).address(array) or 0, ctypes.POINTER(ctype))
 
 
 @cache

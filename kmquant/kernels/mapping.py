@@ -30,6 +30,17 @@ class Space(Structure):
         return points
 
 
+class Feedback(Structure):
+    """What a plain dither does with an error, on each axis; dither.c describes the fields."""
+
+    _fields_ = (("limit", c_float * 4), ("forgiven", c_float * 4), ("heeded", c_float * 4))
+
+    @classmethod
+    def up_to(cls, limit: float) -> "Feedback":
+        """All of an error is repaid, up to `limit`."""
+        return cls(limit=(limit,) * 4, heeded=(1,) * 4)
+
+
 class Mapping(Structure):
     """A palette as the remapping kernels take it. Each method maps H x W x C pixels to H x W."""
 
@@ -81,16 +92,16 @@ class Mapping(Structure):
         """Each pixel's nearest entry."""
         return self.run(_map_nearest, pixels)
 
-    def diffused(self, pixels: U8Array, strength: float, limit: float) -> U8Array:
-        """Floyd-Steinberg, passing on `strength` of an error that is clamped to `limit`."""
+    def diffused(self, pixels: U8Array, strength: float, feedback: Feedback) -> U8Array:
+        """Floyd-Steinberg, passing on `strength` of the error that `feedback` leaves."""
         errors = np.zeros((2, pixels.shape[1] + 2, 4), np.float32)
-        return self.run(_map_diffused, pixels, strength, limit, errors)
+        return self.run(_map_diffused, pixels, strength, feedback, errors)
 
     def ordered(
-        self, pixels: U8Array, strength: float, limit: float, rank: U8Array, pattern: U8Array
+        self, pixels: U8Array, strength: float, feedback: Feedback, rank: U8Array, pattern: U8Array
     ) -> U8Array:
         """An ordered dither: the 8 x 8 `pattern` picks among entries sorted by their k `rank`s."""
-        return self.run(_map_ordered, pixels, strength, limit, rank, pattern)
+        return self.run(_map_ordered, pixels, strength, feedback, rank, pattern)
 
 
 #: The parameters that every remapping kernel starts with.
@@ -98,5 +109,5 @@ PIXELS = (POINTER(Mapping), U8, Int, Int, Int)
 
 _to_space = Kernel("to_space", POINTER(Space), U8, Int, F32)
 _map_nearest = Kernel("map_nearest", *PIXELS, U8)
-_map_diffused = Kernel("map_diffused", *PIXELS, Real, Real, F32, U8)
-_map_ordered = Kernel("map_ordered", *PIXELS, Real, Real, U8, U8, U8)
+_map_diffused = Kernel("map_diffused", *PIXELS, Real, POINTER(Feedback), F32, U8)
+_map_ordered = Kernel("map_ordered", *PIXELS, Real, POINTER(Feedback), U8, U8, U8)

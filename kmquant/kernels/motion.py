@@ -9,6 +9,9 @@ from kmquant.kernels.mapping import PIXELS, Mapping
 from kmquant.kernels.priced import Prices
 from kmquant.model import Box, ColorKeys, Mask, U8Array
 
+#: The freedom of a pixel that has to be drawn afresh, as in motion.h.
+MOVES = 2
+
 
 class Tolerances(Structure):
     """How far a source may drift before the screen is redrawn; motion.c describes the fields."""

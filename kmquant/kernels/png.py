@@ -11,7 +11,7 @@ _filter_costs = Kernel("filter_costs", U8, Int, Int, Int, U8, I64)
 
 
 def unfilter(lines: U8Array, step: int) -> U8Array | None:
-    """H x (1 + N) filtered rows as H x N plain ones, in the same memory; None if invalid.
+    """H x (1 + N) filtered rows as H x N raw ones, in the same memory; None if invalid.
 
     `step` is the bytes of one pixel, and at least 1.
     """
@@ -21,7 +21,7 @@ def unfilter(lines: U8Array, step: int) -> U8Array | None:
 
 
 def filter_rows(rows: U8Array, step: int, filters: U8Array) -> U8Array:
-    """H x N plain rows as H x (1 + N) filtered ones, each by its own of the H `filters`."""
+    """H x N raw rows as H x (1 + N) filtered ones, each by its own of the H `filters`."""
     height, size = rows.shape
     lines = np.empty((height, size + 1), np.uint8)
     _filter_rows(rows, height, size, step, filters, np.zeros(size, np.uint8), lines)

@@ -86,6 +86,8 @@ def with_copies(
     """
     if search.probes > limit("MAX_PROBES"):
         raise ValueError("too many probes")
+    if search.probes % 4:
+        raise ValueError("the probes must come in fours")
     scratch = np.zeros(_copies_scratch(pixels.shape[1]), np.uint8)
     return mapping.run(
         _map_copies, pixels, levels, visibility, prices, search, neighbours, groups, scratch

@@ -10,7 +10,7 @@ _tile_bytes = Kernel("refit_tile_bytes", returns=Int)
 _gather = Kernel(
     "gather_tiles", U8, Int, Int, Int, U8, U8, U8, F32, Real, Int, SCRATCH, returns=Int
 )
-_sum_misses = Kernel("sum_misses", SCRATCH, Int, F32, Real, Real, F32)
+_sum_misses = Kernel("sum_misses", SCRATCH, Int, F32, Int, Real, Real, F32)
 
 
 class Tiles:
@@ -40,5 +40,5 @@ class Tiles:
         """k x 4: for each of k x 3 `values`, its squares' weighted misses, and their weight."""
         table, sums = np.ones((len(values), 4), np.float32), np.zeros((len(values), 4), np.float32)
         table[:, :3] = values
-        _sum_misses(self._memory, self._count, table, aim, large, sums)
+        _sum_misses(self._memory, self._count, table, len(table), aim, large, sums)
         return sums.astype(np.float64)

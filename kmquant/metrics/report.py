@@ -3,6 +3,8 @@
 import math
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from kmquant.kernels.measure import squared_error
 from kmquant.machine import each_band
 from kmquant.model import OPAQUE, IndexedImage, Picture, U8Array, to_hex
@@ -28,6 +30,20 @@ class Measures(NamedTuple):
             lambda rows: squared_error(pixels[rows], indices[rows], image.colors), indices.shape
         )
         return cls(input_bytes, sum(parts), channels)
+
+    @classmethod
+    def between(cls, source: Picture, result: Picture, input_bytes: int) -> "Measures":
+        """The same for a still that is not indexed, and has the alpha of its source."""
+        before, after = source.frames[0], result.frames[0]
+
+        def error(rows: slice) -> int:
+            misses = before[rows, :, :3].astype(np.int32) - after[rows, :, :3]
+            squares = np.einsum("ijk,ijk->ij", misses, misses)
+            if not source.has_alpha:
+                return int(squares.sum(dtype=np.int64)) * OPAQUE**2
+            return int((squares * np.square(before[rows, :, 3], dtype=np.int64)).sum())
+
+        return cls(input_bytes, sum(each_band(error, before.shape)), before.shape[2])
 
 
 def figures(shape: tuple[int, ...], colors: U8Array | None, measures: Measures) -> Report:

@@ -1,13 +1,14 @@
 """SSIMULACRA2 (Jon Sneyers, 2022): 100 is identical, 70 high quality, 50 medium."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from kmquant.color.space import SRGB_TO_LINEAR
 from kmquant.kernels.score import compare_planes, pyramid_level
-from kmquant.model import OPAQUE, F32Array, U8Array
+from kmquant.machine import bands, in_threads
+from kmquant.model import OPAQUE, F32Array, F64Array, U8Array
 
 # The metric's published weights. A row for each scale of X, then of Y, then of B: the 1-norms of
 # the SSIM error, added edges and lost edges, and then their 4-norms.
@@ -36,6 +37,11 @@ _SCALES = 6
 #: From this side up the reference uses all six scales, as it halves any image of 8 pixels or more.
 #: With fewer scales its weights land on the wrong planes, and a blank icon scores well.
 LEAST_SIDE = 113
+_WANTED = (_WEIGHTS.max(axis=1) > _NEGLIGIBLE).reshape(3, _SCALES).T.tolist()  # by scale and plane
+# The finest scales are compared a strip at a time, so that only an eighth-size picture is held.
+_FINE_SCALES = 3
+_OVERLAP = 24  # rows: the blur's reach at the last of those scales, as a multiple of 8
+_STRIP_PIXELS, _LEAST_STRIP_ROWS = 1 << 20, 256
 _BELL = [math.exp(-offset * offset / (2 * 1.5**2)) for offset in range(6)]
 _TAPS = (np.array(_BELL) / (2 * sum(_BELL) - 1)).astype(np.float32)
 
@@ -65,27 +71,59 @@ def _large_enough(rgb: U8Array, side: int) -> U8Array:
     return rgb
 
 
-def _planes(rgb: U8Array) -> Iterator[tuple[F32Array, list[float]]]:
-    """Each plane that counts, with its weights."""
-    source: U8Array | F32Array = np.ascontiguousarray(_large_enough(rgb, LEAST_SIDE))
-    for scale in range(_SCALES):
-        weights = _WEIGHTS[scale::_SCALES].tolist()
-        wanted = [max(row) > _NEGLIGIBLE for row in weights]
-        planes, source = pyramid_level(source, SRGB_TO_LINEAR, wanted)
-        yield from ((p, row) for p, row in zip(planes, weights, strict=True) if p is not None)
+Level = U8Array | F32Array  # a picture at some scale, as `pyramid_level` takes it
 
 
-class Scorer:
-    """Scores H x W x 3 sRGB images against one original."""
+def _compare(
+    pair: Sequence[Level], scales: range, ground: int, rows: slice
+) -> tuple[F64Array, list[F32Array]]:
+    """The summed errors of some `rows` at these scales, in the shape of the weights.
 
-    def __init__(self, original: U8Array) -> None:
-        self._original = [plane for plane, _ in _planes(original)]
+    Also returns those rows of both pictures at the next scale.
+    """
+    sums = np.zeros(_WEIGHTS.shape)
+    for scale in scales:
+        (before, first), (after, second) = (
+            pyramid_level(level, ground, SRGB_TO_LINEAR, _WANTED[scale]) for level in pair
+        )
+        for plane, (old, new) in enumerate(zip(before, after, strict=True)):
+            if old is not None and new is not None:
+                sums[plane * _SCALES + scale] = compare_planes(old, new, rows, _TAPS)
+        pair, rows = (first, second), slice(rows.start // 2, (rows.stop + 1) // 2)
+    return sums, [first[:, rows].copy(), second[:, rows].copy()]
 
-    def score(self, rgb: U8Array) -> float:
-        total = 0.0
-        for original, (plane, weights) in zip(self._original, _planes(rgb), strict=True):
-            means, powers = compare_planes(original, plane, _TAPS)
-            total += float((np.append(means, np.sqrt(np.sqrt(powers))) * weights).sum())
-        total *= 0.9562382616834844
-        total *= 2.326765642916932 - total * (0.020884521182843837 - total * 6.248496625763138e-05)
-        return round(100 - 10 * math.pow(total, 0.6276336467831387), 2)
+
+def _score_of(sums: F64Array, height: int, width: int) -> float:
+    pixels = [-(-height >> scale) * -(-width >> scale) for scale in range(_SCALES)]
+    means = sums / np.array(pixels * 3)[:, None]
+    norms = np.hstack([means[:, :3], np.sqrt(np.sqrt(means[:, 3:]))])
+    total = math.fsum((norms * _WEIGHTS).flat) * 0.9562382616834844
+    total *= 2.326765642916932 - total * (0.020884521182843837 - total * 6.248496625763138e-05)
+    return round(100 - 10 * math.pow(total, 0.6276336467831387), 2)
+
+
+def score(
+    original: U8Array,
+    result: U8Array,
+    ground: int = 128,
+    to_srgb: Callable[[U8Array], U8Array] = np.ascontiguousarray,
+) -> float:
+    """The score of one H x W x 3 or 4 picture against another, on a grey `ground`.
+
+    `to_srgb` is applied to a strip of each at a time.
+    """
+    pair = _large_enough(original, LEAST_SIDE), _large_enough(result, LEAST_SIDE)
+    height, width, _ = pair[0].shape
+
+    def fine(rows: slice) -> tuple[F64Array, list[F32Array]]:
+        top = max(rows.start - _OVERLAP, 0)
+        strips = [to_srgb(picture[top : rows.stop + _OVERLAP]) for picture in pair]
+        return _compare(
+            strips, range(_FINE_SCALES), ground, slice(rows.start - top, rows.stop - top)
+        )
+
+    cuts = bands(height, width, max(_STRIP_PIXELS, _LEAST_STRIP_ROWS * width))
+    sums, smaller = zip(*in_threads(fine, cuts), strict=True)
+    small = [np.concatenate(parts, axis=1) for parts in zip(*smaller, strict=True)]
+    coarse, _ = _compare(small, range(_FINE_SCALES, _SCALES), ground, slice(0, small[0].shape[1]))
+    return _score_of(sum(sums, coarse), height, width)

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kmquant.color.profiles import in_srgb
+from kmquant.color.profiles import in_srgb, to_srgb
 from kmquant.kernels.drawn import Limits, excesses
 from kmquant.machine import each_band
-from kmquant.metrics.ssimulacra2 import LEAST_SIDE, Scorer, over
+from kmquant.metrics.ssimulacra2 import LEAST_SIDE, score
 from kmquant.model import Picture, U8Array
 
-_GROUNDS = (128, 26, 230)  # any one ground hides the edges of artwork in its own colour
+_GROUNDS = (26, 230)  # any one ground hides the edges of artwork in its own colour
 _SPOT = 16  # pixels along the side of the squares among which the worst is found
 
 
@@ -39,33 +39,19 @@ def _sheets(frames: U8Array) -> list[U8Array]:
     return sheets
 
 
-class Reference:
-    """F x H x W x C sRGB frames, ready to have results scored against them."""
+def worst_score(source: Picture, result: Picture) -> float:
+    """The worst SSIMULACRA2 score of a result as viewers show it, over all frames and grounds."""
+    if source.tags != result.tags:
+        source, result = in_srgb(source), in_srgb(result)
 
-    def __init__(self, frames: U8Array) -> None:
-        grounds = _GROUNDS if frames.shape[3] == 4 else _GROUNDS[:1]
-        self._scorers = [
-            (number, ground, Scorer(over(sheet, ground)))
-            for number, sheet in enumerate(_sheets(frames))
-            for ground in grounds
-        ]
+    def shown(strip: U8Array) -> U8Array:
+        return np.ascontiguousarray(to_srgb(strip, source.tags))
 
-    def score(self, frames: U8Array) -> float:
-        """The worst SSIMULACRA2 score of F x H x W x C frames, over all frames and grounds."""
-        sheets = _sheets(frames)
-        return min(scorer.score(over(sheets[n], ground)) for n, ground, scorer in self._scorers)
-
-
-def spot_error(source: U8Array, result: U8Array, visibility: U8Array, limits: Limits) -> float:
-    """The most that a drawn pixel has moved, as a multiple of what its limits allow.
-
-    `source` and `result` are H x W x 3 or 4, and `visibility` is H x W.
-    """
-
-    def worst(rows: slice) -> float:
-        return float(excesses(source[rows], result[rows], visibility[rows], limits).max())
-
-    return max(each_band(worst, source.shape))
+    return min(
+        score(before, after, ground, shown)
+        for before, after in zip(_sheets(source.frames), _sheets(result.frames), strict=True)
+        for ground in (_GROUNDS if source.has_alpha else _GROUNDS[:1])
+    )
 
 
 def _levels_moved(source: U8Array, result: U8Array) -> U8Array:
@@ -103,5 +89,6 @@ def compare(source: Picture, result: Picture) -> Verdict:
     before, after = in_srgb(source).frames, in_srgb(result).frames
     squares = [_worst_square(_levels_moved(*pair)) for pair in zip(before, after, strict=True)]
     frame = max(range(len(squares)), key=lambda number: squares[number][0])
-    score = Reference(before).score(after) if squares[frame][0] else 100.0
-    return Verdict(score, frame, *squares[frame][1:])
+    return Verdict(
+        worst_score(source, result) if squares[frame][0] else 100.0, frame, *squares[frame][1:]
+    )

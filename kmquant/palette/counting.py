@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kmquant.analysis.histogram import Histogram
+from kmquant.analysis.histogram import Histogram, are_opaque
 from kmquant.clustering.seeding import splits
-from kmquant.model import OPAQUE, ColorKeys, F64Array, unpack
+from kmquant.model import ColorKeys, F64Array, unpack
 from kmquant.palette.fitting import coarse, opaque_points, points_of
 from kmquant.recipe import Recipe
 
@@ -26,6 +26,7 @@ class Counts(NamedTuple):
     opaque: int
     total: int
     least_translucent: int = 0  # of those that are not pins
+    splits: F64Array | None = None  # the opaque centres, if counting them ended on just those
 
 
 def _unseen_error(bins: Histogram, recipe: Recipe) -> float:
@@ -34,11 +35,14 @@ def _unseen_error(bins: Histogram, recipe: Recipe) -> float:
     Scores are part mean and part worst case, so empty ground dilutes an error only in part.
     """
     tuning, pixels = recipe.tuning, float(bins.counts.sum())
-    busy = max(pixels - float(bins.counts.max()), 1)
-    unseen = tuning.unseen_error * busy * round(math.pow(pixels / busy, tuning.dilution), 6)
+    ground = bins.counts.argmax()  # the commonest colour
+    busy = max(pixels - float(bins.counts[ground]), 1)
+    dilution = round(math.pow(pixels / busy, tuning.dilution), 6)  # rounded, as libms differ
+    unseen = tuning.unseen_error * busy * dilution
     # Neighbours in a gradient share their error, so it shows as bands long before noise would.
-    weights = np.delete(bins.weights * (bins.weights > _SMOOTH * bins.counts), bins.counts.argmax())
-    smooth = min(float(weights.sum()) / 255 / busy, 1)
+    is_smooth = bins.weights > _SMOOTH * bins.counts
+    weights = np.delete(bins.weights * is_smooth, ground)
+    smooth = min(float(weights.sum()) / 255 / busy, 1)  # as a share of the busy pixels
     return 255 * unseen / (1 + tuning.banding * smooth * smooth * smooth)
 
 
@@ -49,40 +53,45 @@ def _gains(errors: F64Array) -> F64Array:
 
 def count_entries(bins: Histogram, pins: ColorKeys, recipe: Recipe) -> Counts:
     """The entries for visible `bins`, beside any `pins`: at most `recipe.k` in all."""
-    k, is_opaque = recipe.k, pins >> 24 == OPAQUE
-    others = int(np.count_nonzero(~is_opaque))
-    if not recipe.auto and bins.opaque.all():
-        return Counts(k - others, k)
+    k, is_opaque = recipe.k, are_opaque(pins)
+    other_pins = int(np.count_nonzero(~is_opaque))
+    if not recipe.auto and bins.opaque.all():  # there is nothing to choose, or to share out
+        return Counts(k - other_pins, k)
     tolerated = _unseen_error(bins, recipe) if recipe.auto else -np.inf
+    # Where two runs share the error, each goes well past it, as either may deserve the entries.
+    stop_at = tolerated if bins.opaque.all() else tolerated / 4
     held = recipe.space.points(unpack(pins))
-    opaque, errors = 0, [np.zeros(1), np.zeros(1)]
+
+    # Each run gives the error before any split, and after each. It starts from the pins.
+    opaque, centres, opaque_errors = 0, held[:0], np.zeros(1)
     if bins.opaque.any():
-        points = opaque_points(coarse(bins.select(bins.opaque), recipe), recipe)
+        points = opaque_points(coarse(bins.part(opaque=True), recipe), recipe)
         start = held[is_opaque, :3]
-        limit = tolerated if bins.opaque.all() else tolerated / 4
-        centres, errors[0] = splits(points, k - others, start, len(start), limit)
+        centres, opaque_errors = splits(points, k - other_pins, start, len(start), stop_at)
         opaque = max(len(start), 1)
-    least = 0
+
+    least, translucent_errors = 0, np.zeros(1)
     if not bins.opaque.all():
-        # Nearly opaque pixels will be served by opaque entries, of which these are a fair guess.
+        points = points_of(coarse(bins.part(opaque=False), recipe), recipe)
         start = held
-        if opaque:
-            start = np.concatenate(
-                [held[~is_opaque], recipe.space.opaque_points(centres[: max(k // 2, opaque)])]
-            )
-        points = points_of(coarse(bins.select(~bins.opaque), recipe), recipe)
-        errors[1] = splits(points, len(start) + k, start, len(start), tolerated / 4)[1]
-        needs_one = not opaque and not (pins != 0).any()
-        least = int(needs_one or (recipe.visual and k >= SOFT_EDGES_FROM))
-        least = min(least, k - others - opaque)
-    gains = np.concatenate([_gains(errors[0]), _gains(errors[1])[least:]])
-    order = np.argsort(-gains, kind="stable")[: k - others - opaque - least]
-    left = (
-        errors[0][0]
-        + errors[1][min(least, len(errors[1]) - 1)]
-        - np.cumsum(np.append(0, gains[order]))
-    )
-    order = order[: np.count_nonzero(left[:-1] > tolerated)]
-    more = int(np.count_nonzero(order < len(errors[0]) - 1))
-    total = others + opaque + least + len(order)
-    return Counts(opaque + more, total if recipe.auto else k, least)
+        if opaque:  # nearly opaque pixels will be served by opaque entries, so guess at those
+            guesses = recipe.space.opaque_points(centres[: max(k // 2, opaque)])
+            start = np.concatenate([held[~is_opaque], guesses])
+        _, translucent_errors = splits(points, len(start) + k, start, len(start), stop_at)
+        # One entry is owed if no other would be visible, or for soft edges, as long as it fits.
+        none_visible = not opaque and not pins.any()
+        soft_edges = recipe.visual and k >= SOFT_EDGES_FROM
+        least = min(int(none_visible or soft_edges), k - other_pins - opaque)
+
+    # The remaining entries go to the splits that gain most, from either run.
+    owed = other_pins + opaque + least
+    opaque_gains = _gains(opaque_errors)
+    gains = np.concatenate([opaque_gains, _gains(translucent_errors)[least:]])
+    best = np.argsort(-gains, kind="stable")[: k - owed]
+    # A split is taken only if the error that is left before it would still show.
+    error = opaque_errors[0] + translucent_errors[min(least, len(translucent_errors) - 1)]
+    left_before = error - np.cumsum(np.append(0, gains[best]))[:-1]
+    taken = best[: np.count_nonzero(left_before > tolerated)]
+    opaque += int(np.count_nonzero(taken < len(opaque_gains)))
+    total = owed + len(taken) if recipe.auto else k
+    return Counts(opaque, total, least, centres if len(centres) == opaque else None)

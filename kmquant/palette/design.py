@@ -4,10 +4,10 @@ import numpy as np
 
 from kmquant.analysis.edges import edge_color
 from kmquant.analysis.flats import FlatAreas
-from kmquant.analysis.histogram import Histogram
+from kmquant.analysis.histogram import Histogram, are_opaque
 from kmquant.analysis.stats import ColorStats
 from kmquant.errors import KmquantError
-from kmquant.model import OPAQUE, ColorKeys, distinct, unpack
+from kmquant.model import ColorKeys, distinct, unpack
 from kmquant.palette.counting import SOFT_EDGES_FROM, count_entries
 from kmquant.palette.entries import Palette, in_order, keys_of
 from kmquant.palette.fitting import fit_opaque, fit_translucent, points_of
@@ -31,32 +31,30 @@ def _required(stats: ColorStats, recipe: Recipe) -> ColorKeys:
 def fewest_colors(stats: ColorStats, recipe: Recipe) -> int:
     """The least k that holds the required entries and one that visible pixels may take."""
     keys, bins = _required(stats, recipe), stats.visible
-    usable = keys >> 24 == OPAQUE if bins.opaque.any() else keys != 0
+    usable = are_opaque(keys) if bins.opaque.any() else keys != 0
     return len(keys) + int(len(bins.keys) > 0 and not usable.any())
 
 
 def _fitted(bins: Histogram, pins: ColorKeys, flats: FlatAreas, recipe: Recipe) -> ColorKeys:
     """The pins, and the other entries that k-means finds for the visible `bins`."""
-    counts, keys, is_opaque = count_entries(bins, pins, recipe), pins, pins >> 24 == OPAQUE
+    counts, keys, is_opaque = count_entries(bins, pins, recipe), pins, are_opaque(pins)
     recipe, all_opaque = recipe._replace(k=counts.total), bins.opaque.all()
     if bins.opaque.any():
         taken = counts.opaque + int(np.count_nonzero(~is_opaque)) + counts.least_translucent
-        opaque = bins if all_opaque else bins.select(bins.opaque)
+        opaque, spare = bins.part(opaque=True), counts.total - taken
         found = fit_opaque(
-            opaque, counts.opaque, pins[is_opaque], flats, recipe, counts.total - taken
+            opaque, counts.opaque, pins[is_opaque], flats, recipe, spare, counts.splits
         )
         keys = distinct(pins, found)
-    return (
-        keys
-        if all_opaque
-        else fit_translucent(bins.select(~bins.opaque), counts.total, keys, recipe)
-    )
+    if all_opaque:
+        return keys
+    return fit_translucent(bins.part(opaque=False), counts.total, keys, recipe)
 
 
 def _suits_grid(keys: ColorKeys, recipe: Recipe) -> bool:
     """Whether these colours are on the grid, or no dither could do better than rounding them."""
     exact = np.array_equal(keys_on_grid(keys, recipe.settings.bits), keys)
-    return exact or recipe.method in ("none", "priced")
+    return exact or not recipe.dither.speckles
 
 
 def _pin_choices(
@@ -113,6 +111,7 @@ def _fitted_to_grid(
 
 def design(stats: ColorStats, recipe: Recipe) -> Palette:
     """The palette of at most `recipe.k` colours for the pictures that `stats` describes."""
+    recipe = recipe._replace(moving=stats.animated)
     k, bins, pins = recipe.k, stats.visible, _required(stats, recipe)
     if k < (needed := fewest_colors(stats, recipe)):
         what = "the colours to keep and " * bool(recipe.settings.keep) + "the image's alpha"
@@ -135,9 +134,9 @@ def design(stats: ColorStats, recipe: Recipe) -> Palette:
     if not recipe.perceptual:
         return Palette(colors, distinct(pins, exact))
     # Unless dither was asked for, a flat area with no entry is better a little off than speckled.
-    plain = flats.keys if recipe.method == "priced" else exact
+    undithered = flats.keys if recipe.dither.priced else exact
     points = points_of(bins, recipe)
     error = points.assign(recipe.space.points(colors)).error / points.weights.sum()
     # Flat areas have no error, and must not hide that of a photo among them.
     error /= max(1 - flats.areas.sum() / visible, 0.1)
-    return Palette(colors, distinct(pins, keys_on_grid(pins, bits), plain), float(error))
+    return Palette(colors, distinct(pins, keys_on_grid(pins, bits), undithered), float(error))

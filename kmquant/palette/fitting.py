@@ -7,24 +7,35 @@ from kmquant.analysis.histogram import Histogram
 from kmquant.clustering.lloyd import converge, relax
 from kmquant.clustering.points import KernelPoints, Points
 from kmquant.clustering.start import MAX_ITER, cluster
+from kmquant.color.space import Space
 from kmquant.model import ColorKeys, F64Array, pack, unpack
-from kmquant.palette.protect import rescue_accents, snap_to_flats
+from kmquant.palette.protect import favor_stray_hues, rescue_accents, snap_to_flats
 from kmquant.recipe import Recipe
 
 _LEAST_SEARCH_BINS = 4096
 
 
+def _coordinates(bins: Histogram, space: Space) -> F64Array:
+    return bins.derived(("coordinates", space), lambda: space.mean_points(bins.means))
+
+
 def points_of(bins: Histogram, recipe: Recipe) -> KernelPoints:
     """The bins as weighted points on the four axes of the recipe's space."""
-    coordinates, weights = recipe.space.mean_points(bins.means), bins.weights
-    if recipe.visual:
-        weights = np.where(bins.opaque, weights, weights * recipe.tuning.translucent_weight)
-    return KernelPoints(coordinates, weights)
+    space, extra = recipe.space, recipe.tuning.translucent_weight if recipe.visual else 1
+
+    def points() -> KernelPoints:
+        weights = np.where(bins.opaque, bins.weights, bins.weights * extra)
+        return KernelPoints(_coordinates(bins, space), weights)
+
+    return bins.derived(("points", space, extra), points)
 
 
 def opaque_points(bins: Histogram, recipe: Recipe) -> KernelPoints:
     """Opaque bins as weighted points on the three axes of colour."""
-    return KernelPoints(recipe.space.mean_points(bins.means)[:, :3], bins.weights)
+    space = recipe.space
+    return bins.derived(
+        ("opaque", space), lambda: KernelPoints(_coordinates(bins, space)[:, :3], bins.weights)
+    )
 
 
 def coarse(bins: Histogram, recipe: Recipe) -> Histogram:
@@ -33,16 +44,23 @@ def coarse(bins: Histogram, recipe: Recipe) -> Histogram:
     return bins.coarsened(limit) if recipe.settings.init == "split" else bins
 
 
-def fit(rough: Points, fine: Points, k: int, pins: F64Array, recipe: Recipe) -> F64Array:
+def fit(
+    rough: Points,
+    fine: Points,
+    k: int,
+    pins: F64Array,
+    recipe: Recipe,
+    splits: F64Array | None = None,
+) -> F64Array:
     """Up to k centres: search on the `rough` points, and polish on the `fine` ones.
 
-    The result begins with `pins`, unmoved.
+    The result begins with `pins`, unmoved. `splits` are k centres that were split from the pins.
     """
     settings, budget = recipe.settings, recipe.budget
     centres = cluster(
         rough,
         k,
-        start=pins,
+        start=splits if splits is not None and settings.init == "split" else pins,
         pinned=len(pins),
         init=settings.init,
         seed=settings.seed,
@@ -63,16 +81,19 @@ def fit_opaque(
     flats: FlatAreas,
     recipe: Recipe,
     spare: int = 0,
+    splits: F64Array | None = None,
 ) -> ColorKeys:
     """Up to k colours for opaque bins, the `pins` first, and up to `spare` more for accents.
 
-    `flats` holds the colours that entries may snap to.
+    `flats` holds the colours that entries may snap to, and `splits` is as for `fit`.
     """
     space = recipe.space
     fine, rough = opaque_points(bins, recipe), opaque_points(coarse(bins, recipe), recipe)
-    centres = fit(rough, fine, k, space.points(unpack(pins))[:, :3], recipe)
+    centres = fit(rough, fine, k, space.points(unpack(pins))[:, :3], recipe, splits)
     if not recipe.visual:
         return np.concatenate([pins, pack(space.colors(centres[len(pins) :]))])
+    if recipe.moving and recipe.perceptual:
+        centres = favor_stray_hues(fine, centres, len(pins), recipe)
     centres = rescue_accents(fine, bins, centres, len(pins), recipe, spare)
     keys = np.concatenate([pins, pack(space.colors(centres[len(pins) :]))])
     if len(flats.keys) == 0:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from kmquant.arguments import Bits
 from kmquant.model import ColorKeys, U8Array, distinct, pack, unpack
-from kmquant.settings import Bits
 
 
 def _nearest_levels(bits: int) -> U8Array:

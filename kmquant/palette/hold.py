@@ -4,37 +4,37 @@ Least squares lets a word change colour if it is small enough. Here each drawn c
 with the entry that it would get, and those that are too far off get entries of their own.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from kmquant.analysis.drawn import SOUND
+from kmquant.analysis.drawn import INK_LEEWAY
 from kmquant.analysis.drawn import limits as limits_for
-from kmquant.analysis.histogram import Histogram
+from kmquant.analysis.histogram import Histogram, are_opaque
 from kmquant.clustering.lloyd import relax
-from kmquant.clustering.points import KernelPoints
 from kmquant.clustering.search import remove_cheapest
-from kmquant.kernels.drawn import cover, excesses
-from kmquant.model import OPAQUE, ColorKeys, U8Array, distinct, pack, unpack
+from kmquant.kernels.drawn import Limits, cover, excesses, raised_to, scaled
+from kmquant.kernels.mapping import Mapping
+from kmquant.model import ColorKeys, F64Array, U8Array, distinct, pack, unpack
 from kmquant.palette.fitting import opaque_points, points_of
 from kmquant.recipe import Recipe
 
 _MARGIN = 0.9  # of the tolerance: the dither may add a little
 _LEAST_SMOOTH_PIXELS = 4
 _ROUNDS = 5
-_AT_A_TIME = 32
-_NEARLY_FULL = 0.9
+_AT_A_TIME = 32  # entries that one round may replace in a full palette
+_NEARLY_FULL = 0.9  # from this share of the entries, none is spent on smooth areas
 _MOST_REPLACED = 1 / 3  # of a full palette
 
 
 def _nearest(colors: U8Array, keys: ColorKeys, recipe: Recipe) -> U8Array:
     """The entry that each of N x 4 colours would be mapped to."""
-    entries, result = unpack(keys), np.empty_like(colors)
-    for opaque in (True, False):
-        rows = np.flatnonzero((colors[:, 3] == OPAQUE) == opaque)
-        usable = entries[entries[:, 3] == OPAQUE] if opaque else entries
-        if len(rows):
-            points = KernelPoints(recipe.space.points(colors[rows]), np.ones(len(rows)))
-            result[rows] = usable[points.assign(recipe.space.points(usable)).labels]
-    return result
+    opaque, space = are_opaque(keys), recipe.space.struct
+    entries = unpack(np.concatenate([keys[opaque], keys[~opaque]]))
+    numbers = np.arange(len(keys), dtype=np.uint8)
+    no_locks = keys[:0], numbers[:0]
+    table = Mapping(space, space.points(entries), numbers, int(opaque.sum()), no_locks)
+    return np.asarray(entries.take(table.nearest(colors[None])[0], axis=0))
 
 
 def _without_cheapest(
@@ -49,24 +49,52 @@ def _without_cheapest(
 
 def _settled(bins: Histogram, keys: ColorKeys, pins: ColorKeys, recipe: Recipe) -> ColorKeys:
     """`keys`, with the opaque ones that are not `pins` moved to the means of what they serve."""
-    opaque = keys[keys >> 24 == OPAQUE]
-    held = pins[pins >> 24 == OPAQUE]
+    opaque = keys[are_opaque(keys)]
+    held = pins[are_opaque(pins)]
     free = opaque[(opaque[:, None] != held).all(axis=1)]
     if len(free) == 0 or not bins.opaque.any():
         return keys
-    points = opaque_points(bins.select(bins.opaque), recipe)
+    points = opaque_points(bins.part(opaque=True), recipe)
     centres = recipe.space.points(unpack(np.concatenate([held, free])))[:, :3]
-    moved = pack(recipe.space.colors(relax(points, centres, 2, len(held))[len(held) :]))
-    return distinct(keys[keys >> 24 != OPAQUE], held, moved)
+    relaxed = relax(points, centres, 2, len(held))
+    moved = pack(recipe.space.colors(relaxed[len(held) :]))
+    return distinct(keys[~are_opaque(keys)], held, moved)
 
 
 def _visibility(bins: Histogram, recipe: Recipe, *, full: bool) -> U8Array:
     """Of each bin. Where the picture decides on k, its smooth areas have a worst spot as well."""
+    tuning = recipe.tuning
+    # The judge passes over a stray pixel or two, so they are seldom worth an entry.
+    shares = np.interp(bins.counts, (1, tuning.rare_pixels), (tuning.rare_visibility, 1))
+    visibility = scaled(bins.visibility, shares)
     if full or not recipe.auto:
-        return bins.visibility
+        return visibility
+    # A bin's mean weight says how smooth its surroundings are, if it has enough pixels to tell.
     smoothness = bins.weights / bins.counts * (bins.counts >= _LEAST_SMOOTH_PIXELS)
-    smooth = np.minimum(smoothness * recipe.tuning.smooth_visibility, 254).astype(np.uint8) & 254
-    return np.asarray(np.maximum(bins.visibility, smooth) | bins.visibility & 1, np.uint8)
+    return raised_to(visibility, smoothness * tuning.smooth_visibility)
+
+
+class _Drawn(NamedTuple):
+    """The bins whose colours are held."""
+
+    colors: U8Array
+    visibility: U8Array
+    weights: F64Array
+
+
+def _missing(
+    drawn: _Drawn, keys: ColorKeys, limits: Limits, most: int, recipe: Recipe
+) -> ColorKeys:
+    """At most `most` new entries, for the drawn colours that `keys` leave beyond the `limits`."""
+    mapped = _nearest(drawn.colors, keys, recipe)
+    excess = excesses(drawn.colors, mapped, drawn.visibility, limits)
+    off = np.flatnonzero(excess > 1)
+    # The colours that matter most come first, and so become entries as they are.
+    urgency = np.sqrt(drawn.weights[off]) * np.square(excess[off])
+    off = off[np.argsort(-urgency, kind="stable")]
+    # A later one needs no entry of its own if an earlier one is near enough.
+    chosen = off[cover(drawn.colors[off], drawn.visibility[off], limits, most)]
+    return pack(drawn.colors[chosen])
 
 
 def hold_drawn(bins: Histogram, keys: ColorKeys, pins: ColorKeys, recipe: Recipe) -> ColorKeys:
@@ -76,39 +104,34 @@ def hold_drawn(bins: Histogram, keys: ColorKeys, pins: ColorKeys, recipe: Recipe
     """
     keys = distinct(pins, keys)
     visibility = _visibility(bins, recipe, full=len(keys) > _NEARLY_FULL * recipe.most)
-    drawn, visibility = bins.select(visibility > 0), visibility[visibility > 0]
-    if len(visibility) == 0:
+    if not visibility.any():
         return keys
-    colors = np.ascontiguousarray(np.rint(drawn.means), np.uint8)
+    held = bins.select(visibility > 0)
+    colors = np.ascontiguousarray(np.rint(held.means), np.uint8)
+    drawn = _Drawn(colors, visibility[visibility > 0], held.weights)
+
     leeway = recipe.leeway or 1
-    staying, replaceable = distinct(pins), int((len(keys) - len(pins)) * _MOST_REPLACED)
+    staying = distinct(pins)  # the entries that may neither move nor be replaced
+    replaceable = int((len(keys) - len(pins)) * _MOST_REPLACED)
+    # New entries draw colours away from old ones, so each round looks at all of them again.
     for done in range(_ROUNDS):
-        if len(keys) == recipe.most:  # now each entry costs another, so only inks are worth one
-            leeway = max(leeway, SOUND)
-        limits = limits_for(recipe.tuning, leeway, _MARGIN)
-        excess = excesses(colors, _nearest(colors, keys, recipe), visibility, limits)
-        off, room = np.flatnonzero(excess > 1), recipe.most - len(keys)
-        if len(off) == 0 or room + replaceable <= 0:
+        room = recipe.most - len(keys)
+        if room + replaceable <= 0:
             break
-        # The colours that matter most come first, and so become entries as they are.
-        off = off[np.argsort(-np.sqrt(drawn.weights[off]) * np.square(excess[off]), kind="stable")]
-        added = pack(
-            colors[
-                off[
-                    cover(
-                        colors[off], visibility[off], limits, room or min(replaceable, _AT_A_TIME)
-                    )
-                ]
-            ]
-        )
+        if room == 0:  # now each entry costs another, so only inks are worth one
+            leeway = max(leeway, INK_LEEWAY)
+        limits = limits_for(recipe.tuning, leeway, _MARGIN)
+        added = _missing(drawn, keys, limits, room or min(replaceable, _AT_A_TIME), recipe)
+        if len(added) == 0:
+            break
         keys = distinct(keys, added)
         if done == 0 and len(keys) < recipe.most:
+            # While there is room to make up for it, all may settle once, which lowers the error.
             keys = _settled(bins, keys, staying, recipe)
             continue
         staying = distinct(staying, added)
-        if (surplus := len(keys) - recipe.most) > 0:
-            keys, replaceable = (
-                _without_cheapest(bins, keys, staying, surplus, recipe),
-                replaceable - surplus,
-            )
+        surplus = len(keys) - recipe.most
+        if surplus > 0:
+            keys = _without_cheapest(bins, keys, staying, surplus, recipe)
+            replaceable -= surplus
     return keys

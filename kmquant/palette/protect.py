@@ -1,14 +1,14 @@
-"""What least squares gives away but people notice: small accents, and exact flat colours."""
+"""What least squares gives away but people notice: rare hues, accents, and exact flat colours."""
 
 import numpy as np
 
 from kmquant.analysis.flats import FlatAreas
-from kmquant.analysis.histogram import Histogram
+from kmquant.analysis.histogram import Histogram, are_opaque
 from kmquant.clustering.lloyd import relax
-from kmquant.clustering.points import Points, squared_distances
-from kmquant.clustering.search import remove_cheapest
+from kmquant.clustering.points import KernelPoints, Points, squared_distances
+from kmquant.clustering.search import local_search, remove_cheapest
 from kmquant.color.space import RGB, Space
-from kmquant.model import OPAQUE, ColorKeys, F64Array, unpack
+from kmquant.model import ColorKeys, F64Array, unpack
 from kmquant.recipe import Recipe
 
 _ACCENT_DISTANCE = 40  # from its entry, in RGB
@@ -18,6 +18,23 @@ _ENTRIES_PER_ACCENT = 8
 #: Where accents raise the error by more than this factor, the entries they take were needed more.
 _MOST_ACCENT_COST = 1.25
 _DOMINANT_SHARE = 0.2
+#: A colour counts double once its squared error of hue is this many times the palette's error.
+_STRAY_HUE = 10
+
+
+def favor_stray_hues(points: Points, centres: F64Array, pinned: int, recipe: Recipe) -> F64Array:
+    """As many centres, with some moved to the perceptual `points` whose hue was served worst.
+
+    Least squares weighs a colour by its area, so it gives green eyes the olive of their
+    surroundings. A dither repays an error of lightness, but cannot mix a hue that lies outside the
+    palette. So the search goes on for a round, with weights that rise steeply with that error.
+    """
+    found = points.assign(centres)
+    _, red_green, blue_yellow = (points.coordinates - centres[found.labels]).T
+    usual = found.error / points.weights.sum() + recipe.tuning.invisible_error
+    strayed = (np.square(red_green) + np.square(blue_yellow)) / (_STRAY_HUE * usual)
+    favored = KernelPoints(points.coordinates, points.weights * (1 + np.square(strayed)))
+    return local_search(favored, centres, rounds=1, steps=2, pinned=pinned)
 
 
 def _find_accents(
@@ -32,12 +49,8 @@ def _find_accents(
     errors = np.square(colors.T - entries).sum(axis=0)
     mean_error = (errors * bins.counts).sum() / bins.counts.sum()
     far = errors > max(_ACCENT_DISTANCE**2, _ACCENT_DEVIATIONS**2 * mean_error)
-    strays, places, sizes, errors = (
-        colors[far],
-        points.coordinates[far],
-        bins.counts[far],
-        errors[far],
-    )
+    strays, places = colors[far], points.coordinates[far]
+    sizes, errors = bins.counts[far], errors[far]
     accents: list[F64Array] = []
     for _ in range(8 * most):
         if len(accents) == most or not sizes.any():
@@ -71,9 +84,8 @@ def rescue_accents(
     for count in (len(accents), *((1,) if len(accents) > 1 else ())):
         held = np.concatenate([centres[:pinned], accents[:count], free[lone]])
         grown = np.concatenate([held, free[~lone]])
-        kept = relax(
-            points, remove_cheapest(points, grown, max(count - spare, 0), len(held)), 3, len(held)
-        )
+        trimmed = remove_cheapest(points, grown, max(count - spare, 0), len(held))
+        kept = relax(points, trimmed, 3, len(held))
         # Translucent bins are judged apart, and their error says little about the picture's.
         if not bins.opaque.any() or points.assign(kept).error <= _MOST_ACCENT_COST * found.error:
             return kept
@@ -89,10 +101,9 @@ def snap_to_flats(
     """
     entries, keys = space.points(unpack(keys)), keys.copy()
     free = np.arange(len(keys)) >= pinned
-    for key, area, point in zip(
-        flats.keys, flats.areas, space.points(unpack(flats.keys)), strict=True
-    ):
+    places, opaque = space.points(unpack(flats.keys)), are_opaque(flats.keys)
+    for key, area, point, is_opaque in zip(flats.keys, flats.areas, places, opaque, strict=True):
         entry = squared_distances(entries, point).argmin()
-        if key >> 24 == OPAQUE and free[entry] and area >= _DOMINANT_SHARE * counts[entry]:
+        if is_opaque and free[entry] and area >= _DOMINANT_SHARE * counts[entry]:
             keys[entry], free[entry] = key, False
     return keys

@@ -1,138 +1,188 @@
-"""The judge: holds candidates to their source, and picks the one that the user asked for."""
+"""The judge: holds candidates to the goal, picks the winner, and can say why."""
 
+import math
 from collections.abc import Iterable, Iterator
+from typing import TypeVar, cast
 
-from kmquant.analysis.drawn import SOUND, limits
-from kmquant.color.profiles import in_srgb
-from kmquant.errors import KmquantError, TargetError
+from kmquant.analysis.drawn import INK_LEEWAY
+from kmquant.analysis.drawn_tiles import is_mostly_photo
+from kmquant.errors import TargetError
 from kmquant.lazy import lazy
-from kmquant.metrics.verdict import Reference, spot_error
-from kmquant.model import Picture
 from kmquant.pipeline.candidates import Candidate
+from kmquant.pipeline.goal import LEEWAY_FOR_SIZE
 from kmquant.pipeline.renderer import Renderer
-from kmquant.pipeline.scoring import in_batches
+from kmquant.pipeline.scoring import Scores
 
-#: To meet a size, drawn things may move three times as far. Beyond that, inks would merge.
-LEEWAY_FOR_SIZE = 3 * SOUND
-#: A source is kept ready for scoring, from one candidate to the next, up to this many pixels.
-_READY_PIXELS = 3_000_000
+C = TypeVar("C", bound=Candidate)
+_SPOT_FAULT = "text, a line or a patch would change colour"
 
 
 class Judge:
-    """Weighs the candidates of one renderer.
+    """Weighs the candidates for one source, each against the best so far.
 
     A score is a mean, which hides a small thing gone wrong. So a candidate must also hold its
     worst spot: text, lines and flat areas stay within their tolerance of their colour.
     """
 
-    def __init__(self, renderer: Renderer) -> None:
-        self._renderer, self._plan = renderer, renderer.plan
-        settings = self._plan.settings
-        wanted = [value for value in (settings.quality, self._plan.floor) if value is not None]
-        #: The least score that passes, if any is asked for.
-        self.quality = max(wanted, default=None)
-        self._scores: dict[Candidate, float] = {}
-        self._spots: dict[Candidate, float] = {}
-        self._references: dict[int, Reference] = {}
+    def __init__(self, renderer: Renderer, *, logged: bool = False) -> None:
+        self._renderer, self._goal = renderer, renderer.plan.goal
+        self.scores = Scores(renderer, remember=logged)
+        self.leader: Candidate | None = None
+        #: For each other candidate that was offered, its fault or the candidate that beat it.
+        self.verdicts: dict[Candidate, str | Candidate] = {}
 
-    @lazy
-    def has_drawing(self) -> bool:
-        """Whether there is any worst spot to hold."""
-        return any(analysis.visibility is not None for analysis in self._renderer.analyses)
-
-    def _reference(self, number: int, source: Picture) -> Reference:
-        if reference := self._references.get(number):
-            return reference
-        try:
-            reference = Reference(in_srgb(source).frames)
-        except KmquantError as error:
-            raise TargetError("quality cannot be measured in HDR or unusual colour") from error
-        if number == 0 or (number + 1) * source.frames[..., 0].size <= _READY_PIXELS:
-            self._references[number] = reference
-        return reference
-
-    def _pairs(self, candidate: Candidate) -> Iterator[tuple[Picture, Picture]]:
-        """Each frame of the source and of the candidate. A whole pass also finds its worst spot."""
-        worst, allowed = 0.0, limits(self._plan.settings.tuning, SOUND)
-        for analysis, image in zip(self._renderer.analyses, candidate.images, strict=True):
-            picture, visibility, shown = analysis.picture, analysis.visibility, image.shown()
-            if visibility is not None and candidate not in self._spots:
-                source = (picture if image.tags == picture.tags else in_srgb(picture)).frames
-                worst = max(worst, spot_error(source[0], shown.frames[0], visibility, allowed))
-            yield picture, shown
-        self._spots.setdefault(candidate, worst)
-
-    def score(self, candidate: Candidate) -> float:
-        """The candidate's worst SSIMULACRA2 score, over all frames and grounds."""
-        if candidate.request.measures.error == 0:
-            return 100.0
-        if candidate not in self._scores:
-            self._scores[candidate] = min(
-                self._reference(number, source).score(in_srgb(result).frames)
-                for number, source, result in in_batches(self._pairs(candidate))
-            )
-        return self._scores[candidate]
-
-    def spot(self, candidate: Candidate) -> float:
-        """The most that anything drawn has changed colour, in multiples of its tolerance."""
-        if candidate not in self._spots and self.has_drawing:
-            for _ in self._pairs(candidate):
-                pass
-        return self._spots.get(candidate, 0)
+    def strain(self, candidate: Candidate, leeway: float | None = None) -> float:
+        """The worst spot, in multiples of what the plan's leeway, or the one given, allows."""
+        recipe = self._renderer.plan.recipe
+        leeway = leeway or recipe.leeway
+        if not leeway or recipe.settings.palette or recipe.dither.speckles:
+            return 0  # the user has asked for other colours, or for speckles
+        return self.scores.spot(candidate) / max(leeway / INK_LEEWAY, 1)
 
     def holds(self, candidate: Candidate, leeway: float | None = None) -> bool:
-        """Whether the worst spot is within the plan's leeway, or the one given."""
-        plan, settings = self._plan, self._plan.settings
-        leeway = leeway or plan.recipe.leeway
-        if not leeway or settings.palette or settings.dither in ("diffusion", "ordered"):
-            return True  # the user has asked for other colours, or for speckles
-        if self.spot(candidate) <= max(leeway / SOUND, 1):
+        """Whether the worst spot is within that leeway."""
+        if self.strain(candidate, leeway) <= 1:
             return True
-        # Where even all the colours allowed cannot hold it, as close as they come is enough,
-        # unless the source itself can be had instead.
-        has_fallback = plan.for_source and settings.k is None and not settings.has_target
-        return not has_fallback and self.spot(candidate) <= self.spot(self._renderer.plain)
+        # Where even all the colours allowed cannot hold it, as close as they come is enough.
+        spot = self.scores.spot
+        return not self._goal.unasked and spot(candidate) <= spot(self._renderer.as_set)
 
-    def passes(self, candidate: Candidate) -> bool:
-        """Whether the candidate reaches the quality, and holds its worst spot."""
-        return self.quality is None or (
-            self.holds(candidate) and self.score(candidate) >= self.quality
-        )
+    @lazy
+    def guards_inks(self) -> bool:
+        """Whether a budget is missed sooner than let drawn things go past `LEEWAY_FOR_SIZE`.
 
-    def _fitting(self, offered: list[Candidate], budget: int) -> Candidate:
-        for leeway in (None, LEEWAY_FOR_SIZE):
-            for one in offered:
-                if len(one.data) <= budget and self.holds(one, leeway):
-                    return one
-        sound = [one for one in offered if self.holds(one, LEEWAY_FOR_SIZE)] or offered
-        least = min(len(one.data) for one in sound)
-        what = "size that keeps its colours apart" if self.has_drawing else "size"
-        raise TargetError(
-            f"nothing fits in {budget:,} bytes; the smallest {what} is {least:,} bytes"
-        )
-
-    def pick(self, candidates: Iterable[Candidate]) -> Candidate:
-        """The winner among candidates that come best-looking first.
-
-        For a size it is the first that fits, and otherwise the smallest that passes. Raises
-        `TargetError` if there is none.
+        In a photo it is not. Its clipped shadows and highlights pass for a ground, and their
+        edges for lines in far more colours than a small file can hold.
         """
-        offered, budget = [*candidates], self._plan.settings.max_bytes
-        if budget is not None:
-            offered = [self._fitting(offered, budget)]
-        if self.quality is None:
-            return offered[0]
-        if budget is None:
-            passing = [one for one in offered if self.passes(one)]
+        renderer = self._renderer
+        return renderer.plan.animated or not is_mostly_photo(next(iter(renderer.analyses)).pixels)
+
+    def _is_sound(self, candidate: Candidate) -> bool:
+        """Whether the worst spot is within the most leeway that the goal can give."""
+        if self._goal.budget is None:
+            return self.holds(candidate)
+        return self.holds(candidate, LEEWAY_FOR_SIZE) or not self.guards_inks
+
+    def fault(self, candidate: Candidate) -> str | None:
+        """How the candidate misses the goal, if it does. The cheapest tests come first."""
+        goal = self._goal
+        if goal.aim == "exact" and not candidate.lossless:
+            return "it changes samples"
+        if goal.budget is not None and len(candidate.data) > goal.budget:
+            return f"it is over {goal.budget:,} bytes"
+        if goal.score is None and (goal.budget is None or self._renderer.plan.animated):
+            return None  # under a budget, a sample of the frames has had its spots checked
+        return self.flaw(candidate)
+
+    def flaw(self, candidate: Candidate) -> str | None:
+        """How the candidate's looks miss the goal, if they do."""
+        goal = self._goal
+        if not self._is_sound(candidate):
+            return _SPOT_FAULT
+        if goal.score is not None and self.scores.of(candidate) < goal.score:
+            return f"it scores under {goal.score:g}"
+        return None
+
+    def _is_smaller(self, challenger: Candidate, leader: Candidate) -> bool:
+        """Whether it is smaller, given its head start. A file that cannot be is not encoded."""
+        share = 1 - challenger.head_start
+        if challenger.is_made:
+            size = len(challenger.data)
+            is_twin = not leader.is_over(size) and leader.data == challenger.data
+            return leader.is_over(size * share) and not is_twin
+        # One that is not made yet is asked, since it may be able to tell from an estimate.
+        return not challenger.is_over(math.ceil(len(leader.data) / share) - 1)
+
+    def _beats(self, challenger: Candidate, leader: Candidate) -> bool:
+        if self._goal.aim == "best fit" and not challenger.lossless:
+            # These come best-looking first, so a later one can only win by keeping its inks.
+            return not self.holds(leader) and self.holds(challenger)
+        return self._is_smaller(challenger, leader)
+
+    def _consider(self, candidate: Candidate) -> None:
+        leader = self.leader
+        if leader is not None and not self._beats(candidate, leader):
+            self.verdicts[candidate] = leader
+        elif fault := self.fault(candidate):
+            self.verdicts[candidate] = fault
         else:
-            passing = [one for one in offered if self.score(one) >= self.quality]
-        if not passing:
-            most = max(map(self.score, offered))
-            why = (
-                "text or lines would change colour"
-                if most >= self.quality
-                else f"the best score is {most:.2f}"
-            )
-            raise TargetError(f"quality {self.quality:g} is out of reach; {why}")
-        best = min(passing, key=lambda one: len(one.data)) if len(passing) > 1 else passing[0]
-        return best.scored(self.score(best))
+            self.leader = candidate
+            if leader is not None:
+                self.verdicts[leader] = candidate
+
+    def pick(self, candidates: Iterable[C]) -> C:
+        """The winner, with its score in its report. Raises `TargetError` if none meets the goal."""
+        for candidate in candidates:
+            if candidate is not self.leader:
+                self._consider(candidate)
+        if self.leader is None:
+            raise TargetError(self.shortfall())
+        if self._goal.score is None:
+            return cast(C, self.leader)
+        return cast(C, self.leader.scored(self.scores.of(self.leader)))
+
+    def why_no_result(self) -> str:
+        """Why the leader, which is the source, was not beaten."""
+        beaten = [one for one, verdict in self.verdicts.items() if verdict is self.leader]
+        if not self.verdicts:
+            return "there is nothing else to do to it"
+        if not beaten or self.leader is None:
+            return self.shortfall()
+        result, size = beaten[0], len(self.leader.data)
+        if result.is_over(size):
+            return "the result would be larger"
+        if len(result.data) >= size:
+            return f"the result would not be smaller ({len(result.data):,} bytes)"
+        return (
+            f"the result would save under {self.leader.head_start:.0%} ({len(result.data):,} bytes)"
+        )
+
+    def shortfall(self) -> str:
+        """Why none of the candidates so far would do."""
+        goal, tried = self._goal, list(self.verdicts)
+        if goal.aim == "exact":
+            name = self._renderer.plan.format.name
+            return f"an indexed .{name} cannot hold this picture without loss"
+        if not tried:
+            return "no result can stand in for it"
+        limit = ""
+        if goal.budget is not None:
+            sound = [one for one in tried if self._is_sound(one)] or tried
+            least = min(len(one.data) for one in sound)
+            if least > goal.budget or goal.score is None:
+                has_inks = self.scores.has_drawing and self.guards_inks
+                what = "size that keeps its colours apart" if has_inks else "size"
+                return (
+                    f"nothing fits in {goal.budget:,} bytes; the smallest {what} is {least:,} bytes"
+                )
+            tried = [one for one in sound if len(one.data) <= goal.budget]
+            limit = f" in {goal.budget:,} bytes"
+        assert goal.score is not None
+        best = max(map(self.scores.of, tried))
+        why = f"the best score is {best:.2f}"
+        if best >= goal.score:
+            why = _SPOT_FAULT
+        return f"quality {goal.score:g} is out of reach{limit}; {why}"
+
+    def _why(self, one: Candidate) -> str:
+        is_for_size, winner = self._goal.aim == "best fit", self.verdicts.get(one)
+        if one is self.leader:
+            if not self.verdicts:
+                return "won, as the first to meet the goal"
+            return f"won, as the {'best that fits' if is_for_size else 'smallest worth having'}"
+        if not isinstance(winner, Candidate):
+            return f"lost: {winner or self.fault(one) or 'the search came closer to the goal'}"
+        if is_for_size and not winner.lossless:
+            return f"lost: {winner.name} looks better, and fits"
+        if len(one.data) < len(winner.data):
+            return f"lost: it saves under {winner.head_start:.0%} on {winner.name}"
+        return f"lost: it is no smaller than {winner.name}"
+
+    def log(self) -> Iterator[str]:
+        """A line for each candidate. This encodes and scores those that were ruled out without."""
+        for one in dict.fromkeys(filter(None, [*self.scores.known, *self.verdicts, self.leader])):
+            try:
+                score = f"score {self.scores.of(one):.1f}"
+            except TargetError:
+                score = "no score"
+            yield f"{one.name}: {len(one.data):,} bytes, {score}; {self._why(one)}"

@@ -3,19 +3,24 @@
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from kmquant.analysis.drawn import SOUND
-from kmquant.errors import KmquantError
+from kmquant.errors import KmquantError, UsageError
 from kmquant.formats.header import SEQUENCE, Header
 from kmquant.formats.registry import FORMATS, Format
 from kmquant.formats.writing import Original
 from kmquant.model import OPAQUE
 from kmquant.palette.entries import Palette
+from kmquant.pipeline.goal import Fallback, Goal, goal_for
 from kmquant.recipe import Recipe
-from kmquant.settings import DEFAULT_FLOOR, Settings
+from kmquant.settings import PICTURE_EDITS, SPEED_ADVICE, TIME_EDITS, Settings
 
 #: Which pixels become opaque, while the rest become transparent: none (alpha is kept), those at
 #: least half opaque, those visible at all, or those over half as opaque as the most opaque.
 AlphaCut = Literal["none", "half", "visible", "strong"]
+
+
+def _names_entries(settings: Settings) -> bool:
+    """Whether the settings say what some entries of the palette are to be."""
+    return bool(settings.palette or settings.keep or settings.bits or settings.transparent)
 
 
 class Plan(NamedTuple):
@@ -25,10 +30,9 @@ class Plan(NamedTuple):
     header: Header
     format: Format
     recipe: Recipe  # what the settings ask for; a search may try others around it
+    goal: Goal
     srgb: bool  # whether the picture is converted to sRGB before it is quantized
     alpha_cut: AlphaCut
-    floor: float | None = None  # the least score that a lossy result may have
-    for_source: bool = False  # the result stands in for its source, where nobody will look at it
     shared: Palette | None = None  # designed for several pictures together
     original: Original | None = None  # the file that the result will replace
     by_scenes: bool = False  # whether each scene of an animation gets a palette of its own
@@ -37,6 +41,14 @@ class Plan(NamedTuple):
     def animated(self) -> bool:
         return self.header.frames > 1
 
+    @property
+    def allows_truecolor(self) -> bool:
+        """Whether a score may be reached without a palette: nothing asks for one, or needs one."""
+        settings = self.settings
+        wants_palette = self.goal.indexed or _names_entries(settings)
+        is_possible = self.format.truecolor and not self.animated and self.shared is None
+        return is_possible and self.goal.score is not None and not wants_palette
+
 
 def require_still(frames: int, what: str) -> None:
     """Refuse more than one frame, since `what` cannot hold them."""
@@ -44,9 +56,9 @@ def require_still(frames: int, what: str) -> None:
         raise KmquantError(f"{what} cannot hold an animation; --first-frame takes a still")
 
 
-def _leeway(quality: float | None) -> float:
-    """How far drawn things may change colour at this quality: more, below 70."""
-    return SOUND if quality is None else SOUND * (1 + max(70 - quality, 0) / 40)
+def is_still(header: Header, settings: Settings) -> bool:
+    """Whether the source is a still, and not one frame that the settings take from several."""
+    return header.frames == 1 and not (settings.first_frame or settings.is_trimmed)
 
 
 def make_plan(
@@ -56,42 +68,44 @@ def make_plan(
     *,
     shared: Palette | None = None,
     srgb: bool = False,
-    for_source: bool = False,
+    fallback: Fallback = "none",
 ) -> Plan:
     """The plan for writing the picture with this `header` as `format`.
 
     With `shared`, the picture is mapped to that palette. `srgb` insists on sRGB colours, as they
     are anyway wherever a user names colours or pictures share them.
-    `for_source` sets a floor, unless the settings say what the user wants.
     """
     if not format.animation:
         require_still(header.frames, f".{format.name}")
+    if settings.speed and is_still(header, settings):
+        raise UsageError(f"it is a still: {SPEED_ADVICE}")
     given_alphas = {alpha for *_, alpha in settings.palette}
-    binary = format.alpha == "binary" or (given_alphas and given_alphas <= {0, OPAQUE})
-    floor, recipe = settings.min_quality, Recipe.of(settings, format.coder)
-    if floor is None and for_source and settings.k is None and not settings.has_target:
-        floor = DEFAULT_FLOOR
-    if settings.has_target or (floor is not None and not recipe.auto):
-        recipe = recipe._replace(leeway=_leeway(settings.quality if floor is None else floor))
+    has_hard_edges = given_alphas <= {0, OPAQUE} if given_alphas else settings.bits is not None
+    binary = format.alpha == "binary" or has_hard_edges
+    goal, recipe = goal_for(settings, fallback), Recipe.of(settings, format.coder)
+    # A recipe that picks its own k is visually lossless, and a floor does not loosen that.
+    if goal.leeway and not (recipe.auto and goal.aim == "as set"):
+        recipe = recipe._replace(leeway=goal.leeway)
     srgb |= header.kind == SEQUENCE  # each of its files may have tags of its own
+    names_colors = _names_entries(settings) or settings.background is not None
     return Plan(
         settings,
         header,
         format,
         recipe,
-        srgb=srgb or bool(settings.palette or settings.keep or settings.bits) or shared is not None,
+        goal,
+        srgb=srgb or names_colors or shared is not None,
         alpha_cut="half" if binary else "none",
-        floor=floor,
-        for_source=for_source,
         shared=shared,
         by_scenes=bool(header.frames > 1 and format.animation and format.animation.scenes),
     )
 
 
 def plan_rewrite(settings: Settings, header: Header, original: Original) -> Plan:
-    """The plan for replacing a PNG or GIF, which keeps its format and whatever tags it has."""
-    format = FORMATS[header.kind.lower()]._replace(color_tags=True)
-    return make_plan(settings, header, format, for_source=True)._replace(original=original)
+    """The plan for replacing a file, which keeps its format and whatever tags it has."""
+    # A kind that we do not write can only be stripped, and then the format plays no part.
+    format = FORMATS.get(header.kind.lower(), FORMATS["png"])._replace(color_tags=True)
+    return make_plan(settings, header, format, fallback="left alone")._replace(original=original)
 
 
 def plan_view(settings: Settings, header: Header, alpha_cut: AlphaCut = "none") -> Plan:
@@ -103,3 +117,8 @@ def with_settings(plan: Plan, **changes: object) -> Plan:
     """The plan with other settings for the stages that follow preparation."""
     settings = replace(plan.settings, **changes)  # type: ignore[arg-type]
     return plan._replace(settings=settings, recipe=Recipe.of(settings, plan.format.coder))
+
+
+def for_prepared(plan: Plan, **changes: object) -> Plan:
+    """The plan for pictures that have been prepared already, and so are not edited again."""
+    return with_settings(plan, **dict.fromkeys(PICTURE_EDITS + TIME_EDITS) | changes)

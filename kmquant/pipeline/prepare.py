@@ -6,12 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from kmquant.color.profiles import in_srgb, to_srgb
-from kmquant.formats.header import VIDEOS, check_size
+from kmquant.formats.header import ARRAY, SEQUENCE, VIDEOS, check_size
 from kmquant.formats.registry import Format
 from kmquant.model import OPAQUE, IndexedImage, Picture, U8Array
 from kmquant.pipeline.plan import AlphaCut, Plan
+from kmquant.settings import Color, Settings
 
 _ALPHA_CUT = "alpha was cut at half"
+_ON_WHITE = "the format has no alpha, so the picture was laid on white"
+_WHITE = 255, 255, 255, OPAQUE
 
 
 def _cut_alpha(rgba: U8Array, rule: AlphaCut) -> tuple[U8Array, tuple[str, ...]]:
@@ -28,49 +31,78 @@ def _cut_alpha(rgba: U8Array, rule: AlphaCut) -> tuple[U8Array, tuple[str, ...]]
     return result, (_ALPHA_CUT,)
 
 
-def _on_white(picture: Picture) -> Picture:
-    """The picture as it shows on a white page, for a format with no alpha."""
-    shortfall = (255 - picture.frames[..., :3]) * picture.frames[..., 3:].astype(np.uint16)
-    frames = (255 - (shortfall + 127) // 255).astype(np.uint8)
-    note = "the format has no alpha, so the picture was laid on white"
-    return replace(picture, frames=frames, notes=(*picture.notes, note))
+def _laid_on(picture: Picture, ground: Color) -> Picture:
+    """The picture as it shows on a page of that colour."""
+    alpha = picture.frames[..., 3:].astype(np.uint16)
+    mixed = picture.frames[..., :3] * alpha + np.array(ground[:3], np.uint16) * (OPAQUE - alpha)
+    return replace(picture, frames=((mixed + OPAQUE // 2) // OPAQUE).astype(np.uint8))
+
+
+def _keyed(picture: Picture, settings: Settings) -> Picture:
+    """The picture, in which pixels of exactly the key's colour are transparent."""
+    frames, key = picture.frames, settings.transparent
+    if key is None:
+        return picture
+    alpha = frames[..., 3] if picture.has_alpha else np.uint8(OPAQUE)
+    if settings.palette and not alpha.all():
+        return picture  # the entry is for the transparency that it has, and outlines may share it
+    is_kept = (frames[..., :3] != np.array(key[:3], np.uint8)).any(axis=-1)
+    if is_kept.all():
+        return picture
+    keyed = np.concatenate([frames[..., :3], (alpha * is_kept)[..., None]], axis=-1)
+    return replace(picture, frames=keyed)
 
 
 def prepare(picture: Picture, plan: Plan) -> Picture:
     """The picture that is quantized, and that errors are measured against."""
-    if plan.settings.resize:
-        from kmquant.pipeline.resizing import resized
+    settings = plan.settings
+    picture = _keyed(picture, settings)  # first, while the key's colour is exact and unmixed
+    if settings.crop or settings.resize or settings.fit or settings.fill:
+        from kmquant.pipeline.resizing import reshaped
 
-        picture = resized(picture, plan.settings)
+        picture = reshaped(picture, settings)
     if plan.srgb:
         picture = in_srgb(picture)
-    is_keyed = any(alpha == 0 for *_, alpha in plan.settings.palette) or plan.shared is not None
+    if picture.has_alpha and settings.background:
+        picture = _laid_on(picture, settings.background)
+    is_keyed = settings.transparent or any(alpha == 0 for *_, alpha in settings.palette)
     if picture.has_alpha and not plan.format.stores_alpha and not is_keyed:
-        picture = _on_white(picture)
+        picture = replace(_laid_on(picture, _WHITE), notes=(*picture.notes, _ON_WHITE))
     frames, notes = _cut_alpha(picture.frames, plan.alpha_cut)
     return replace(picture, frames=frames, notes=picture.notes + notes) if notes else picture
 
 
-def _retimed(source: Iterable[Picture], plan: Plan) -> Iterable[Picture]:
-    """An animation at the rate that was asked for, with no delay that browsers would slow down."""
-    fps, motion = plan.settings.fps, plan.format.animation
+def retimed(source: Iterable[Picture], plan: Plan) -> Iterable[Picture]:
+    """An animation timed as was asked for, with no delay that browsers would slow down."""
+    settings, header, motion = plan.settings, plan.header, plan.format.animation
     if not (plan.animated and motion):
         return source
     from kmquant.pipeline import timing
 
-    if fps is not None:
-        source = timing.at_rate(source, fps)
-    if motion.coarse or fps is not None or plan.header.kind in VIDEOS:
+    if settings.is_trimmed:
+        source = timing.cut_to_length(source, header.starts_at, settings.start, settings.end)
+    if settings.speed:
+        source = timing.at_speed(source, settings.speed)
+    if settings.fps and header.kind not in (SEQUENCE, ARRAY):  # whose own rate it is
+        source = timing.at_rate(source, settings.fps)
+    if settings.pause:
+        source = timing.pausing(source, settings.pause)
+    if settings.plays is not None:
+        source = timing.looping(source, settings.plays)
+    has_new_delays = settings.is_trimmed or settings.speed or settings.fps
+    if motion.coarse or has_new_delays or header.kind in VIDEOS:
         source = timing.in_ticks(source, motion.ticks, motion.least_ticks)
     return source
 
 
 def prepared(source: Iterable[Picture], plan: Plan) -> Iterator[tuple[Picture, Picture]]:
     """Each frame of `source` that the result will have, before and after `prepare`."""
-    for count, frame in enumerate(_retimed(source, plan), 1):
+    # If no frame is to be left out, the first shows whether the result will be too large.
+    foreseen = 1 if plan.settings.fps or plan.settings.speed else plan.header.frames
+    for count, frame in enumerate(retimed(source, plan), 1):
         picture = prepare(frame, plan)
         _, height, width, _ = picture.frames.shape
-        check_size(width, height, count, plan.settings.max_pixels)
+        check_size(width, height, max(count, foreseen), plan.settings.max_pixels)
         yield frame, picture
 
 

@@ -1,8 +1,11 @@
 """Makes candidates of one source, a frame at a time."""
 
+import sys
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial, reduce
 from itertools import chain, repeat
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,11 +14,11 @@ from kmquant.formats import writing
 from kmquant.lazy import lazy
 from kmquant.metrics.report import Measures
 from kmquant.model import IndexedImage, Picture, U8Array, reindexed
-from kmquant.palette.entries import Palette, imposed
-from kmquant.pipeline.candidates import Animation, Candidate
+from kmquant.palette.entries import Palette
+from kmquant.pipeline.candidates import Animation, Indexed
 from kmquant.pipeline.plan import Plan
 from kmquant.pipeline.prepare import fitted, prepared
-from kmquant.pipeline.scenes import Scene, find_scenes
+from kmquant.pipeline.scenes import Scene, find_scenes, sharing_palettes
 from kmquant.pipeline.still import exact_image, palette_for, quantized
 from kmquant.recipe import Recipe
 from kmquant.replay import Replay
@@ -26,6 +29,14 @@ KEPT_PIXELS = 12_000_000
 
 def _pixels(image: Picture | IndexedImage) -> int:
     return int(image.frames.shape[1] * image.frames.shape[2])
+
+
+class _Stretch(NamedTuple):
+    """Some frames in a row that are made alike."""
+
+    frames: int
+    palette: Palette
+    recipe: Recipe
 
 
 class _Tally:
@@ -51,29 +62,34 @@ class Renderer:
 
     def __init__(self, source: Iterable[Picture], plan: Plan, input_bytes: int) -> None:
         """`source` yields the same frames on every pass, and its file has `input_bytes`."""
-        self.plan, self._source, self._input_bytes = plan, source, input_bytes
-        self._untouched, self._original = not plan.header.deep, plan.original
-        #: Each frame as it is quantized, and as errors are measured against.
-        self.analyses: Iterable[Analysis] = Replay(
-            self._analysed, lambda analysis: _pixels(analysis.picture), KEPT_PIXELS
-        )
-        if not plan.animated:
-            self.analyses = [*self.analyses]
+        self.plan, self.source, self._input_bytes = plan, source, input_bytes
+        self.is_untouched, self._original = not plan.header.deep, plan.original
+
+    @lazy
+    def analyses(self) -> Iterable[Analysis]:
+        """Each frame as it is quantized, and as errors are measured against."""
+        frames = Replay(self._analysed, lambda analysis: _pixels(analysis.picture), KEPT_PIXELS)
+        return frames if self.plan.animated else list(frames)
+
+    @lazy
+    def has_drawing(self) -> bool:
+        """Whether any frame has text, lines or panels."""
+        return any(analysis.visibility is not None for analysis in self.analyses)
 
     def _analysed(self) -> Iterator[Analysis]:
         original = self.plan.original
-        for source, picture in prepared(self._source, self.plan):
-            self._untouched &= picture.frames is source.frames
+        for source, picture in prepared(self.source, self.plan):
+            self.is_untouched &= picture.frames is source.frames
             self._original = original and original._replace(converted=picture.tags != source.tags)
             yield Analysis(picture, self.plan.recipe)
 
     @lazy
     def _fixed(self) -> Palette | None:
-        if not (given := self.plan.settings.palette):
+        if not self.plan.settings.palette:
             return self.plan.shared
-        bits = self.plan.settings.bits
-        palettes = (imposed(analysis.picture, given, bits) for analysis in self.analyses)
-        return max(palettes, key=lambda palette: len(palette.colors))
+        from kmquant.palette.given import imposed
+
+        return imposed(self.analyses, self.plan.recipe)
 
     @lazy
     def _scenes(self) -> list[Scene]:
@@ -86,32 +102,32 @@ class Renderer:
         return reduce(lambda whole, part: whole.joined(part, self.plan.recipe), parts)
 
     @lazy
-    def plain(self) -> Candidate:
+    def as_set(self) -> Indexed:
         """The candidate of the plan's own recipe."""
         return self.render(self.plan.recipe)
 
-    def _request(self, tally: _Tally) -> writing.Request:
-        return writing.Request(tally.measures, self.plan.settings.effort, self._original)
+    def request(self, measures: Measures | None = None) -> writing.Request:
+        """What a writer is told of a candidate with these measures."""
+        measures = measures or Measures(self._input_bytes, 0, 3)
+        settings = self.plan.settings
+        return writing.Request(measures, settings.effort, self._original, settings.bits)
 
-    def _still(self, recipe: Recipe, tally: _Tally) -> Candidate:
+    def _still(self, recipe: Recipe, tally: _Tally) -> Indexed:
         (analysis,), format = self.analyses, self.plan.format
         exact = None if self._fixed else exact_image(analysis.picture, recipe, format)
         image = exact or quantized(analysis, recipe, format, self._fixed)
         tally.add(analysis.picture, image)
-        lossless = tally.exact and self._untouched
-        return Candidate.of(image, format, self._request(tally), (*tally.notes,), lossless=lossless)
+        lossless = tally.exact and self.is_untouched
+        return Indexed.of(
+            image, format, self.request(tally.measures), (*tally.notes,), lossless=lossless
+        )
 
-    def _frames(
-        self, recipe: Recipe, palettes: list[Palette], tally: _Tally
-    ) -> Iterator[IndexedImage]:
-        """Each frame on the palette of its scene. Each is also added to `tally`."""
+    def _frames(self, stretches: list[_Stretch], tally: _Tally) -> Iterator[IndexedImage]:
+        """Each frame on the palette of its stretch. Each is also added to `tally`."""
         from kmquant.dither.screen import Screen
 
-        screens = (Screen(palette, recipe) for palette in palettes)
-        by_frame: Iterable[Screen] = (
-            repeat(next(screens))
-            if self._fixed
-            else chain.from_iterable(map(repeat, screens, [scene.frames for scene in self._scenes]))
+        by_frame = chain.from_iterable(
+            repeat(Screen(palette, recipe), frames) for frames, palette, recipe in stretches
         )
         for analysis, screen in zip(self.analyses, by_frame, strict=False):
             image = screen.show(analysis)
@@ -121,15 +137,19 @@ class Renderer:
             tally.exact &= np.array_equal(result.colors, image.colors)
             yield result
 
-    def _animation(self, recipe: Recipe, tally: _Tally) -> Candidate:
+    def _stretch(self, scene: Scene, recipe: Recipe) -> _Stretch:
+        return _Stretch(scene.frames, palette_for(scene.stats, recipe, self.plan.format), recipe)
+
+    def _stretches(self, recipe: Recipe) -> list[_Stretch]:
+        if self._fixed:
+            return [_Stretch(sys.maxsize, self._fixed, recipe)]
+        scenes = sharing_palettes(self._scenes, recipe.k, self.plan)
+        return [self._stretch(scene, recipe) for scene in scenes]
+
+    def _animation(self, stretches: list[_Stretch], tally: _Tally) -> Indexed:
         """The frames are encoded as they are made, so that one pass gives bytes and figures."""
         format = self.plan.format
-        palettes = (
-            [self._fixed]
-            if self._fixed
-            else [palette_for(scene.stats, recipe, format) for scene in self._scenes]
-        )
-        images = Replay(partial(self._frames, recipe, palettes, tally), _pixels, KEPT_PIXELS)
+        images = Replay(partial(self._frames, stretches, tally), _pixels, KEPT_PIXELS)
         rest, tables = iter(images), list[U8Array]()
         first = next(rest)
 
@@ -139,15 +159,33 @@ class Renderer:
                     tables.append(image.colors)
                 yield image
 
-        data = writing.encode_animation(noting_palettes(), format, self._request(tally))
+        data = writing.encode_animation(noting_palettes(), format, self.request(tally.measures))
         notes = (*tally.notes,)
         if len(tables) > 1:
             notes += (f"{len(tables)} scenes, each with its own palette",)
-        lossless = tally.exact and self._untouched and tally.frames == self.plan.header.frames
-        animation = Animation(images, tally.frames, tables, data)
-        return Candidate(first, format, self._request(tally), notes, lossless, animation)
+        lossless = tally.exact and self.is_untouched and tally.frames == self.plan.header.frames
+        animation = Animation(images, tally.frames, tables)
+        return Indexed(
+            first, format, self.request(tally.measures), notes, lossless, animation, packed=data
+        )
 
-    def render(self, recipe: Recipe) -> Candidate:
+    def render(self, recipe: Recipe) -> Indexed:
         """The source on the plan's fixed palette, or else on those designed by this recipe."""
-        make = self._animation if self.plan.animated else self._still
-        return make(recipe, _Tally(self._input_bytes))
+        tally = _Tally(self._input_bytes)
+        if self.plan.animated:
+            made = self._animation(self._stretches(recipe), tally)
+        else:
+            made = self._still(recipe, tally)
+        price = f" at bit price {recipe.rate_weight:.2g}" * (recipe.rate_weight != 1)
+        return replace(made, name=f"{len(made.colors)} colours{price}")
+
+    @property
+    def scene_lengths(self) -> list[int]:
+        """The frames in each scene that could have a recipe of its own."""
+        return [] if self._fixed else [scene.frames for scene in self._scenes]
+
+    def render_scenes(self, recipes: tuple[Recipe, ...]) -> Indexed:
+        """An animation with one recipe for each of the `scene_lengths`."""
+        stretches = list(map(self._stretch, self._scenes, recipes))
+        made = self._animation(stretches, _Tally(self._input_bytes))
+        return replace(made, name=f"up to {len(made.colors)} colours, by scene")

@@ -46,10 +46,18 @@ def find_scenes(analyses: Iterable[Analysis], plan: Plan) -> list[Scene]:
             bins = max(_ALL_BINS * scene.frames // plan.header.frames, _LEAST_BINS)
             histogram = scene.stats.histogram.coarsened(bins)
             scene = Scene(scene.frames, replace(scene.stats, histogram=histogram, animated=True))
-        if scenes and scenes[-1].stats.colors is not None:
-            both = _joined(scenes[-1], scene, plan)
-            if both.stats.colors is not None and len(both.stats.colors) <= plan.recipe.k:
-                scenes[-1] = both  # one palette holds every colour of both
-                continue
         scenes.append(scene)
     return scenes
+
+
+def sharing_palettes(scenes: list[Scene], k: int, plan: Plan) -> list[Scene]:
+    """The scenes, with neighbours joined wherever k entries hold every colour of both."""
+    joined: list[Scene] = []
+    for scene in scenes:
+        if joined and joined[-1].stats.colors is not None:
+            both = _joined(joined[-1], scene, plan)
+            if both.stats.colors is not None and len(both.stats.colors) <= k:
+                joined[-1] = both
+                continue
+        joined.append(scene)
+    return joined

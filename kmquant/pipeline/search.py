@@ -1,78 +1,46 @@
-"""Searches for the candidates that come closest to a quality or a size.
+"""Searches for the indexed candidates that come closest to the goal.
 
-Both walk one ladder of recipes, from small to good: k rises to its ceiling, and the dither trades
-ever less error for bytes.
+Each climbs a `ladder` of recipes. A search only offers candidates; the judge picks.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
+from itertools import accumulate, pairwise
 
-from kmquant.analysis.drawn import SOUND
+from kmquant.errors import TargetError
 from kmquant.palette.design import fewest_colors
-from kmquant.pipeline.candidates import Candidate
-from kmquant.pipeline.judge import LEEWAY_FOR_SIZE, Judge
+from kmquant.pipeline.candidates import Indexed
+from kmquant.pipeline.goal import LEEWAY_FOR_SIZE
+from kmquant.pipeline.judge import Judge
+from kmquant.pipeline.ladder import (
+    RATE_OCTAVES,
+    RATE_STEPS,
+    SIZE_SLOPE,
+    Rung,
+    cheaper_bits,
+    climb,
+    fewer_colors,
+    for_size,
+    nearest,
+    top_of,
+)
 from kmquant.pipeline.renderer import Renderer
 from kmquant.recipe import Recipe
-from kmquant.settings import FEW_COLORS
 
-_MOST_RATE_WEIGHT = 2.5
-_RATE_STEPS = 16
-_RATE_OCTAVES = 1.0  # a rate weight of 0 does about as much as this many doublings of k
-# Typical change in log(100 - score) and log(bytes) when k doubles; only the first guess uses them.
+# The typical change in log(100 - score) when k doubles; only the first guess uses it.
 _LOSS_SLOPE = 0.27
-_SIZE_SLOPE = 0.22
+_PHOTO_SCORE = 75  # typically, at 256 colours
 _QUALITY_MARGIN = 0.8
 _MISSED_SPOT = 3  # a candidate that fails its worst spot counts as scoring this much too little
 _SIZE_MARGIN = 0.97
-
-
-def _top(renderer: Renderer) -> Recipe:
-    """The plan's recipe with all the colours allowed, and no need to be visually lossless."""
-    recipe = renderer.plan.recipe
-    return recipe._replace(auto=False, leeway=max(recipe.leeway or 0, SOUND))
-
-
-def _ladder(renderer: Renderer, top: Recipe) -> tuple[list[Recipe], list[float], int]:
-    """The recipes, their heights in doublings of k, and which of them is `top`."""
-    ladder = [top._replace(k=k) for k in range(fewest_colors(renderer.stats, top), top.k)] + [top]
-    heights, plain = [math.log2(recipe.k) for recipe in ladder], len(ladder) - 1
-    if top.method == "priced":
-        # At the same score, dearer bits and more colours make a smaller file than fewer colours.
-        for rung, recipe in enumerate(ladder):
-            ladder[rung] = recipe._replace(rate_weight=min(top.k / recipe.k, _MOST_RATE_WEIGHT))
-            heights[rung] -= 0.8 * math.log2(ladder[rung].rate_weight)
-        for step in range(1, _RATE_STEPS + 1):
-            ladder.append(top._replace(rate_weight=1 - step / _RATE_STEPS))
-            heights.append(heights[plain] + _RATE_OCTAVES * step / _RATE_STEPS)
-    return ladder, heights, plain
-
-
-def _bracket(
-    heights: list[float],
-    start: int,
-    value: Callable[[int], float],
-    window: tuple[float, float],
-    slope: float,
-) -> None:
-    """Try rungs, by the secant method, until a rising `value` is in the window or cannot be."""
-    below, above, rung, aim = -1, len(heights), start, sum(window) / 2
-    previous = None
-    while True:
-        found = value(rung)
-        if window[0] <= found <= window[1]:
-            return
-        below, above = (rung, above) if found < window[0] else (below, rung)
-        if above - below == 1:
-            return
-        guess = heights[rung] + (aim - found) / slope
-        if previous is not None:
-            measured = (found - previous[1]) / (heights[rung] - previous[0])
-            guess = heights[rung] + (aim - found) / max(measured, slope / 8)
-        if below >= 0 and above < len(heights) and not heights[below] < guess < heights[above]:
-            guess = (heights[below] + heights[above]) / 2
-        previous = heights[rung], found
-        rung = min(range(below + 1, above), key=lambda other: abs(heights[other] - guess))
+_NEARLY_FULL = 0.9
+_MENDABLE_STRAIN = 1.15
+_WORTH_LEEWAY = 5  # points of score, for which drawn things may move further to meet a size
+_SCENE_ROUNDS = 3
+_LONGEST_DROP = 2  # doublings of k in one round: a score near 100 says little of how far to go
+_WORTH_A_ROUND = 3  # points of score that some scene has to spare
 
 
 def _rising(score: float) -> float:
@@ -80,93 +48,167 @@ def _rising(score: float) -> float:
     return -math.log(101 - min(score, 100))
 
 
-class _QualitySearch:
-    """Renders and judges each recipe once."""
+class _ScoreSearch:
+    """Looks for a score, and renders each recipe once."""
 
-    def __init__(self, renderer: Renderer, judge: Judge, quality: float) -> None:
-        self._judge, self._quality = judge, quality
+    def __init__(self, renderer: Renderer, judge: Judge, score: float) -> None:
+        self._judge, self._score = judge, score
         self.render = cache(renderer.render)
-        self.tried: list[Recipe] = []
 
-    def _attempt(self, recipe: Recipe) -> float:
-        self.tried.append(recipe)
+    def _measure(self, recipe: Recipe) -> float:
         candidate = self.render(recipe)
-        score = self._judge.score(candidate)
+        score = self._judge.scores.of(candidate)
         if not self._judge.holds(candidate):
-            score = min(score, self._quality - _MISSED_SPOT)
+            score = min(score, self._score - _MISSED_SPOT)
         return _rising(score)
 
-    def lowest_passing(
-        self, rungs: list[Recipe], heights: list[float], start: int
-    ) -> Recipe | None:
-        window = _rising(self._quality), _rising(self._quality + _QUALITY_MARGIN)
-        _bracket(heights, start, lambda rung: self._attempt(rungs[rung]), window, _LOSS_SLOPE)
-        tried = (recipe for recipe in rungs if recipe in self.tried)
-        return next((recipe for recipe in tried if self._judge.passes(self.render(recipe))), None)
-
-    def offer(self, *recipes: Recipe | None) -> list[Candidate]:
-        """The candidates of these recipes or, if the last is None, also all that were tried."""
-        others = self.tried if recipes[-1] is None else []
-        return [self.render(recipe) for recipe in (*recipes, *others) if recipe]
+    def finalists(self, ladder: list[Rung[Recipe]], start: int) -> list[Recipe]:
+        """The lowest rung that was found to pass or, if none was, all that were tried."""
+        window = _rising(self._score), _rising(self._score + _QUALITY_MARGIN)
+        tried = climb(ladder, start, self._measure, window, _LOSS_SLOPE)
+        passing = (recipe for recipe in tried if not self._judge.fault(self.render(recipe)))
+        lowest = next(passing, None)
+        return [lowest] if lowest else tried
 
 
-def above_floor(renderer: Renderer, judge: Judge, floor: float) -> list[Candidate]:
-    """The plan's own candidate if it passes, or else ones that spend more bytes to pass."""
-    if judge.passes(renderer.plain):
-        return [renderer.plain]
-    top, search = _top(renderer), _QualitySearch(renderer, judge, floor)
-    ladder, heights, plain = _ladder(renderer, top)
-    plain += not renderer.plan.recipe.auto or len(renderer.plain.colors) > 0.9 * top.k
-    if plain == len(ladder):
-        return [renderer.plain]
-    short = max(_rising(floor) - _rising(judge.score(renderer.plain)), 0) / _LOSS_SLOPE
-    start = min(int(short / _RATE_OCTAVES * _RATE_STEPS), len(ladder) - plain - 1)
-    return search.offer(search.lowest_passing(ladder[plain:], heights[plain:], start))
+def _above_floor(renderer: Renderer, judge: Judge, floor: float) -> Iterator[Indexed]:
+    """The plan's own candidate and, unless it passes, ones that spend more bytes to pass."""
+    yield renderer.as_set
+    if judge.leader:
+        return
+    top = top_of(renderer.plan.recipe)
+    ladder = cheaper_bits(top)
+    octaves_short = (_rising(floor) - _rising(judge.scores.of(renderer.as_set))) / _LOSS_SLOPE
+    if not renderer.plan.recipe.auto or len(renderer.as_set.colors) > _NEARLY_FULL * top.k:
+        del ladder[0]  # it would be the same candidate again
+        # Cheaper bits add little, and hardly mend a spot that lacks a colour.
+        is_far = octaves_short > RATE_OCTAVES or judge.strain(renderer.as_set) > _MENDABLE_STRAIN
+        if is_far and renderer.plan.allows_truecolor and renderer.plan.goal.unasked:
+            return
+    if ladder:
+        start = min(int(max(octaves_short, 0) / RATE_OCTAVES * RATE_STEPS), len(ladder) - 1)
+        search = _ScoreSearch(renderer, judge, floor)
+        yield from map(search.render, search.finalists(ladder, start))
 
 
-def near_quality(renderer: Renderer, judge: Judge, quality: float) -> list[Candidate]:
-    """The candidates that may be the smallest to score `quality`, best-looking first."""
-    top, search = _top(renderer), _QualitySearch(renderer, judge, quality)
-    ladder, heights, _ = _ladder(renderer, top)
-    first = 8 + (_rising(quality) - _rising(75)) / _LOSS_SLOPE  # a photo scores 75 at 256 colours
-    start = min(range(len(ladder)), key=lambda rung: abs(heights[rung] - first))
-    best = search.lowest_passing(ladder, heights, start)
-    surplus = judge.score(search.render(best)) - quality if best else 0
-    if best and top.method == "priced" and surplus > 2 * _QUALITY_MARGIN:
-        # One more colour can lift the score by several points. Spend the surplus on bytes.
-        weights = [best.rate_weight * (1 + step / 8) for step in range(4, -1, -1)]
-        finer = [best._replace(rate_weight=weight) for weight in weights]
-        best = search.lowest_passing(finer, [n / 8 for n in range(len(finer))], len(finer) - 1)
-    # Dither can make a few colours cost more than all of them.
-    every = renderer.stats.colors
-    offered = search.offer(top if every is not None and len(every) <= top.k else None, best)
-    # Where the worst spot decides, and not the score, the plan's own recipe may be the smallest.
-    if surplus > _MISSED_SPOT and not renderer.plan.animated:
-        return [renderer.plain, *offered]
-    return offered
+def _scene_scores(renderer: Renderer, judge: Judge, candidate: Indexed) -> list[float]:
+    """The score of each scene's worst frame. A frame that has scenes is a batch by itself."""
+    scores = judge.scores.by_batch(candidate)
+    return [
+        min(scores.get(frame, 100) for frame in range(start, end))
+        for start, end in pairwise(accumulate(renderer.scene_lengths, initial=0))
+    ]
 
 
-def near_size(renderer: Renderer, budget: int) -> list[Candidate]:
-    """Candidates on both sides of `budget` bytes, best-looking first.
+def _by_scene(
+    renderer: Renderer,
+    judge: Judge,
+    ladder: list[Rung[Recipe]],
+    start: int,
+    passed: Indexed,
+    score: float,
+) -> Iterator[Indexed]:
+    """Takes each scene down the ladder, from the rung of a candidate that has `passed`.
 
-    Only if none fits are drawn things given more leeway.
+    One recipe has to suit the hardest scene, and spends more than the score needs on the others.
     """
-    top = _top(renderer)
-    tried = _around_size(renderer, top, budget)
-    if all(len(one.data) > budget for one in tried) and renderer.stats.visible.visibility.any():
-        tried += _around_size(renderer, top._replace(leeway=LEEWAY_FOR_SIZE), budget)
-    return tried
+    scores = _scene_scores(renderer, judge, passed)
+    if max(scores) < score + _WORTH_A_ROUND:
+        return
+    render = cache(lambda rungs: renderer.render_scenes(tuple(ladder[n].choice for n in rungs)))
+    lowest = rungs = (start,) * len(scores)
+
+    def next_rung(rung: int, got: float, lowest_passed: int) -> int:
+        step = (_rising(score + _QUALITY_MARGIN) - _rising(got)) / _LOSS_SLOPE
+        height = ladder[rung].height + max(step, -_LONGEST_DROP)
+        return nearest(ladder, height, range(lowest_passed + 1))
+
+    for _ in range(_SCENE_ROUNDS):
+        rungs = tuple(map(next_rung, rungs, scores, lowest))
+        scores = _scene_scores(renderer, judge, render(rungs))
+        lowest = tuple(
+            rung if got >= score else low
+            for rung, got, low in zip(rungs, scores, lowest, strict=True)
+        )
+    yield render(lowest)
 
 
-def _around_size(renderer: Renderer, top: Recipe, budget: int) -> list[Candidate]:
-    ladder, heights, plain = _ladder(renderer, top)
-    ladder = [rung if rung.k > FEW_COLORS else rung._replace(perceptual=False) for rung in ladder]
-    tried: dict[int, Candidate] = {}
+def _near_score(renderer: Renderer, judge: Judge, score: float) -> Iterator[Indexed]:
+    """The candidates that may be the smallest to reach `score`."""
+    top, search = top_of(renderer.plan.recipe), _ScoreSearch(renderer, judge, score)
+    ladder = fewer_colors(top, fewest_colors(renderer.stats, top)) + cheaper_bits(top)
+    guess = 8 + (_rising(score) - _rising(_PHOTO_SCORE)) / _LOSS_SLOPE
+    finalists = search.finalists(ladder, nearest(ladder, guess, range(len(ladder))))
+    best, surplus = finalists[0], 0.0
+    if not judge.fault(search.render(best)):
+        surplus = judge.scores.of(search.render(best)) - score
+        if renderer.plan.by_scenes and len(renderer.scene_lengths) > 1:
+            rung = [one.choice for one in ladder].index(best)
+            yield from _by_scene(renderer, judge, ladder, rung, search.render(best), score)
+    if top.dither.priced and surplus > 2 * _QUALITY_MARGIN:
+        # One more colour can lift the score by several points. Spend the surplus on bytes.
+        dearer = [
+            Rung(best._replace(rate_weight=best.rate_weight * (1.5 - step / 8)), step / 8)
+            for step in range(5)
+        ]
+        finalists = search.finalists(dearer, len(dearer) - 1)
+    # Where the worst spot decides, and not the score, the plan's own recipe may be the smallest.
+    if not renderer.plan.animated and (surplus > _MISSED_SPOT or renderer.has_drawing):
+        yield renderer.as_set
+    # Dither can make a few colours cost more than all of them.
+    if renderer.stats.colors is not None and len(renderer.stats.colors) <= top.k:
+        yield search.render(top)
+    yield from map(search.render, finalists)
 
-    def attempt(rung: int) -> float:
-        tried[rung] = renderer.render(ladder[rung])
-        return math.log(len(tried[rung].data))
+
+def _around_size(renderer: Renderer, top: Recipe, budget: int) -> list[Indexed]:
+    """Candidates on both sides of `budget` bytes, best-looking first."""
+    ladder = for_size(top, fewest_colors(renderer.stats, top))
+    render = cache(renderer.render)
+
+    def measure(recipe: Recipe) -> float:
+        return math.log(len(render(recipe).data))
 
     window = math.log(budget * _SIZE_MARGIN), math.log(budget)
-    _bracket(heights, plain, attempt, window, _SIZE_SLOPE)
-    return [tried[rung] for rung in sorted(tried, reverse=True)]
+    tried = climb(
+        ladder, nearest(ladder, math.log2(top.k), range(len(ladder))), measure, window, SIZE_SLOPE
+    )
+    return [render(recipe) for recipe in reversed(tried)]
+
+
+def _best_score(judge: Judge, tried: list[Indexed], budget: int) -> float:
+    """The score of the first that fits, if there is one and it can be measured."""
+    with suppress(TargetError, StopIteration):
+        return judge.scores.of(next(one for one in tried if len(one.data) <= budget))
+    return -math.inf
+
+
+def _near_size(renderer: Renderer, judge: Judge, budget: int) -> Iterator[Indexed]:
+    """Drawn things get more leeway only if nothing else fits, or holding them starves the rest."""
+    top = top_of(renderer.plan.recipe)
+    strict = _around_size(renderer, top, budget)
+    if not renderer.has_drawing or _best_score(judge, strict, budget) >= _PHOTO_SCORE:
+        yield from strict
+        return
+    leeways = [LEEWAY_FOR_SIZE] if judge.guards_inks else [LEEWAY_FOR_SIZE, None]
+    looser = [_around_size(renderer, top._replace(leeway=each), budget) for each in leeways]
+    searches = [strict, *looser]
+    merits = [
+        _best_score(judge, tried, budget) - steps * _WORTH_LEEWAY
+        for steps, tried in enumerate(searches)
+    ]
+    for steps in sorted(range(len(searches)), key=lambda steps: -merits[steps]):
+        if judge.leader is None:
+            yield from searches[steps]
+
+
+def for_goal(renderer: Renderer, judge: Judge) -> Iterator[Indexed]:
+    """The candidates for a goal that has a score or a budget."""
+    goal = renderer.plan.goal
+    if goal.budget is not None and renderer.plan.animated:
+        yield renderer.as_set  # `budget` has chosen its plan
+    elif goal.budget is not None:
+        yield from _near_size(renderer, judge, goal.budget)
+    elif goal.score is not None:
+        find = _near_score if goal.aim == "smallest" else _above_floor
+        yield from find(renderer, judge, goal.score)

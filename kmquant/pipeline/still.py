@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from kmquant.analysis import texture
-from kmquant.analysis.drawn import SOUND, limits
+from kmquant.analysis.drawn import INK_LEEWAY, limits
 from kmquant.analysis.exact import exactly_indexed
 from kmquant.analysis.stats import Analysis, ColorStats
 from kmquant.dither.remap import remap
@@ -16,6 +16,7 @@ from kmquant.model import IndexedImage, Picture, U8Array
 from kmquant.palette.design import design
 from kmquant.palette.entries import Palette, keys_of, tidied
 from kmquant.palette.grid import keys_on_grid, on_grid
+from kmquant.palette.key import with_key
 from kmquant.palette.refit import refit
 from kmquant.recipe import Recipe
 from kmquant.settings import MAX_COLORS
@@ -35,7 +36,13 @@ def palette_for(stats: ColorStats, recipe: Recipe, format: Format) -> Palette:
     if wanted and stats.colors is None and len(recipe.settings.keep) < MAX_COLORS:
         room = MAX_COLORS - 1
         recipe = recipe._replace(k=min(recipe.k, room), most=min(recipe.most, room))
-    return design(stats, recipe)
+    palette = design(stats, recipe)
+    return palette._replace(colors=with_key(palette.colors, recipe.settings))
+
+
+def _as_allowed(colors: U8Array, recipe: Recipe) -> U8Array:
+    """The nearest k x 4 entries that `--bits` and `--transparent` allow."""
+    return with_key(on_grid(colors, recipe.settings.bits), recipe.settings)
 
 
 def exact_image(picture: Picture, recipe: Recipe, format: Format) -> IndexedImage | None:
@@ -43,7 +50,7 @@ def exact_image(picture: Picture, recipe: Recipe, format: Format) -> IndexedImag
     found = None if recipe.settings.keep else exactly_indexed(picture.frames, recipe.k)
     if found is None or (format.alpha != "full" and (found[1][:, 3] == 0).sum() > 1):
         return None
-    if not np.array_equal(on_grid(found[1], recipe.settings.bits), found[1]):
+    if not np.array_equal(_as_allowed(found[1], recipe), found[1]):
         return None
     return IndexedImage(*found, picture.tags, picture.timing)
 
@@ -59,7 +66,7 @@ def _refitted(
     colors = refit(
         analysis.pixels, indices, palette, weights, tuning, stiffness=stiffness, reach=reach
     )
-    return palette._replace(colors=on_grid(colors, recipe.settings.bits))
+    return palette._replace(colors=_as_allowed(colors, recipe))
 
 
 def _for_plain_dither(analysis: Analysis, palette: Palette, recipe: Recipe) -> Palette:
@@ -78,9 +85,9 @@ def _for_plain_dither(analysis: Analysis, palette: Palette, recipe: Recipe) -> P
 def _mend(analysis: Analysis, indices: U8Array, palette: Palette, recipe: Recipe) -> None:
     """Undo the choices by which a saving of bytes took text or a line too far from its colour."""
     pixels, visibility = analysis.pixels, analysis.visibility
-    if visibility is None or recipe.leeway is None or recipe.method not in ("priced", "none"):
+    if visibility is None or recipe.leeway is None or recipe.dither.speckles:
         return
-    allowed = limits(recipe.tuning, max(recipe.leeway, SOUND))
+    allowed = limits(recipe.tuning, max(recipe.leeway, INK_LEEWAY))
     each_band(
         lambda rows: mend(pixels[rows], visibility[rows], palette.colors, indices[rows], allowed),
         pixels.shape,
@@ -92,8 +99,8 @@ def quantized(
 ) -> IndexedImage:
     """The analysed still on the `fixed` palette, or else on one that is designed for it."""
     picture, palette = analysis.picture, fixed or palette_for(analysis.stats, recipe, format)
-    movable = recipe.visual and recipe.method != "none" and not (fixed or palette.lossless)
-    if movable and recipe.method != "priced":
+    movable = recipe.visual and recipe.dither.mixes and not (fixed or palette.lossless)
+    if movable and recipe.dither.speckles:
         palette = _for_plain_dither(analysis, palette, recipe)
     indices = remap(analysis, palette, recipe)
     if movable:

@@ -9,11 +9,45 @@ from fractions import Fraction
 from kmquant.model import Picture, Timing, frame_time
 
 _JITTER = Fraction(1, 1000)  # containers round times to the millisecond
-_NO_DELAY = Fraction(1, 10)  # how long browsers show a frame whose delay is 0
 
 
 def _lasting(picture: Picture, delay: Fraction) -> Picture:
     return replace(picture, timing=Timing(delay, picture.timing.plays))
+
+
+def cut_to_length(
+    pictures: Iterable[Picture], starts_at: Fraction, start: float | None, end: float | None
+) -> Iterator[Picture]:
+    """Frames of which the first shows at `starts_at`, without the time outside `start` to `end`."""
+    since = starts_at
+    for picture in pictures:
+        until = since + picture.timing.shown_for
+        first = max(since, Fraction(str(start or 0)))
+        last = min(until, Fraction(str(end))) if end else until
+        yield _lasting(picture, max(last - first, _JITTER))
+        since = until
+
+
+def at_speed(pictures: Iterable[Picture], speed: float) -> Iterator[Picture]:
+    """The same frames, each shown `speed` times as briefly."""
+    for picture in pictures:
+        yield _lasting(picture, picture.timing.shown_for / Fraction(str(speed)))
+
+
+def looping(pictures: Iterable[Picture], plays: int) -> Iterator[Picture]:
+    for picture in pictures:
+        yield replace(picture, timing=Timing(picture.timing.delay, int(plays)))
+
+
+def pausing(pictures: Iterable[Picture], seconds: float) -> Iterator[Picture]:
+    """The frames, of which the last shows that much longer."""
+    held = None
+    for picture in pictures:
+        if held:
+            yield held
+        held = picture
+    if held:
+        yield _lasting(held, held.timing.shown_for + Fraction(str(seconds)))
 
 
 def at_rate(pictures: Iterable[Picture], fps: float) -> Iterator[Picture]:
@@ -21,7 +55,7 @@ def at_rate(pictures: Iterable[Picture], fps: float) -> Iterator[Picture]:
     step, elapsed, moments = frame_time(fps), Fraction(0), 0
     jitter, held = min(_JITTER, step / 4), None
     for picture in pictures:
-        elapsed += picture.timing.delay or _NO_DELAY
+        elapsed += picture.timing.shown_for
         if (reached := max(math.ceil((elapsed - jitter) / step), 1)) > moments:
             if held:
                 yield held
@@ -40,7 +74,7 @@ def in_ticks(pictures: Iterable[Picture], per_second: int, least: int) -> Iterat
     held: deque[tuple[Picture, int]] = deque()
     elapsed, counted, dropped = Fraction(0), 0, 0
     for picture in pictures:
-        elapsed += picture.timing.delay or _NO_DELAY
+        elapsed += picture.timing.shown_for
         due = round(elapsed * per_second) - counted
         if 2 * due < least and held:
             dropped += 1

@@ -25,7 +25,7 @@ from kmquant.model import (
     reindexed,
     to_hex,
 )
-from kmquant.pipeline.plan import plan_view, require_still, with_settings
+from kmquant.pipeline.plan import for_prepared, plan_view, require_still
 from kmquant.pipeline.prepare import prepare
 from kmquant.pipeline.run import choose
 from kmquant.settings import MAX_COLORS, Settings
@@ -77,7 +77,7 @@ def segment(picture: Picture, header: Header, settings: Settings, spatial: float
     if spatial:
         image = _by_place_and_color(picture.frames[0], replace(settings, k=k), spatial)
     else:
-        plan = with_settings(plan, k=k + picture.has_alpha, dither="none", resize=None)
+        plan = for_prepared(plan, k=k + picture.has_alpha, dither="none")
         image = choose([picture], plan, 0).image
     areas = count_bytes(image.frames)[: len(image.colors)]
     order = np.lexsort((-areas, image.colors[:, 3] == 0, areas == 0))

@@ -1,5 +1,6 @@
 """What a review says of each file and of the run, in words that both of its forms use."""
 
+import os
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -18,7 +19,7 @@ _STATUSES = {
 _MOST_LETTERS = 300
 
 
-def _readable(text: str) -> str:
+def readable(text: str) -> str:
     """With escapes for what would not show or would reorder the text, and without a long middle."""
     text = "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
     half = _MOST_LETTERS // 2
@@ -36,14 +37,32 @@ def count(number: int | None) -> str:
     return "" if number is None else f"{number:,}"
 
 
+def size(number: int) -> str:
+    for unit, name in ((10**9, "GB"), (10**6, "MB"), (10**3, "kB")):
+        if number >= unit:
+            return f"{number / unit:,.1f} {name}"
+    return f"{number} bytes"
+
+
+def _size_on_disk(path: str) -> int | None:
+    """For a file that the run passed over without reading it."""
+    try:
+        return os.path.getsize(path) if os.path.isfile(path) else None
+    except OSError:
+        return None
+
+
 class Row(NamedTuple):
-    name: str
+    path: str
     status: str
     before: int | None
     after: int | None
     score: float | None  # None where nothing was lost, or nothing was made
     lossless: bool
     remark: str
+    width: int  # of the result, like the next two; 0 if there is none
+    height: int
+    frames: int
 
     @classmethod
     def of(cls, result: Delivered) -> "Row":
@@ -53,14 +72,23 @@ class Row(NamedTuple):
             score = result.look.score
         remarks = [record["reason"], record["note"]]
         return cls(
-            _readable(record["input"]),
+            record["input"],
             _STATUSES[record["status"]],
-            record["input_bytes"],
+            record["input_bytes"] or _size_on_disk(record["input"]),
             record["output_bytes"],
             score,
             bool(record["lossless"]),
-            _readable("; ".join(filter(None, remarks))),
+            readable("; ".join(filter(None, remarks))),
+            *(record[field] or 0 for field in ("width", "height", "frames")),
         )
+
+    @property
+    def name(self) -> str:
+        return readable(self.path)
+
+    @property
+    def sizes(self) -> str:
+        return " \u2192 ".join(size(each) for each in (self.before, self.after) if each is not None)
 
     @property
     def rank(self) -> tuple[bool, float, int, int]:
@@ -75,7 +103,7 @@ class Row(NamedTuple):
 
 
 class Totals(NamedTuple):
-    headline: str
+    outcomes: dict[str, str]  # the parts of the headline, by status
     tally: str
     before: int  # the bytes of the files that have a result
     after: int
@@ -85,19 +113,27 @@ class Totals(NamedTuple):
     def of(cls, rows: Sequence[Row]) -> "Totals":
         counts = Counter(row.status for row in rows)
         phrases = {"failed": "failed", "to rewrite": "could be smaller", "written": "written"}
-        headline = ", ".join(
-            f"{counts[status]:,} file{'s' * (counts[status] != 1)} {phrase}"
+        outcomes = {
+            status: f"{counts[status]:,} file{'s' * (counts[status] != 1)} {phrase}"
             for status, phrase in phrases.items()
             if counts[status]
-        )
+        }
         made = [row for row in rows if row.after is not None]
         return cls(
-            headline or "Nothing to do",
+            outcomes,
             ", ".join(f"{counts[s]:,} {s}" for s in _STATUSES.values() if counts[s]),
             sum(row.before or 0 for row in made),
             sum(row.after or 0 for row in made),
             min((row.score for row in rows if row.score is not None), default=None),
         )
+
+    @property
+    def headline(self) -> str:
+        return ", ".join(self.outcomes.values()) or "Nothing to do"
+
+
+def grade(score: float | None) -> str:
+    return "" if score is None else "good" if score >= 85 else "fair" if score >= 70 else "poor"
 
 
 def fitting(lines: Sequence[str], room: int) -> Sequence[str]:

@@ -32,7 +32,7 @@ def _line(row: Row) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def render(rows: Sequence[Row]) -> str:
+def render(rows: Sequence[Row], remarks: Sequence[str]) -> str:
     """The summary of `rows`, which come worst first."""
     totals = Totals.of(rows)
     facts = [f"{len(rows):,} in all" + (f": {totals.tally}." if rows else ".")]
@@ -42,7 +42,7 @@ def render(rows: Sequence[Row]) -> str:
     if totals.lowest is not None:
         facts.append(f"The lowest score is **{totals.lowest:.1f}**; 90 is visually lossless.")
     lines = fitting([_line(row) for row in rows[:_MOST_ROWS]], _MOST_BYTES)
-    parts = [f"### kmquant: {totals.headline}", " ".join(facts)]
+    parts = [f"### kmquant: {totals.headline}", " ".join([*facts, *map(_text, remarks)])]
     if any(row.status == "to rewrite" for row in rows):
         parts.append("To rewrite, run the same command with `--in-place` for `--check`.")
     if lines:

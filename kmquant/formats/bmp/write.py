@@ -5,6 +5,7 @@ import struct
 import numpy as np
 
 from kmquant.errors import KmquantError
+from kmquant.formats.packed_rows import packed_rows
 from kmquant.formats.writing import Request
 from kmquant.model import IndexedImage
 
@@ -23,10 +24,7 @@ def write(image: IndexedImage, request: Request) -> bytes:
     start, stride = _HEADERS.size + table.size, (width * depth + 31) // 32 * 4
     if start + height * stride >= 1 << 32:
         raise KmquantError("BMP holds at most 4 GiB")
-    rows, in_a_byte = np.zeros((height, stride), np.uint8), 8 // depth
-    for place in range(in_a_byte):  # the bottom row comes first, and the left pixel is highest
-        part = indices[::-1, place::in_a_byte]
-        rows[:, : part.shape[1]] |= part << (8 - depth * (place + 1))
+    rows = packed_rows(indices[::-1], depth, stride)  # the bottom row comes first
     x, y, in_metres = struct.unpack(">iiB", image.tags.density or bytes(9))
     resolution = (x, y) if in_metres == 1 else (0, 0)
     # The count of "important" colours tells the palette from its padding.

@@ -1,1 +1,3 @@
 """GIF."""
+
+SIGNATURES = {"GIF": rb"GIF8[79]a"}

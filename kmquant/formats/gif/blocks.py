@@ -10,11 +10,13 @@ from kmquant.errors import KmquantError
 from kmquant.formats.header import damaged
 
 MOST = 65535  # of a side, a delay and a loop count
-KEEP, CLEAR = 1, 2  # what becomes of an image once it has been shown
+KEEP, CLEAR, RESTORE = 1, 2, 3  # what becomes of an image once it has been shown
 _EXTENSION, _IMAGE, _TRAILER = b"!,;"
 _CONTROL, _TEXT, _APPLICATION = 0xF9, 0x01, 0xFF
-_PROFILE = b"\x0bICCRGBG1012"
-_LOOPS = (b"\x0bNETSCAPE2.0\x03\x01", b"\x0bANIMEXTS1.0\x03\x01")
+PROFILE = b"\x0bICCRGBG1012"
+LOOPS = (b"\x0bNETSCAPE2.0\x03\x01", b"\x0bANIMEXTS1.0\x03\x01")
+#: A whole application block, which says that the file has been reduced in place.
+REDUCED = b"!\xff\x0bKMQUANT 1.0\0"
 _BLOCK_START = re.compile(rb"[!,;]|\Z")
 
 
@@ -51,10 +53,17 @@ class File:
     aspect: int = 0
     plays: int = 1  # 0 is for ever
     icc: bytes | None = None
+    reduced: bool = False  # whether it has that block, which `--strip` leaves
     metadata: list[bytes] = field(default_factory=list)  # whole blocks that no viewer needs
     images: list[Image] = field(default_factory=list)
+    stored: list[memoryview] = field(default_factory=list)  # every block, as it was read
     tail: bytes = b""  # whatever follows the trailer
     notes: tuple[str, ...] = ()
+
+    @property
+    def has_extras(self) -> bool:
+        """Whether `--strip` has anything to remove."""
+        return bool(self.metadata or self.tail)
 
     def head(self) -> bytes:
         """Everything before the first image."""
@@ -65,8 +74,8 @@ class File:
         parts.append(_padded(self.colors))
         if self.plays != 1:  # GIF counts the plays after the first
             repeats = min(max(self.plays - 1, 0), MOST)
-            parts.append(b"!\xff" + _LOOPS[0] + struct.pack("<HB", repeats, 0))
-        return b"".join([*parts, profile_block(self.icc), *self.metadata])
+            parts.append(b"!\xff" + LOOPS[0] + struct.pack("<HB", repeats, 0))
+        return b"".join([*parts, profile_block(self.icc), REDUCED * self.reduced, *self.metadata])
 
 
 def table_bits(entries: int) -> int:
@@ -103,7 +112,7 @@ def contents(blocks: bytes | memoryview) -> bytes:
 
 def profile_block(icc: bytes | None) -> bytes:
     """Browsers ignore it, so it is only for a file that had one."""
-    return b"!\xff" + _PROFILE + in_blocks(icc) if icc else b""
+    return b"!\xff" + PROFILE + in_blocks(icc) if icc else b""
 
 
 def _color_table(data: bytes, at: int, flags: int) -> bytes:
@@ -124,32 +133,37 @@ def _image(data: bytes, at: int, control: bytes) -> tuple[Image, int]:
 def _read_blocks(data: bytes, at: int, file: File) -> None:
     control = b""
     while at < len(data) and data[at] != _TRAILER:  # some writers leave the trailer out
+        start = at
         if data[at] == _IMAGE:
             image, at = _image(data, at, control)
             file.images.append(image)
             control = b""
         elif data[at] == _EXTENSION:
-            start, at = at, max(_starts(data, at + 2)) + 1
+            at = max(_starts(data, at + 2)) + 1
             label, body = data[start + 1], data[start + 2 : at]
             if label == _CONTROL:
                 control = body[1:5] if body[0] >= 4 else b""
-            elif label == _APPLICATION and body.startswith(_LOOPS):
+            elif label == _APPLICATION and body.startswith(LOOPS):
                 repeats = int.from_bytes(body[14:16], "little")
                 file.plays = repeats and repeats + 1
-            elif label == _APPLICATION and body.startswith(_PROFILE):
-                file.icc = contents(body[len(_PROFILE) :]) or None
+            elif label == _APPLICATION and body.startswith(PROFILE):
+                file.icc = contents(body[len(PROFILE) :]) or None
+            elif data[start:at] == REDUCED:
+                file.reduced = True
             else:
                 file.metadata.append(data[start:at])
                 control = b"" if label == _TEXT else control
         else:
             found = _BLOCK_START.search(data, at)
-            start, at = at, found.start() if found else len(data)
+            at = found.start() if found else len(data)
             if any(data[start:at]):  # zeros are padding
                 # Browsers stop here, which loses nothing unless another frame was to come.
                 if control or b"!\xf9\x04" in data[start:]:
                     raise damaged("GIF", "unknown block")
                 file.notes, at = ("stray bytes after the last frame",), start - 1
                 break
+            continue
+        file.stored.append(memoryview(data)[start:at])
     if control:
         raise damaged("GIF", "it ends too soon")
     file.tail = data[at + 1 :]

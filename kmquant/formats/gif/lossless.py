@@ -1,5 +1,6 @@
 """Recompresses a GIF so that every frame shows exactly what it did, for as long."""
 
+import contextlib
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,19 +8,38 @@ from dataclasses import replace
 import numpy as np
 
 from kmquant.formats.changes import Change, changes
-from kmquant.formats.gif.blocks import File, Image, in_blocks, parse, table_bits
+from kmquant.formats.gif.blocks import CLEAR, RESTORE, File, Image, in_blocks, parse, table_bits
 from kmquant.formats.gif.patches import TooManyColors, stored, table_bytes
 from kmquant.formats.gif.read import indices_of, shown
+from kmquant.formats.header import Header
+from kmquant.formats.lossless_form import LosslessForm, Recoded
+from kmquant.formats.writing import Original
 from kmquant.kernels.lzw import few_colors, lzw_encode
 from kmquant.model import ColorKeys
+from kmquant.settings import Effort
 
 
 def _changes(file: File) -> Iterator[Change]:
-    steps = changes(frame.view("<u4")[..., 0] for frame in shown(file))
-    left, top, width, height = file.images[0].box
-    if width and height:  # the first frame need cover no more than it did
-        yield next(steps)._replace(box=(slice(top, top + height), slice(left, left + width)))
-    yield from steps
+    return changes(frame.view("<u4")[..., 0] for frame in shown(file))
+
+
+def _is_disputed(file: File) -> bool:
+    """Whether players differ on what the file shows, so that only its own frames can stand for it.
+
+    Where no frame has drawn, or an opaque one was cleared, browsers show nothing and others show
+    the background colour. Nor do they agree on disposals that the standard leaves undefined.
+    """
+    first, followed = file.images[0], file.images[:-1]
+    if first.box != (0, 0, file.width, file.height):
+        return True
+    if any(image.disposal > RESTORE for image in followed):
+        return True
+    removed = [image for image in followed if image.disposal == CLEAR]
+    removed += [image for image in followed[:1] if image.disposal == RESTORE]
+    # Some players give the whole screen transparency only if the first frame has it.
+    if not removed or all(image.clear is not None for image in [first, *removed]):
+        return False
+    return not all(frame[..., 3].all() for frame in shown(file))
 
 
 def _shared_table(file: File) -> tuple[ColorKeys, bool]:
@@ -42,7 +62,7 @@ def _shared_table(file: File) -> tuple[ColorKeys, bool]:
     return np.array((ranked + [0] * (spare or transparent))[:256], np.uint32), transparent
 
 
-def _redrawn(file: File) -> tuple[File, Iterator[Image]]:
+def _redrawn(file: File) -> File:
     """The file made anew from what it shows, whatever way that was stored."""
     table, transparent = _shared_table(file)
     colors, first = bytearray(table_bytes(table)), file.images[0]
@@ -61,7 +81,7 @@ def _redrawn(file: File) -> tuple[File, Iterator[Image]]:
                 new = new._replace(colors=own)
             yield new
 
-    return replace(file, colors=bytes(colors), background=len(table) - 1), images()
+    return replace(file, colors=bytes(colors), background=len(table) - 1, images=list(images()))
 
 
 def _recoded(image: Image) -> Image:
@@ -74,22 +94,42 @@ def _recoded(image: Image) -> Image:
     return image._replace(depth=depth, blocks=in_blocks(data), interlaced=False)
 
 
+def _remade(file: File) -> File:
+    """The file redrawn if every player would show the same, and otherwise only recoded."""
+    # Restoring an old frame can change more colours than one table holds.
+    with contextlib.suppress(TooManyColors):
+        if not _is_disputed(file) and not _is_disputed(redrawn := _redrawn(file)):
+            return redrawn
+    return replace(file, images=[_recoded(image) for image in file.images])
+
+
+def _encoded(file: File) -> bytes:
+    return b"".join([file.head(), *map(Image.encoded, file.images), b";", file.tail])
+
+
 def recompress(data: bytes, *, strip: bool) -> bytes:
     """The GIF `data` in fewer bytes, or else as it is. Doing it again changes nothing.
 
-    Every frame keeps its pixels and its stored delay, and the file its loop count, its profile and
-    any bytes after its end. `strip` drops comments and application data.
+    Every frame keeps its pixels and its stored delay, and the file its loop count and its profile.
+    `strip` drops comments, application data and any bytes after the end.
     """
     file = parse(data)
-    stripped = strip and bool(file.metadata)
-    file = replace(file, metadata=[]) if strip else file
+    if strip and file.has_extras:
+        file = replace(file, metadata=[], tail=b"")
+        data = _encoded(file)
+    return min(data, _encoded(_remade(file)), key=len)
 
-    def joined(head: File, images: Iterator[Image]) -> bytes:
-        return b"".join([head.head(), *map(Image.encoded, images), b";", file.tail])
 
-    ways = [joined(file, iter(file.images)) if stripped else data]
-    try:
-        ways.append(joined(*_redrawn(file)))
-    except TooManyColors:  # restoring an old frame can change more colours than one table holds
-        ways.append(joined(file, map(_recoded, file.images)))
-    return min(ways, key=len)
+def of_file(
+    data: bytes, header: Header, effort: Effort, decode: object, *, keep_metadata: bool
+) -> LosslessForm:
+    return Recoded(lambda: recompress(data, strip=not keep_metadata), header)
+
+
+def readable_form(original: Original) -> bytes:
+    """A rewrite can carry over all that a GIF holds."""
+    return original.data
+
+
+def has_extras(data: bytes) -> bool:
+    return parse(data).has_extras

@@ -9,7 +9,7 @@ import numpy as np
 
 from kmquant.errors import KmquantError
 from kmquant.formats.animation import Disposal, Patch, compose
-from kmquant.formats.decoded import Decoded, Frame
+from kmquant.formats.decoded import Decoded, Frame, as_played
 from kmquant.formats.gif.blocks import File, Image, contents, parse
 from kmquant.formats.header import Header, check_size, damaged
 from kmquant.kernels.lzw import lzw_decode
@@ -34,7 +34,8 @@ def probe(stream: BinaryIO, kind: str, settings: Settings) -> Header:
         raise KmquantError(
             f"its frames hold {stored:,} pixels, over the limit of {limit:,}; see --max-pixels"
         )
-    return Header(kind, file.width, file.height, len(file.images), indexed=True)
+    header = Header(kind, file.width, file.height, len(file.images), indexed=True)
+    return header._replace(takes_one_loss=header.frames > 1 and not file.reduced)
 
 
 def indices_of(image: Image) -> U8Array:
@@ -70,7 +71,6 @@ def shown(file: File) -> Iterator[U8Array]:
 
 def decode(data: bytes, header: Header) -> Decoded:
     file = parse(data)
-    # Browsers show a delay of 0 or 10 ms for 100 ms, and files are made to suit them.
-    delays = (Fraction(image.delay if image.delay > 1 else 10, 100) for image in file.images)
+    delays = (as_played(Fraction(image.delay, 100)) for image in file.images)
     frames = map(Frame, shown(file), delays)
     return Decoded(frames, Tags(icc=file.icc), plays=file.plays, notes=file.notes)

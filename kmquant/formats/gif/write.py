@@ -15,18 +15,23 @@ from kmquant.model import IndexedImage, U8Array, pack, with_clear_entry
 
 
 def _head(image: IndexedImage, colors: U8Array, clear: int | None, request: Request) -> bytes:
-    """The start of the file, with the profile and metadata of any file that it replaces."""
+    """The start of the file, with the profile and metadata of any file that it replaces.
+
+    An animation that is replaced is marked, so that `--quality` does not reduce it again.
+    """
     _, height, width = image.frames.shape
     file = File(width, height, colors[:, :3].tobytes(), clear or 0, plays=image.timing.plays)
     if original := request.original:
         old = parse(original.data)
         file.icc, file.aspect = image.tags.icc, old.aspect
+        file.reduced = len(old.images) > 1
         file.metadata = [] if original.strip else old.metadata
     return file.head()
 
 
 def _end(request: Request) -> bytes:
-    return b";" + (parse(request.original.data).tail if request.original else b"")
+    original = request.original
+    return b";" + (parse(original.data).tail if original and not original.strip else b"")
 
 
 def write(image: IndexedImage, request: Request) -> bytes:

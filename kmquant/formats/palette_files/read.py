@@ -12,9 +12,9 @@ from kmquant.color.names import as_color, tokens
 from kmquant.color.profiles import to_srgb
 from kmquant.errors import KmquantError, UsageError, cause
 from kmquant.formats import reading
+from kmquant.formats.bmp import read as bmp
+from kmquant.formats.decoding import refusing
 from kmquant.formats.header import HEAD_BYTES, is_image
-from kmquant.formats.readers import bmp
-from kmquant.formats.readers.common import refusing
 from kmquant.model import U8Array, pack, unpack
 from kmquant.settings import MAX_COLORS, Color, Settings
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from kmquant.formats.png.chunks import FRAME_CONTROL, SIGNATURE, Chunk, encode_chunks
 from kmquant.formats.png.image_data import image_data
+from kmquant.formats.png.metadata import for_result
 from kmquant.formats.png.raster import Raster
-from kmquant.formats.png.write import metadata_for
 from kmquant.formats.writing import Request
 from kmquant.model import OPAQUE, IndexedImage, U8Array, bounding_box, with_clear_entry
 from kmquant.settings import Effort
@@ -50,7 +50,7 @@ def animate(images: Iterable[IndexedImage], request: Request, out: IO[bytes]) ->
     first, before, count = next(rest), None, 0
     colors, clear = with_clear_entry(first.colors)
     raster = Raster.indexed(first.frames[0], colors)._replace(depth=8)  # FFmpeg misplaces less
-    early, between, late = metadata_for(raster, first.tags, request.original)
+    early, between, late = for_result(raster, first.tags, request.original)
     out.write(encode_chunks([raster.header, *early, *raster.tables, *between]))
     count_at = out.tell()
     out.write(_encoded(b"acTL", bytes(8)))

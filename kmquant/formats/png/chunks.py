@@ -1,7 +1,9 @@
 """PNG's container."""
 
+import io
 import struct
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import BinaryIO, NamedTuple
 
 import deflate
 
@@ -44,27 +46,40 @@ def encode_chunks(chunks: list[Chunk]) -> bytes:
     return b"".join(parts)
 
 
+def walk(stream: BinaryIO, at: int = 0) -> Iterator[tuple[bytes, int, int]]:
+    """The name of each chunk of the PNG at `at`, and where it says that its data starts and ends.
+
+    IEND is the last. The stream is left at the chunk's data, which four bytes of checksum follow.
+    """
+    at, name = at + len(SIGNATURE), b""
+    while name != b"IEND":
+        stream.seek(at)
+        if len(head := stream.read(8)) < 8:
+            return
+        size, name = struct.unpack(">I4s", head)
+        yield name, at + 8, at + 8 + size
+        at += size + 12
+
+
 def parse(data: bytes) -> Contents:
     """The chunks of a file. One that is cut short ends them: the pixels may still be whole."""
-    view, at, after_pixels = memoryview(data), len(SIGNATURE), False
+    view, after_pixels = memoryview(data), False
     found = Contents([], {}, [], [], None)
-    while at + 8 <= len(data):
-        size, name = struct.unpack_from(">I4s", data, at)
-        end = at + 8 + size
+    for name, start, end in walk(io.BytesIO(data)):
         if name == b"IEND":
-            return found._replace(trailing=max(len(data) - at - 12, 0))
+            return found._replace(trailing=max(len(data) - start - 4, 0))
         if end + 4 > len(data) or not name.isalpha():
             break
         if name[:1].isupper() and name not in PIXEL_CHUNKS:
             raise unsupported("PNG", f"it needs a {name.decode()} chunk to be understood")
         if after_pixels and name in _ONLY_BEFORE_PIXELS:
             found.late.append(name.decode())
-        elif deflate.crc32(view[at + 4 : end]) == int.from_bytes(view[end : end + 4]):
-            found.chunks.append(Chunk(name, view[at + 8 : end]))
-            found.firsts.setdefault(name, view[at + 8 : end])
+        elif deflate.crc32(view[start - 4 : end]) == int.from_bytes(view[end : end + 4]):
+            found.chunks.append(Chunk(name, view[start:end]))
+            found.firsts.setdefault(name, view[start:end])
         elif name in PIXEL_CHUNKS:
             raise damaged("PNG", f"wrong checksum in {name.decode()}")
         else:
             found.spoilt.append(name.decode())
-        at, after_pixels = end + 4, after_pixels or name == b"IDAT"
+        after_pixels |= name == b"IDAT"
     return found

@@ -1,5 +1,9 @@
 """Deflates the rows of a PNG."""
 
+import io
+from collections.abc import Callable
+from typing import Literal
+
 import deflate
 import numpy as np
 
@@ -11,39 +15,61 @@ from kmquant.model import U8Array
 from kmquant.settings import Effort
 
 PIECE_BYTES = 1 << 19
-_SEARCHES: dict[Effort, dict[str, int]] = {
-    "fast": {"depth": 4, "long_enough": 8, "shortenings": 0, "rounds": 1},
-    "default": {"depth": 16, "long_enough": 24, "shortenings": 2, "rounds": 1},
-    "best": {"depth": 256, "long_enough": 258, "shortenings": 8, "rounds": 4},
+_SEARCHES: dict[str, dict[str, int]] = {
+    "fast": {"depth": 4, "long_enough": 8, "shortenings": 0, "rounds": 0},
+    "default": {"depth": 24, "long_enough": 8, "shortenings": 2, "rounds": 1},
+    "thorough": {"depth": 128, "long_enough": 32, "shortenings": 4, "rounds": 2},
+    "best": {"depth": 256, "long_enough": 64, "shortenings": 6, "rounds": 3},
 }
-_BLOCK_NODES = 1 << 15
+_WINDOW = 1 << 15
+_SPAN = 1 << 16
+_LEAST_NOISY_BYTES = 1 << 15
 _NOISY_SHARE = 0.25  # of bytes that differ from the one before
 _SAMPLE_STEP = 61
 
 
-def zlib_stream(lines: U8Array, effort: Effort) -> bytes:
-    """The zlib stream of H x N filtered rows.
+Search = Effort | Literal["thorough"]
 
-    Its pieces are made on threads. They are cut by size alone, so the bytes are always the same.
+
+def _coded(data: U8Array, piece: slice, stride: int, search: Search) -> bytes:
+    part, parsing = data[piece], Parsing(stride=stride, span=_SPAN, **_SEARCHES[search])
+    changes = part[1::_SAMPLE_STEP] != part[:-1:_SAMPLE_STEP]
+    # The thorough parser is a little better at any picture, but slow at a large noisy one.
+    noisy = len(part) > _LEAST_NOISY_BYTES and changes.mean() > _NOISY_SHARE
+    return deflate_piece(data, piece, parsing, noisy=noisy and search in ("fast", "default"))
+
+
+def zlib_stream(rows: U8Array, search: Search, filtered: Callable[[U8Array], U8Array]) -> bytes:
+    """The zlib stream of H x N rows, which `filtered` turns into lines of N + 1 bytes.
+
+    Its pieces are filtered and coded on threads, so no filtered copy of the whole is made. They are
+    cut by size alone, so the bytes are always the same.
     """
-    data = lines.reshape(-1)
-    parsing = Parsing(stride=lines.shape[1], block_nodes=_BLOCK_NODES, **_SEARCHES[effort])
+    height, stride = len(rows), rows.shape[1] + 1
+    count = min(max(height * stride // PIECE_BYTES, 1), height)
+    context = -(-_WINDOW // stride) + 1  # rows: those that may be copied, and one for their filter
 
-    def coded(piece: slice) -> bytes:
-        part = data[piece]
-        changes = part[1::_SAMPLE_STEP] != part[:-1:_SAMPLE_STEP]
-        # The thorough parser is a little better at any picture, but slow at a large noisy one.
-        noisy = effort != "best" and len(part) > _BLOCK_NODES and changes.mean() > _NOISY_SHARE
-        return deflate_piece(data, piece, parsing, noisy=noisy)
+    def piece(number: int) -> tuple[U8Array, bytes]:
+        top, bottom = height * number // count, height * (number + 1) // count
+        start = max(top - context, 0)
+        data = filtered(rows[start : bottom + 1]).reshape(-1)  # a row more says that it goes on
+        own = slice((top - start) * stride, (bottom - start) * stride)
+        return data[own], _coded(data, own, stride, search)
 
-    count = max(len(data) // PIECE_BYTES, 1)
-    pieces = [slice(len(data) * n // count, len(data) * (n + 1) // count) for n in range(count)]
-    return b"".join(
-        [b"\x78\xda", *in_threads(coded, pieces), deflate.adler32(data.data).to_bytes(4)]
-    )
+    stream, checksum = io.BytesIO(), 1  # it grows in place, where a join would hold all twice
+    stream.write(b"\x78\xda")
+    for lines, coded in in_threads(piece, range(count)):
+        checksum = deflate.adler32(lines.data, checksum)
+        stream.write(coded)
+    stream.write(checksum.to_bytes(4))
+    return stream.getvalue()
+
+
+def _unfiltered(rows: U8Array) -> U8Array:
+    return filter_rows(rows, 1, np.zeros(len(rows), np.uint8))
 
 
 def image_data(indices: U8Array, depth: int, effort: Effort) -> bytes:
     """The zlib stream of H x W indices. No row is filtered: differences of indices mean nothing."""
     rows = Raster(indices[..., None], depth, PALETTE).rows()
-    return zlib_stream(filter_rows(rows, 1, np.zeros(len(rows), np.uint8)), effort)
+    return zlib_stream(rows, effort, _unfiltered)

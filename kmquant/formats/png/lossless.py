@@ -1,40 +1,37 @@
 """Writes PNG without changing a sample: the smallest of a few forms and row filters."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
-import deflate
 import numpy as np
 
 from kmquant.analysis.exact import exactly_indexed
 from kmquant.color.profiles import in_color, transposed
+from kmquant.errors import Skipped
+from kmquant.formats.header import Header
+from kmquant.formats.lossless_form import LosslessForm, Recoded
 from kmquant.formats.orientation import orientation, upright
 from kmquant.formats.png import metadata, read
 from kmquant.formats.png.chunks import FRAME_CONTROL, Chunk, Contents, parse
-from kmquant.formats.png.image_data import zlib_stream
+from kmquant.formats.png.filtering import Filtered, best_filtered, deflated, glance
 from kmquant.formats.png.raster import GREY, GREY_ALPHA, PALETTE, RGB, RGBA, Raster, bit_depth
-from kmquant.kernels.png import filter_costs, filter_rows
+from kmquant.formats.writing import Original
 from kmquant.lazy import lazy
-from kmquant.model import OPAQUE, Picture, Tags, U8Array
+from kmquant.model import OPAQUE, Picture, U8Array
 from kmquant.settings import MAX_COLORS, Effort
 
-_LEVELS: dict[Effort, int] = {"fast": 6, "default": 11, "best": 12}
-_TRIAL_LEVEL = 5
-_TRIAL_BYTES = 1 << 21  # of a larger image, only some stretches of rows are tried
-_STRETCH = 32  # rows
-_SMALL_BYTES = 1 << 16  # up to here every trial is made at the final level
-_PAETH = 4
+#: A whole file is at least this share of its size at a glance, and of that in a trial.
+_LEAST_OF_GLANCE, _LEAST_OF_TRIAL = 0.45, 0.68
+_COLOR_TYPE_AT, _INTERLACED_AT = 9, 12  # in IHDR
 
 
-class _Trial(NamedTuple):
-    size: int  # of the image data and the tables, as far as the trial tells
-    raster: Raster
-    filters: U8Array  # for each row
+def _forms(raster: Raster) -> Iterator[Raster]:
+    """Ways to store the same samples. Indices stay as they are, and so do the values of grey.
 
-
-def _forms(raster: Raster, *, has_profile: bool) -> Iterator[Raster]:
-    """Ways to store the same samples. Indices stay as they are, and so do the values of grey."""
+    Colour never becomes a grey type, which some readers, such as Java's, show far lighter.
+    """
     samples, color_type = raster.samples, raster.color_type
     if color_type == PALETTE:
         yield raster._replace(depth=bit_depth(max(len(raster.colors), int(samples.max()) + 1)))
@@ -46,102 +43,103 @@ def _forms(raster: Raster, *, has_profile: bool) -> Iterator[Raster]:
         samples, color_type = np.ascontiguousarray(samples[..., :3]), RGB
     if indexed := exactly_indexed(samples[None], MAX_COLORS):
         yield Raster.indexed(indexed[0][0], indexed[1])
-    red = samples[..., 0]
-    if not has_profile and all(np.array_equal(red, samples[..., other]) for other in (1, 2)):
-        yield Raster(samples[..., 2:], 8, GREY if color_type == RGB else GREY_ALPHA)
-    else:
-        yield raster._replace(samples=samples, color_type=color_type)
+    yield raster._replace(samples=samples, color_type=color_type)
 
 
-def _best_filters(raster: Raster, effort: Effort) -> _Trial:
-    rows, step = raster.rows(), raster.samples.shape[2]
-    costs = filter_costs(rows, step)
-    choices = [np.full(len(rows), same, np.uint8) for same in (0, 1, 2, _PAETH)]
-    choices += [costs[..., estimate].argmin(axis=1).astype(np.uint8) for estimate in (0, 1)]
-    level = _LEVELS[effort] if rows.size <= _SMALL_BYTES else _TRIAL_LEVEL
-    every = -(-rows.size // _TRIAL_BYTES)
-    tried = np.arange(len(rows)) // _STRETCH % every == 0
-    some, tables = rows[tried], sum(12 + len(chunk.data) for chunk in raster.tables)
-
-    def trial(filters: U8Array) -> _Trial:
-        lines = filter_rows(some, step, filters[tried]).reshape(-1).data
-        size = len(deflate.deflate_compress(lines, level)) * len(rows) // len(some)
-        return _Trial(size + tables, raster, filters)
-
-    return min(map(trial, choices), key=lambda one: one.size)
+class _Source(NamedTuple):
+    raster: Raster
+    chunks: Callable[[Raster], metadata.Metadata]  # for the form that the samples take
+    stored: Contents | None = None  # a file that holds `raster`; its image data may be no larger
 
 
-def _image_data(trial: _Trial, effort: Effort) -> bytes:
-    lines = filter_rows(trial.raster.rows(), trial.raster.samples.shape[2], trial.filters)
-    if trial.raster.color_type == PALETTE:  # our own coder is made for indices
-        return zlib_stream(lines, "default" if effort == "fast" else "best")
-    return bytes(deflate.zlib_compress(lines.reshape(-1).data, _LEVELS[effort]))
+def _picture_source(picture: Picture, original: Original | None = None) -> _Source:
+    raster = Raster(picture.frames[0], 8, RGBA if picture.frames.shape[3] == 4 else RGB)
+    return _Source(raster, lambda form: metadata.for_result(form, picture.tags, original))
 
 
-class LosslessPng:
+def _raster(contents: Contents, decode: Callable[[], Picture]) -> Raster:
+    """The stored samples. A plain truecolour file's are its picture's, so are not read twice."""
+    depth, color_type = contents.first(b"IHDR")[8:10].ljust(2, b"\0")
+    is_plain = depth == 8 and color_type in (RGB, RGBA)
+    is_plain &= not contents.firsts.keys() & {b"tRNS", b"PLTE", b"acTL"}
+    if not is_plain or orientation(contents.first(b"eXIf")) > 1:
+        return read.raster_of(contents)
+    return _picture_source(decode()).raster
+
+
+def _file_source(data: bytes, decode: Callable[[], Picture], *, keep_metadata: bool) -> _Source:
+    """A PNG's still image. Without its metadata, it is turned if all viewers turn it."""
+    contents = parse(data)
+    raster, tags = _raster(contents, decode), read.tags_of(contents)
+    if keep_metadata:
+        return _Source(raster, partial(metadata.carried_over, contents), contents)
+    if raster.color_type not in (GREY, GREY_ALPHA):  # drop the tags that only say sRGB
+        tags = in_color(np.zeros((1, 1, 1, 3), np.uint8), tags)[1]
+    late = metadata.has_late_orientation(contents)
+    turn = 1 if late else orientation(contents.first(b"eXIf"))
+    if turn >= 5:
+        tags = replace(tags, density=transposed(tags.density))
+    raster = raster._replace(samples=upright(raster.samples[None], turn)[0])
+    chunks = metadata.stripped(contents, tags, upright=not late)
+    return _Source(raster, lambda _: chunks, None if turn > 1 else contents)
+
+
+class _Still:
     """The smallest PNG of one still raster. The search is quick, and `data` is the slow part."""
 
-    def __init__(
-        self,
-        raster: Raster,
-        tags: Tags,
-        effort: Effort,
-        keep: Contents | None = None,
-        stored: Contents | None = None,
-    ) -> None:
-        """The file gets all the metadata of the PNG `keep`, or else only these `tags`.
+    def __init__(self, load: Callable[[], _Source], effort: Effort) -> None:
+        self._load, self._effort = load, effort
 
-        `stored` is a file that holds `raster`, whose image data is taken where it is no larger.
-        """
-        self._tags, self._effort, self._keep, self._stored = tags, effort, keep, stored
-        self._given = raster
-        has_profile = bool(tags.icc or (self._keep and self._keep.first(b"iCCP")))
-        trials = (_best_filters(form, effort) for form in _forms(raster, has_profile=has_profile))
-        self._best = min(trials, key=lambda one: one.size)
-        self.raster, self.estimate = self._best.raster, self._best.size
+    @lazy
+    def _source(self) -> _Source:
+        return self._load()
 
-    @classmethod
-    def of_picture(cls, picture: Picture, effort: Effort) -> "LosslessPng":
-        """For a still picture from any source."""
-        raster = Raster(picture.frames[0], 8, RGBA if picture.has_alpha else RGB)
-        return cls(raster, picture.tags, effort)
+    @lazy
+    def _forms(self) -> list[Raster]:
+        return list(_forms(self._source.raster))
 
-    @classmethod
-    def of_file(cls, data: bytes, effort: Effort, *, keep_metadata: bool) -> "LosslessPng":
-        """For a PNG's still image. Without its metadata, it is turned upright."""
-        contents = parse(data)
-        raster, tags = read.raster_of(contents), read.tags_of(contents)
-        if keep_metadata:
-            return cls(raster, tags, effort, keep=contents, stored=contents)
-        if raster.color_type not in (GREY, GREY_ALPHA):  # drop the tags that only say sRGB
-            tags = in_color(np.zeros((1, 1, 1, 3), np.uint8), tags)[1]
-        turn = orientation(contents.first(b"eXIf"))
-        if turn >= 5:
-            tags = replace(tags, density=transposed(tags.density))
-        raster = raster._replace(samples=upright(raster.samples[None], turn)[0])
-        return cls(raster, tags, effort, stored=None if turn > 1 else contents)
+    @lazy
+    def _glanced(self) -> list[Filtered]:
+        return [one for form in self._forms for one in glance(form)]
+
+    @lazy
+    def _best(self) -> Filtered:
+        return best_filtered(self._glanced, self._effort)
+
+    def lower_bounds(self) -> Iterator[float]:
+        yield _LEAST_OF_GLANCE * min(one.size for one in self._glanced)
+        yield _LEAST_OF_TRIAL * self._best.size
+
+    @property
+    def size(self) -> tuple[int, int]:
+        height, width, _ = self._source.raster.samples.shape
+        return height, width
+
+    @property
+    def colors(self) -> U8Array | None:
+        raster = self._best.raster
+        return raster.colors if raster.color_type == PALETTE else None
 
     @lazy
     def data(self) -> bytes:
-        """The whole file."""
-        files = [self._file(self.raster, _image_data(self._best, self._effort))]
-        if self._stored and self._stored.first(b"IHDR") == self._given.header.data:
-            coded = b"".join(data for name, data in self._stored.chunks if name == b"IDAT")
-            files.insert(0, self._file(self._given, coded))
+        given, _, stored = self._source
+        files = [self._file(self._best.raster, deflated(self._best, self._effort))]
+        if stored and not stored.first(b"IHDR")[_INTERLACED_AT]:
+            coded = b"".join(data for name, data in stored.chunks if name == b"IDAT")
+            given = given._replace(color_type=stored.first(b"IHDR")[_COLOR_TYPE_AT])
+            files.insert(0, self._file(given, coded))
         return min(files, key=len)
 
     def _file(self, raster: Raster, coded: bytes) -> bytes:
-        keep = self._keep
-        chunks = metadata.carried_over(keep, raster) if keep else metadata.of_tags(self._tags)
-        return metadata.assemble(raster, chunks, [Chunk(b"IDAT", coded)])
+        return metadata.assemble(raster, self._source.chunks(raster), [Chunk(b"IDAT", coded)])
 
 
-def recompress_animation(data: bytes, effort: Effort, *, keep_metadata: bool) -> bytes:
+def _animation(data: bytes, effort: Effort, *, keep_metadata: bool) -> bytes:
     """An APNG with the same stored frames, each compressed afresh."""
     contents = parse(data)
     pixels, sequence, first = [Chunk(b"acTL", contents.first(b"acTL"))], 0, read.raster_of(contents)
     for frame in read.stored_frames(contents)[: int.from_bytes(pixels[0].data[:4])]:
-        coded = _image_data(_best_filters(read.raster_of(contents, frame), effort), effort)
+        coded = deflated(best_filtered(glance(read.raster_of(contents, frame)), effort), effort)
         pixels.append(Chunk(b"fcTL", FRAME_CONTROL.pack(sequence, *frame[0][1:])))
         pixels.append(
             Chunk(b"fdAT", (sequence + 1).to_bytes(4) + coded)
@@ -151,8 +149,43 @@ def recompress_animation(data: bytes, effort: Effort, *, keep_metadata: bool) ->
         sequence += 2 if sequence else 1
     if keep_metadata:
         return metadata.assemble(first, metadata.carried_over(contents, first), pixels)
-    chunks = metadata.of_tags(read.tags_of(contents))
-    if (turn := orientation(contents.first(b"eXIf"))) > 1:  # EXIF that holds nothing else
-        exif = b"MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0" + bytes([turn]) + bytes(6)
-        chunks.before_palette.append(Chunk(b"eXIf", exif))
+    chunks = metadata.stripped(contents, read.tags_of(contents), upright=False)
     return metadata.assemble(first, chunks, pixels)
+
+
+def of_picture(decode: Callable[[], Picture], effort: Effort) -> LosslessForm:
+    """For a still picture from a source of another kind."""
+    return _Still(lambda: _picture_source(decode()), effort)
+
+
+def smallest_file(picture: Picture, effort: Effort, original: Original | None) -> bytes:
+    """A still picture, with the metadata of any `original` that it replaces."""
+    return _Still(partial(_picture_source, picture, original), effort).data
+
+
+def of_file(
+    data: bytes,
+    header: Header,
+    effort: Effort,
+    decode: Callable[[], Picture],
+    *,
+    keep_metadata: bool,
+) -> LosslessForm:
+    """For a PNG or an APNG."""
+    if header.frames > 1:
+        return Recoded(partial(_animation, data, effort, keep_metadata=keep_metadata), header)
+    return _Still(partial(_file_source, data, decode, keep_metadata=keep_metadata), effort)
+
+
+def readable_form(original: Original) -> bytes:
+    """The file, turned only if the rewrite will turn it. Raises `Skipped` at an obstacle."""
+    contents = parse(original.data)
+    if lost := metadata.obstacle(contents, strip=original.strip):
+        raise Skipped(f"a rewrite would lose its {lost}")
+    if original.strip and not metadata.has_late_orientation(contents):
+        return original.data
+    return metadata.as_stored(original.data, contents)
+
+
+def has_extras(data: bytes) -> bool:
+    return metadata.has_extras(parse(data))

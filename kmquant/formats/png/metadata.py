@@ -1,13 +1,23 @@
 """The chunks beside the pixels: those of a new file, and those that a rewrite carries over."""
 
+from collections.abc import Set
 from typing import NamedTuple
 
 import deflate
 import numpy as np
 
+from kmquant.color.smallest import smallest_profile
 from kmquant.formats.orientation import orientation
-from kmquant.formats.png.chunks import COLOR_CHUNKS, PIXEL_CHUNKS, Chunk, Contents, encode_chunks
+from kmquant.formats.png.chunks import (
+    COLOR_CHUNKS,
+    PIXEL_CHUNKS,
+    Chunk,
+    Contents,
+    encode_chunks,
+    parse,
+)
 from kmquant.formats.png.raster import GREY, GREY_ALPHA, PALETTE, Raster
+from kmquant.formats.writing import Original
 from kmquant.model import Tags
 
 # Not marked safe to copy, yet still true of new pixels.
@@ -34,11 +44,12 @@ class Metadata(NamedTuple):
 
 def of_tags(tags: Tags) -> Metadata:
     """All that a new file says besides its pixels."""
+    icc = tags.icc and smallest_profile(tags.icc)
     named = {
         b"cICP": tags.cicp,
         b"mDCV": tags.mastering,
         b"cLLI": tags.light_levels,
-        b"iCCP": tags.icc and b"ICC\0\0" + deflate.zlib_compress(tags.icc, 9),
+        b"iCCP": icc and b"ICC\0\0" + deflate.zlib_compress(icc, 12),
         b"gAMA": tags.gamma,
         b"cHRM": tags.primaries,
         b"pHYs": tags.density,
@@ -50,10 +61,37 @@ def _is_carried(name: bytes) -> bool:
     return name not in PIXEL_CHUNKS and (name in _STILL_TRUE or name[3:].islower())
 
 
+def _bare_exif(turn: int) -> Chunk:
+    """EXIF that holds an orientation and nothing else."""
+    start = b"MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0"
+    return Chunk(b"eXIf", start + bytes([turn]) + bytes(6))
+
+
+def has_late_orientation(source: Contents) -> bool:
+    """Whether the file is turned by an eXIf after its pixels, which only some viewers obey.
+
+    To turn the pixels, or to move or drop that chunk, would change the picture for one side.
+    """
+    order = [name for name in source.firsts if name in (b"IDAT", b"eXIf")]
+    return order == [b"IDAT", b"eXIf"] and orientation(source.first(b"eXIf")) > 1
+
+
+def stripped(source: Contents, tags: Tags, *, upright: bool) -> Metadata:
+    """These `tags`, and the source's orientation where it was, unless the pixels are `upright`."""
+    kept, turn = of_tags(tags), orientation(source.first(b"eXIf"))
+    if turn > 1 and not upright:
+        place = kept.after_pixels if has_late_orientation(source) else kept.before_palette
+        place.append(_bare_exif(turn))
+    return kept
+
+
 def has_extras(source: Contents) -> bool:
     """Whether `--strip` has anything to remove."""
     harmless = PIXEL_CHUNKS | COLOR_CHUNKS | _OF_SAMPLES | {b"pHYs"}
-    return bool(source.spoilt or source.firsts.keys() - harmless)
+    extras = [chunk for chunk in source.chunks if chunk.name not in harmless]
+    stays_turned = has_late_orientation(source) or b"acTL" in source.firsts
+    needed = stripped(source, Tags(), upright=not stays_turned)
+    return bool(source.spoilt) or extras not in ([], needed.before_palette + needed.after_pixels)
 
 
 def obstacle(source: Contents, *, strip: bool) -> str | None:
@@ -125,16 +163,13 @@ def carried_over(source: Contents, result: Raster, *, converted: bool = False) -
         result.color_type,
         result.palette,
     )
-    grey_profile = header[9] in (GREY, GREY_ALPHA) and b"iCCP" in source.firsts
-    if grey_profile and result.color_type == PALETTE:  # it was applied, unless cICP outranks it
-        converted = converted or b"cICP" not in source.firsts
-    void = (
-        COLOR_CHUNKS
-        if converted
-        else {b"iCCP"}
-        if grey_profile and result.color_type == PALETTE
-        else set()
-    )
+    was_grey, is_grey = (form in (GREY, GREY_ALPHA) for form in (header[9], result.color_type))
+    void: Set[bytes] = set()
+    if was_grey and not is_grey and b"iCCP" in source.firsts:  # a grey profile cannot stay
+        converted = converted or b"cICP" not in source.firsts  # it was applied, unless outranked
+        void = {b"iCCP"}
+    if converted:
+        void = COLOR_CHUNKS
     kept = Metadata([], [] if same_form else _background(source, result), [])
     place = kept.before_palette
     for chunk in source.chunks:
@@ -146,6 +181,16 @@ def carried_over(source: Contents, result: Raster, *, converted: bool = False) -
         elif _is_carried(chunk.name) and chunk.name not in void:
             place.append(chunk)
     return kept
+
+
+def for_result(result: Raster, tags: Tags, original: Original | None) -> Metadata:
+    """The metadata of the `original` that `result` replaces, or else just these tags."""
+    if original is None:
+        return of_tags(tags)
+    source = parse(original.data)
+    if original.strip:
+        return stripped(source, tags, upright=not has_late_orientation(source))
+    return carried_over(source, result, converted=original.converted)
 
 
 def assemble(raster: Raster, metadata: Metadata, pixels: list[Chunk]) -> bytes:

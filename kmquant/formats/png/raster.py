@@ -9,6 +9,7 @@ import deflate
 import numpy as np
 
 from kmquant.formats.header import damaged
+from kmquant.formats.packed_rows import packed_rows
 from kmquant.formats.png.chunks import Chunk
 from kmquant.kernels.png import unfilter
 from kmquant.machine import bands
@@ -60,12 +61,7 @@ class Raster(NamedTuple):
         """H rows of packed samples, not yet filtered."""
         if self.depth >= 8:
             return np.ascontiguousarray(self.samples).reshape(len(self.samples), -1)
-        (height, width, _), per_byte = self.samples.shape, 8 // self.depth
-        rows = np.zeros((height, -(-width // per_byte)), np.uint8)
-        for place in range(per_byte):
-            part = self.samples[:, place::per_byte, 0]
-            rows[:, : part.shape[1]] |= part << (8 - self.depth * (place + 1))
-        return rows
+        return packed_rows(self.samples[..., 0], self.depth)
 
     def shown(self) -> U8Array:
         """H x W x 1 to 4 samples of 8 bits, with any palette and colour key applied."""

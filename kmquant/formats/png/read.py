@@ -1,6 +1,5 @@
 """Reads PNG and APNG as browsers show them."""
 
-import io
 import struct
 import zlib
 from collections.abc import Iterator
@@ -11,10 +10,10 @@ import numpy as np
 
 from kmquant.color.icc import SRGB_PRIMARIES
 from kmquant.color.profiles import MAX_PROFILE_BYTES
-from kmquant.formats.decoded import Decoded, Frame
+from kmquant.formats.decoded import Decoded, Frame, as_played
 from kmquant.formats.header import Header, damaged, unsupported
 from kmquant.formats.orientation import orientation
-from kmquant.formats.png.chunks import FRAME_CONTROL, Contents, parse
+from kmquant.formats.png.chunks import FRAME_CONTROL, Contents, parse, walk
 from kmquant.formats.png.raster import GREY, GREY_ALPHA, PALETTE, Raster, read_raster
 from kmquant.model import Tags, pack, unpack
 from kmquant.settings import Settings
@@ -34,11 +33,13 @@ def probe(stream: BinaryIO, kind: str, settings: Settings) -> Header:
         raise damaged("PNG", "no header")
     width, height, depth, color_type = struct.unpack_from(">IIBB", head, 16)
     frames = 1
-    while len(start := stream.read(12)) == 12 and start[4:8] != b"IDAT" and start[4:8].isalpha():
-        if start[4:8] == b"acTL":
-            frames = max(int.from_bytes(start[8:]), 1)
-        stream.seek(int.from_bytes(start[:4]), io.SEEK_CUR)
-    return Header(kind, width, height, frames, depth == 16, color_type == PALETTE)
+    for name, _, _ in walk(stream):
+        if name == b"IDAT" or not name.isalpha():
+            break
+        if name == b"acTL" and len(count := stream.read(4)) == 4:
+            frames = max(int.from_bytes(count), 1)
+    indexed, grey = color_type == PALETTE, color_type in (GREY, GREY_ALPHA)
+    return Header(kind, width, height, frames, depth == 16, indexed, grey)
 
 
 def tags_of(contents: Contents) -> Tags:
@@ -105,7 +106,8 @@ def _animation(contents: Contents, stored: list[StoredFrame], header: Header) ->
     grey = contents.first(b"IHDR")[9] in (GREY, GREY_ALPHA)
     shown = compose(map(patch, stored), header.height, header.width)
     for canvas, (control, _) in zip(shown, stored, strict=True):
-        yield Frame(canvas[..., 2:] if grey else canvas, Fraction(control[5], control[6] or 100))
+        delay = as_played(Fraction(control[5], control[6] or 100))
+        yield Frame(canvas[..., 2:] if grey else canvas, delay)
 
 
 def oddities(contents: Contents) -> tuple[str, ...]:

@@ -1,28 +1,27 @@
-"""Writes indexed PNG."""
+"""Writes a still PNG."""
 
 import numpy as np
 
 from kmquant.formats.png import metadata
-from kmquant.formats.png.chunks import Chunk, parse
+from kmquant.formats.png.chunks import Chunk
 from kmquant.formats.png.image_data import image_data
 from kmquant.formats.png.raster import GREY, Raster
 from kmquant.formats.writing import Original, Request
-from kmquant.model import IndexedImage, Tags
+from kmquant.model import IndexedImage, Picture, Tags
 from kmquant.settings import Effort
-
-
-def metadata_for(raster: Raster, tags: Tags, original: Original | None) -> metadata.Metadata:
-    """The metadata of the `original` that `raster` replaces, or else just these tags."""
-    if original is None or original.strip:
-        return metadata.of_tags(tags)
-    return metadata.carried_over(parse(original.data), raster, converted=original.converted)
 
 
 def encode(image: IndexedImage, effort: Effort, original: Original | None = None) -> bytes:
     """The image as a PNG, with the metadata of any `original` that it replaces."""
     raster = Raster.indexed(image.frames[0], image.colors)
-    pixels = [Chunk(b"IDAT", image_data(image.frames[0], raster.depth, effort))]
-    return metadata.assemble(raster, metadata_for(raster, image.tags, original), pixels)
+    if original is None:
+        coded = image_data(raster.samples[..., 0], raster.depth, effort)
+    else:  # as hard as a second run would try, so that it finds nothing to do
+        from kmquant.formats.png.filtering import best_filtered, deflated, glance
+
+        coded = deflated(best_filtered(glance(raster), effort), effort)
+    pixels = [Chunk(b"IDAT", coded)]
+    return metadata.assemble(raster, metadata.for_result(raster, image.tags, original), pixels)
 
 
 def encode_mask(mask: np.typing.NDArray[np.bool_], effort: Effort) -> bytes:
@@ -35,3 +34,10 @@ def encode_mask(mask: np.typing.NDArray[np.bool_], effort: Effort) -> bytes:
 def write(image: IndexedImage, request: Request) -> bytes:
     """The registry's entry point."""
     return encode(image, request.effort, request.original)
+
+
+def write_truecolor(picture: Picture, request: Request) -> bytes:
+    """A still of any number of colours, in the smallest form that holds its samples."""
+    from kmquant.formats.png.lossless import smallest_file
+
+    return smallest_file(picture, request.effort, request.original)

@@ -1,1 +1,3 @@
-"""Lossless WebP."""
+"""WebP."""
+
+SIGNATURES = {"WebP": rb"RIFF....WEBP"}

@@ -104,6 +104,14 @@ INLINE vf cube_root(vf x) {
     return x * r * r;
 }
 
+/* An entry's number fits in the low bits of a cost or a key, so that one number carries both. */
+enum { ENTRY_BITS = 8, ENTRY_MASK = (1 << ENTRY_BITS) - 1 };
+
+#define ALPHA_MASK 0xff000000u
+#define RGB_MASK 0x00ffffffu
+#define ALPHA_OF(key) ((key) >> 24)
+#define CHANNEL_OF(key, channel) ((key) >> 8 * (channel) & 255) /* red is 0, green 1 and blue 2 */
+
 /* A pixel as 0xAABBGGRR. Every fully transparent pixel is 0, whatever colour it hides. */
 INLINE u32 pixel_key(const u8 *p, i64 channels) {
     u32 alpha = channels == 4 ? p[3] : 255;

@@ -8,6 +8,8 @@
 #define WINDOW 32768
 #define UNIT 16 /* costs count sixteenths of a bit */
 #define UNREACHED (1u << 30)
+#define FINE_BITS 16   /* after the point, in fine_log */
+#define MOST_BLOCKS 24 /* that split_blocks makes */
 
 typedef struct {
     u16 length, distance; /* a literal has length 1, and its byte for a distance */
@@ -26,6 +28,13 @@ typedef struct {
 INLINE int top_bit(u32 n) { return 31 - __builtin_clz(n); }
 INLINE int length_extra(int length) { return length < 11 || length == 258 ? 0 : top_bit(length - 3) - 2; }
 INLINE int distance_extra(int distance) { return top_bit((distance - 1) | 2) - 1; }
+
+/* log2(n) in fixed point, within 0.001, and the same on every machine. */
+INLINE u32 fine_log(u32 n) {
+    int top = top_bit(n);
+    u32 rest = n << (31 - top) >> (31 - FINE_BITS) & 0xffff, bulge = rest * (0x10000 - rest) >> FINE_BITS;
+    return (top << FINE_BITS) + rest + (bulge * (27709 - (10243 * rest >> FINE_BITS)) >> FINE_BITS);
+}
 
 INLINE int length_symbol(int length) {
     int extra = length_extra(length);
@@ -54,9 +63,13 @@ INLINE int common_length(const u8 *a, const u8 *b, i64 most) {
     return length;
 }
 
+/* How often each symbol occurs in a block of these tokens. */
+void count_tokens(const Token *tokens, i64 count, Counts *counts);
+/* Writes after how many of the tokens each block should end, and returns the number of blocks. */
+int split_blocks(const Token *tokens, i64 count, i64 *ends);
 /* What each symbol, and each length with its extra bits, would cost in a block of these tokens. */
 void estimate_costs(const Token *tokens, i64 count, u32 *symbols, u32 *lengths);
-/* Writes the tokens, which stand for `size` bytes of `plain`, in the smallest kind of block. */
-void write_block(Bits *bits, const Token *tokens, i64 count, const u8 *plain, i64 size, int last);
+/* Writes the tokens, which stand for `size` bytes of `raw`, in the smallest kind of block. */
+void write_block(Bits *bits, const Token *tokens, i64 count, const u8 *raw, i64 size, int last);
 /* Ends on a byte boundary; unless `last`, by an empty stored block, so that another piece can follow. */
 void end_piece(Bits *bits, int last);

@@ -11,7 +11,7 @@ INLINE void put(Bits *b, u64 value, int count) {
     b->at += b->held / 8, b->pending >>= b->held & ~7, b->held &= 7;
 }
 
-static void count_tokens(const Token *tokens, i64 count, Counts *counts) {
+void count_tokens(const Token *tokens, i64 count, Counts *counts) {
     memset(counts, 0, sizeof *counts);
     counts->of[END_OF_BLOCK] = 1;
     u32 by_length[259] = {0};
@@ -23,12 +23,7 @@ static void count_tokens(const Token *tokens, i64 count, Counts *counts) {
     for (int length = 3; length <= 258; length++) counts->of[length_symbol(length)] += by_length[length];
 }
 
-/* 16 log2(n), closely enough, and the same on every machine. */
-INLINE u32 log_units(u32 n) {
-    int top = top_bit(n);
-    u32 rest = (u64)n * 256 >> top & 255;
-    return UNIT * top + (rest + rest * (256 - rest) / 740 + 8) / 16;
-}
+INLINE u32 log_units(u32 n) { return (UNIT * fine_log(n) + (1 << (FINE_BITS - 1))) >> FINE_BITS; }
 
 void estimate_costs(const Token *tokens, i64 count, u32 *symbols, u32 *lengths) {
     Counts counts;
@@ -112,45 +107,77 @@ static void write_tokens(Bits *shared, const Token *tokens, i64 count, const u8 
     Bits bits = *shared;
     u16 words[SYMBOLS];
     code_words(lengths, LITERALS, words), code_words(lengths + LITERALS, DISTANCES, words + LITERALS);
-    u32 codes[256 + 259]; /* of each literal and then each length, over its number of bits */
-    for (int s = 0; s < 256; s++) codes[s] = words[s] << 5 | lengths[s];
+    enum { WIDTH_BITS = 5, WIDTH_MASK = (1 << WIDTH_BITS) - 1 };
+    u32 codes[256 + 259]; /* of each literal and then each length, over its width in bits */
+    for (int s = 0; s < 256; s++) codes[s] = words[s] << WIDTH_BITS | lengths[s];
     for (int length = 3; length <= 258; length++) {
         int s = length_symbol(length), extra = length_extra(length);
-        codes[256 + length] = (words[s] | ((length - 3) & ((1 << extra) - 1)) << lengths[s]) << 5 | (lengths[s] + extra);
+        codes[256 + length] = (words[s] | ((length - 3) & ((1 << extra) - 1)) << lengths[s]) << WIDTH_BITS | (lengths[s] + extra);
     }
     for (const Token *t = tokens; t < tokens + count; t++) { /* no branch: it would be a coin toss */
         u32 copy = -(t->length > 1), distance = t->distance | (~copy & 1);
         u32 first = codes[((256 + t->length) & copy) | (t->distance & ~copy)];
         int s = distance_symbol(distance), extra = distance_extra(distance);
         u64 second = (words[s] | ((distance - 1) & ((1 << extra) - 1)) << lengths[s]) & copy;
-        put(&bits, first >> 5 | second << (first & 31), (first & 31) + ((lengths[s] + extra) & copy));
+        put(&bits, first >> WIDTH_BITS | second << (first & WIDTH_MASK), (first & WIDTH_MASK) + ((lengths[s] + extra) & copy));
     }
     put(&bits, words[END_OF_BLOCK], lengths[END_OF_BLOCK]);
     *shared = bits;
 }
 
-static void write_stored(Bits *bits, const u8 *plain, i64 size, int last) {
+static void write_stored(Bits *bits, const u8 *raw, i64 size, int last) {
     do {
         u32 part = MIN(size, 65535);
         put(bits, last && part == size, 3), put(bits, 0, -bits->held & 7), put(bits, part | ~part << 16, 32);
-        if (part) memcpy(bits->at, plain, part), bits->at += part, plain += part, size -= part;
+        if (part) memcpy(bits->at, raw, part), bits->at += part, raw += part, size -= part;
     } while (size);
 }
 
-void write_block(Bits *bits, const Token *tokens, i64 count, const u8 *plain, i64 size, int last) {
+/* The counts, with each stretch of similar ones replaced by its mean. Such a stretch gets codes of one
+   length, which a header lists cheaply. `tolerance` is in variances, as of counts that vary by chance. */
+static void evened_out(const u32 *counts, int symbols, u32 tolerance, u32 *even) {
+    for (int first = 0, end; first < symbols; first = end) {
+        i64 sum = counts[first];
+        for (end = first + 1; end < symbols && sum; sum += counts[end++]) {
+            i64 size = end - first, gap = counts[end] * size - sum;
+            int unused = !counts[end] && (end + 2 >= symbols || !(counts[end + 1] | counts[end + 2]));
+            if (unused || gap * gap > tolerance * sum * size) break;
+        }
+        if (end - first < 4) end = first + 1, sum = counts[first];
+        for (int s = first; s < end; s++) even[s] = sum ? MAX(4 * sum / (end - first), 4) : 0;
+    }
+}
+
+/* Finds the codes under which the header and the symbols take the fewest bits, and returns those. */
+static i64 own_codes(const Counts *counts, u8 *best) {
+    static const u32 tolerances[] = {0, 3};
+    i64 least = INT64_MAX;
+    for (int way = 0; way < 2; way++) {
+        u8 lengths[SYMBOLS], header[1024];
+        u32 even[SYMBOLS];
+        evened_out(counts->of, LITERALS, tolerances[way], even);
+        evened_out(counts->of + LITERALS, DISTANCES, tolerances[way], even + LITERALS);
+        code_lengths(even, LITERALS, 15, lengths), code_lengths(even + LITERALS, DISTANCES, 15, lengths + LITERALS);
+        Bits trial = {header, 0, 0};
+        write_codes(&trial, lengths);
+        i64 size = 8 * (trial.at - header) + trial.held;
+        for (int s = 0; s < SYMBOLS; s++) size += (i64)counts->of[s] * lengths[s];
+        if (size < least) least = size, memcpy(best, lengths, SYMBOLS);
+    }
+    return least;
+}
+
+void write_block(Bits *bits, const Token *tokens, i64 count, const u8 *raw, i64 size, int last) {
     Counts counts;
-    u8 own[SYMBOLS], fixed[SYMBOLS], header[1024];
+    u8 own[SYMBOLS], fixed[SYMBOLS];
     count_tokens(tokens, count, &counts);
-    code_lengths(counts.of, LITERALS, 15, own), code_lengths(counts.of + LITERALS, DISTANCES, 15, own + LITERALS);
-    Bits trial = {header, 0, 0};
-    write_codes(&trial, own);
-    i64 with_own = 8 * (trial.at - header) + trial.held, with_fixed = 0, extra = 0;
+    i64 with_own = own_codes(&counts, own), with_fixed = 0, extra = 0;
     for (int s = 0; s < SYMBOLS; s++) {
         fixed[s] = s < 144 ? 8 : s < 256 ? 9 : s < 280 ? 7 : s < LITERALS ? 8 : 5;
-        with_own += (i64)counts.of[s] * own[s], with_fixed += (i64)counts.of[s] * fixed[s];
+        with_fixed += (i64)counts.of[s] * fixed[s];
         extra += (i64)counts.of[s] * (s >= LITERALS ? MAX((s - LITERALS) / 2 - 1, 0) : s >= 265 && s < 285 ? (s - 261) / 4 : 0);
     }
-    if (MIN(with_own, with_fixed) + extra > 8 * size + 40) return write_stored(bits, plain, size, last);
+    if (MIN(with_own, with_fixed) + extra > 8 * size + 40) return write_stored(bits, raw, size, last);
     put(bits, last | (with_own < with_fixed ? 4 : 2), 3);
     if (with_own < with_fixed) write_codes(bits, own);
     write_tokens(bits, tokens, count, with_own < with_fixed ? own : fixed);

@@ -12,30 +12,60 @@
 #define NOISY_BLOCK 32768
 #define LOOK 32 /* bytes compared while choosing; a copy that is chosen at that length is extended */
 
+/* A way on from a position is one number, so that MIN finds the best: its cost, over which of the
+   position's distances it copies from, over its length less one. A literal has only a cost. */
+enum { LENGTH_BITS = 5, CHOICE_BITS = 7, CHOICE_MASK = (1 << CHOICE_BITS) - 1 };
+#define NO_WAY (1u << 31) /* more than a block of literals can cost */
+
+typedef struct {
+    u32 literal[256], length[LOOK + 1];
+    u32 distance[HASHES + 1][32]; /* by its leading zeros */
+} Ways;
+
 typedef struct {
     u16 latest[HASHES][1 << HASH_BITS]; /* the low bits of positions */
-    u16 distances[NOISY_BLOCK][HASHES + 1];
+    u16 distances[HASHES + 1][NOISY_BLOCK];
     u32 costs[NOISY_BLOCK + LOOK + 1];
-    Token choices[NOISY_BLOCK], tokens[NOISY_BLOCK];
+    u8 choices[NOISY_BLOCK];
+    Token tokens[NOISY_BLOCK];
 } Memory;
 
 EXPORT i64 deflate_noisy_scratch(void) { return sizeof(Memory); }
 
-/* Enters a position, and writes its distances. A stale one is harmless: its bytes will differ. */
-INLINE void note(Memory *m, const u8 *data, i64 at, i64 end, u16 *distances) {
+/* Enters `size` positions from `first` on, and writes their distances. A stale one is harmless: its
+   bytes will differ. */
+static void note(Memory *m, const u8 *data, i64 first, i64 size, i64 end, i64 stride) {
     static const int bytes[HASHES] = {3, 4, 6};
-    u64 next = 0;
-    if (at + 8 <= end) memcpy(&next, data + at, 8);
-    for (int h = 0; h < HASHES; h++) {
-        u16 *slot = m->latest[h] + ((next << (64 - 8 * bytes[h])) * 0x9e3779b97f4a7c15u >> (64 - HASH_BITS));
-        distances[h] = MIN((u32)(at - *slot - 1) % WINDOW + 1, at), *slot = at;
+    for (i64 i = 0; i < MIN(size, end - first - 7); i++) {
+        u64 next;
+        memcpy(&next, data + first + i, 8);
+        for (int h = 0; h < HASHES; h++) {
+            u16 *slot = m->latest[h] + (next * (0x9e3779b97f4a7c15u << (64 - 8 * bytes[h])) >> (64 - HASH_BITS));
+            m->distances[h][i] = *slot, *slot = first + i;
+        }
+    }
+    for (int h = 0; h <= HASHES; h++)
+        for (u32 i = 0, at = first; i < size; i++, at++) {
+            u32 distance = h < HASHES ? (at - m->distances[h][i] - 1) % WINDOW + 1 : MIN(stride, WINDOW);
+            m->distances[h][i] = MAX(MIN(distance, at), 1);
+        }
+}
+
+static void price_ways(const u32 *symbols, const u32 *lengths, Ways *ways) {
+    for (int s = 0; s < 256; s++) ways->literal[s] = symbols[s] << CHOICE_BITS;
+    for (int n = 0; n <= LOOK; n++) ways->length[n] = n < 3 ? NO_WAY : lengths[n] << CHOICE_BITS | (n - 1);
+    for (int top = 0; top < 16; top++) {
+        int low = distance_symbol(1 << top), high = distance_symbol(MIN((2 << top) - 1, WINDOW));
+        u32 cost = (symbols[high] + symbols[(low + high + 1) / 2]) / 2 + UNIT * MAX(top - 1, 0);
+        for (int h = 0; h <= HASHES; h++) ways->distance[h][31 - top] = cost << CHOICE_BITS | h << LENGTH_BITS;
     }
 }
 
-INLINE u64 cheapest_at(const Memory *m, const u8 *here, i64 i, int most, const u32 *lengths, const u32 *by_distance) {
-    u64 best = UINT64_MAX;
+/* Chooses the way on from position `i` of a block, where a copy may take `most` bytes. */
+INLINE void choose_way(Memory *m, const Ways *ways, const u8 *here, i64 i, int most) {
+    u32 best = m->costs[i + 1] + ways->literal[*here];
     for (int h = 0; h <= HASHES; h++) {
-        u32 distance = m->distances[i][h], length;
+        u64 distance = m->distances[h][i], length;
 #if LANES > 4
         if (most == LOOK)
             length = _tzcnt_u32(~_mm256_movemask_epi8(_mm256_cmpeq_epi8(
@@ -43,33 +73,27 @@ INLINE u64 cheapest_at(const Memory *m, const u8 *here, i64 i, int most, const u
         else
 #endif
             length = common_length(here, here - distance, most);
-        u64 way = (u64)(by_distance[top_bit(distance)] + lengths[length] + m->costs[i + length]) << 32 | distance << 16 | length;
+        u32 way = ways->distance[h][__builtin_clz(distance)] + ways->length[length] + m->costs[i + length];
         best = MIN(best, way);
     }
-    return best;
+    m->costs[i] = best & ~CHOICE_MASK, m->choices[i] = best & CHOICE_MASK;
 }
 
 /* The cheapest tokens from `first` until `size` bytes are covered; returns how many. */
-static i64 parse_block(Memory *m, const u8 *data, i64 first, i64 size, i64 end, const u32 *symbols,
-                       const u32 *lengths) {
-    u32 by_distance[16];
-    for (int top = 0; top < 16; top++) {
-        int low = distance_symbol(1 << top), high = distance_symbol(MIN((2 << top) - 1, WINDOW));
-        by_distance[top] = (symbols[high] + symbols[(low + high + 1) / 2]) / 2 + UNIT * MAX(top - 1, 0);
-    }
+static i64 parse_block(Memory *m, const u8 *data, i64 first, i64 size, i64 end, const Ways *ways) {
+    const u8 *block = data + first;
     memset(m->costs, 0, sizeof m->costs);
-    for (i64 i = size - 1; i >= 0; i--) {
-        const u8 *here = data + first + i;
-        i64 left = first + i ? end - first - i : 0;
-        u64 copy = left >= LOOK ? cheapest_at(m, here, i, LOOK, lengths, by_distance) : cheapest_at(m, here, i, left, lengths, by_distance);
-        u64 literal = (u64)(m->costs[i + 1] + symbols[*here]) << 32 | *here << 16 | 1, best = MIN(copy, literal);
-        m->costs[i] = best >> 32, m->choices[i] = (Token){best, best >> 16};
-    }
+    i64 i = size - 1, left = end - first;
+    for (; i > 0 && left - i < LOOK; i--) choose_way(m, ways, block + i, i, left - i);
+    for (; i > 0; i--) choose_way(m, ways, block + i, i, LOOK);
+    choose_way(m, ways, block, 0, first ? MIN(left, LOOK) : 0);
     i64 count = 0;
-    for (i64 i = 0; i < size; i += m->tokens[count++].length) {
-        Token *t = m->tokens + count;
-        *t = m->choices[i];
-        if (t->length == LOOK) t->length = common_length(data + first + i, data + first + i - t->distance, MIN(end - first - i, 258));
+    for (i = 0; i < size; count++) {
+        int length = m->choices[i] % LOOK + 1, distance = m->distances[m->choices[i] / LOOK][i];
+        if (length == LOOK) length = common_length(block + i, block + i - distance, MIN(left - i, 258));
+        int is_copy = -(length > 1);
+        m->tokens[count] = (Token){length, (distance & is_copy) | (block[i] & ~is_copy)};
+        i += length;
     }
     return count;
 }
@@ -85,14 +109,13 @@ EXPORT i64 deflate_noisy(const u8 *data, i64 start, i64 end, i64 last, i64 strid
     for (int s = 0; s < LITERALS + DISTANCES; s++) symbols[s] = UNIT * (s < 256 ? 6 : 4);
     for (i64 first = start, noted = MAX(start - WINDOW, 0); first < end;) {
         i64 size = MIN(end - first, NOISY_BLOCK), count = 0, covered = 0;
-        for (; noted < first; noted++) note(m, data, noted, end, m->distances[0]);
-        for (; noted < first + size; noted++) {
-            note(m, data, noted, end, m->distances[noted - first]);
-            m->distances[noted - first][HASHES] = stride <= MIN(noted, WINDOW) ? stride : 1;
-        }
-        if (!first) m->distances[0][0] = m->distances[0][1] = m->distances[0][2] = 1; /* unused, but not 0 */
+        note(m, data, noted, first - noted, end, stride); /* the window, or the end of a long copy */
+        note(m, data, first, size, end, stride);
+        noted = first + size;
         for (i64 round = -(first == start); round < rounds; round++) {
-            count = parse_block(m, data, first, size, end, symbols, lengths);
+            Ways ways;
+            price_ways(symbols, lengths, &ways);
+            count = parse_block(m, data, first, size, end, &ways);
             estimate_costs(m->tokens, count, symbols, lengths);
         }
         for (i64 t = 0; t < count; t++) covered += m->tokens[t].length;

@@ -4,14 +4,26 @@
    looks at no neighbour: a fixed pattern picks from a mix, so a pixel's index never depends on others. */
 #include "mapping.h"
 
+/* What becomes of an error, on each axis of the working space. */
+typedef struct {
+    float limit[4];    /* any more is dropped, or a colour that cannot be mixed would bleed far */
+    float forgiven[4]; /* this much is dropped at each step, so a slight error never adds up */
+    float heeded[4];   /* the share of what is owed that sways the choice of an entry */
+} Feedback;
+
+INLINE f4 axes(const float *values) { return (f4){values[0], values[1], values[2], values[3]}; }
+
+INLINE f4 still_owed(const Feedback *feedback, f4 error) {
+    return clamp_axes(error - clamp_axes(error, axes(feedback->forgiven)), axes(feedback->limit));
+}
+
 INLINE int nearest_usable(const Mapper *m, const Span *span, int i, f4 point) {
     return cheapest(m->all.axis[0], MAX_CENTRES, 0, span->usable[i], point);
 }
 
-/* Serpentine Floyd-Steinberg. `errors` is two rows of width + 2 zeros. The error is clamped to
-   `limit` on each axis, or a colour that the palette cannot mix would bleed far past its edge. */
+/* Serpentine Floyd-Steinberg. `errors` is two rows of width + 2 zeros. */
 EXPORT void map_diffused(const Mapping *map, const u8 *pixels, i64 height, i64 width, i64 channels,
-                         double strength, double limit, f4 *errors, u8 *out) {
+                         double strength, const Feedback *feedback, f4 *errors, u8 *out) {
     Mapper m;
     Span span;
     start_mapper(&m, map);
@@ -28,9 +40,10 @@ EXPORT void map_diffused(const Mapping *map, const u8 *pixels, i64 height, i64 w
                 i64 x = start + i;
                 int entry = span.locked[i];
                 if (entry < 0) {
-                    f4 wanted = span_point(&span, i) + here[x];
-                    entry = nearest_usable(&m, &span, i, wanted);
-                    f4 error = clamp_colour(wanted - map->entries[entry], limit) * (float)(strength / 16);
+                    f4 point = span_point(&span, i);
+                    entry = nearest_usable(&m, &span, i, point + here[x] * axes(feedback->heeded));
+                    f4 error = still_owed(feedback, point + here[x] - map->entries[entry]);
+                    error *= (float)(strength / 16);
                     here[x + step] += error * 7;
                     below[x - step] += error * 3, below[x] += error * 5, below[x + step] += error;
                 }
@@ -44,7 +57,8 @@ EXPORT void map_diffused(const Mapping *map, const u8 *pixels, i64 height, i64 w
    by feeding back the error, sort them by `rank`, and let the 8 x 8 `pattern` pick one. */
 #define MIX 32
 EXPORT void map_ordered(const Mapping *map, const u8 *pixels, i64 height, i64 width, i64 channels,
-                        double strength, double limit, const u8 *rank, const u8 *pattern, u8 *out) {
+                        double strength, const Feedback *feedback, const u8 *rank, const u8 *pattern,
+                        u8 *out) {
     Mapper m;
     Span source, wanted;
     u8 picks[SPAN], ranks[SPAN][MIX], by_rank[256];
@@ -54,13 +68,15 @@ EXPORT void map_ordered(const Mapping *map, const u8 *pixels, i64 height, i64 wi
         for (i64 start = 0; start < width; start += SPAN) {
             int n = MIN(SPAN, width - start);
             load_span(&m, pixels + (y * width + start) * channels, n, channels, &source);
+            f4 owed[SPAN] = {0};
             wanted = source;
             for (int round = 0; round < MIX; round++) {
                 match_span(&m, &wanted, n, channels, picks);
                 for (int i = 0; i < n; i++) {
-                    f4 error = clamp_colour(span_point(&wanted, i) - map->entries[picks[i]], limit);
-                    for (int a = 0; a < 4; a++)
-                        wanted.axis[a][i] = source.axis[a][i] + error[a] * (float)strength;
+                    f4 point = span_point(&source, i);
+                    owed[i] = still_owed(feedback, point + owed[i] - map->entries[picks[i]]) * (float)strength;
+                    f4 next = point + owed[i] * axes(feedback->heeded);
+                    for (int a = 0; a < 4; a++) wanted.axis[a][i] = next[a];
                     ranks[i][round] = rank[picks[i]];
                 }
             }

@@ -2,41 +2,10 @@
 
    Drawn things sit on runs of exactly equal pixels, which a camera hardly ever makes. Within them,
    how much an error shows depends on how many neighbours are like the pixel, and so will share its
-   error, and on the light around it: a faint line on a plain ground shows every level, and a black
-   line on white hardly any. Each drawn pixel gets one byte for this, its visibility. The low bit is
-   set if the pixel is ink: the core of a stroke or a panel, and not part of an anti-aliased edge. */
+   error, and on the light around it: a faint line on a flat ground shows every level, and a black
+   line on white hardly any. Each drawn pixel gets one byte for this, its visibility. */
+#include "excess.h"
 #include "rows.h"
-
-/* For each tile, how many of its pixels equal both their left and right neighbours, and the widest
-   range of any channel. `work` holds 4 * (width + 8) numbers. */
-EXPORT void tile_runs(const u8 *pixels, i64 height, i64 width, i64 channels, u32 *work, u8 *runs,
-                      u8 *ranges) {
-    i64 across = (width + TILE - 1) / TILE, padded = across * TILE;
-    u32 *restrict keys = work + 1, *restrict equal = work + (width + 8);
-    u8 *restrict low = (u8 *)(work + 2 * (width + 8)), *restrict high = (u8 *)(work + 3 * (width + 8));
-    for (i64 top = 0; top < height; top += TILE, runs += across, ranges += across) {
-        memset(equal, 0, 4 * padded), memset(low, 255, 4 * padded), memset(high, 0, 4 * padded);
-        for (i64 y = top; y < top + TILE; y++) { /* the last row and column are repeated */
-            row_keys(pixels + MIN(y, height - 1) * width * channels, width, channels, 0, keys);
-            keys[-1] = keys[0];
-            for (i64 x = width; x <= padded; x++) keys[x] = keys[width - 1];
-            for (i64 x = 0; x < padded; x++) equal[x] += (keys[x] == keys[x - 1]) & (keys[x] == keys[x + 1]);
-            const u8 *bytes = (const u8 *)keys;
-            for (i64 i = 0; i < 4 * padded; i++) low[i] = MIN(low[i], bytes[i]), high[i] = MAX(high[i], bytes[i]);
-        }
-        for (i64 t = 0; t < across; t++) {
-            const u8 *l = low + 16 * t, *h = high + 16 * t;
-            runs[t] = equal[4 * t] + equal[4 * t + 1] + equal[4 * t + 2] + equal[4 * t + 3];
-            ranges[t] = 0;
-            if (runs[t] == TILE * TILE && !memcmp(l, h, 4)) continue;
-            for (int c = 0; c < 4; c++) {
-                int most = MAX(MAX(h[c], h[4 + c]), MAX(h[8 + c], h[12 + c]));
-                int fewest = MIN(MIN(l[c], l[4 + c]), MIN(l[8 + c], l[12 + c]));
-                ranges[t] = MAX(ranges[t], most - fewest);
-            }
-        }
-    }
-}
 
 typedef u8 Four __attribute__((vector_size(16), aligned(1), may_alias)); /* four keys */
 
@@ -62,7 +31,7 @@ EXPORT void pixel_visibility(const u8 *pixels, i64 height, i64 width, i64 channe
         row_keys(pixels + MIN(MAX(y, 0), height - 1) * width * channels, width, channels, 0, newest);
         newest[-1] = newest[0], newest[width] = newest[width - 1];
         for (i64 x = -1; x <= width; x++)
-            lumas[x] = (5 * (newest[x] & 255) + 10 * (newest[x] >> 8 & 255) + (newest[x] >> 16 & 255)) / 16;
+            lumas[x] = (5 * CHANNEL_OF(newest[x], 0) + 10 * CHANNEL_OF(newest[x], 1) + CHANNEL_OF(newest[x], 2)) / 16;
         if (y < 1) continue;
         const u32 *middle = work + (y + 2) % 3 * stride + 1, *luma = middle + 3 * stride;
         const u32 *above = work + (3 + (y + 1) % 3) * stride + 1;
@@ -82,46 +51,16 @@ EXPORT void pixel_visibility(const u8 *pixels, i64 height, i64 width, i64 channe
             end = MIN(x + TILE, width);
             for (i64 i = x; i < end; i++) {
                 start = middle[i] == middle[i - 1] ? start : i;
-                int support = alike[i - x], around = middle[i] >> 24 == 255 ? light[i - x] / 9 : (int)luma[i];
+                int support = alike[i - x], around = ALPHA_OF(middle[i]) == 255 ? light[i - x] / 9 : (int)luma[i];
                 float shows = sight->by_support[MAX(i - start, down[i]) + 1 >= enough][support];
                 int level = shows * sight->by_light[luma[i] / 8][around / 8];
                 int edge = is_between(luma[i], luma[i - 1], luma[i + 1], sight->alike) |
                            is_between(luma[i], above[i], lumas[i], sight->alike);
-                out[(y - 1) * width + i] = (MIN(MAX(level, 2), 255) & ~1) | (support && !edge);
+                out[(y - 1) * width + i] = visibility_of(MIN(MAX(level, 2), 255), support && !edge);
             }
         }
         for (i64 x = 0; x < width; x++) down[x] = newest[x] == middle[x] ? down[x] + 1 : 0;
     }
-}
-
-typedef struct {
-    float seen;      /* the most that the change may show, in grey levels at full visibility */
-    float ink, edge; /* the most levels that any channel may move, in ink and elsewhere */
-    float tint;      /* the most that a grey's channels may part */
-    float thin_colour, wide_colour; /* how much a change of hue shows, at no and at full visibility */
-} Limits;
-
-/* How far a pixel has moved, over black or over white, as a multiple of what its limits allow. */
-INLINE float excess_of(const Limits *limits, u32 source, u32 result, int visibility) {
-    int a = source >> 24, b = result >> 24, low = 255, high = 0;
-    float colour = limits->thin_colour + (limits->wide_colour - limits->thin_colour) * visibility * (1.0f / 255);
-    float step[3], most = 0, seen = 0;
-    for (int c = 0; c < 3; c++) {
-        int value = result >> 8 * c & 255;
-        step[c] = (value * b - (int)(source >> 8 * c & 255) * a) * (1.0f / 255);
-        low = MIN(low, value), high = MAX(high, value);
-    }
-    for (int white = 0; white <= (a != b); white++) {
-        float red = step[0] - white * (b - a), green = step[1] - white * (b - a), blue = step[2] - white * (b - a);
-        float grey = 0.28f * red + 0.64f * green + 0.08f * blue;
-        float red_green = colour * (red - green), blue_yellow = colour * 0.75f * (blue - grey);
-        seen = MAX(seen, grey * grey + red_green * red_green + blue_yellow * blue_yellow);
-        most = MAX(most, MAX(ABS(red), MAX(ABS(green), ABS(blue))));
-    }
-    float excess = __builtin_sqrtf(seen) * visibility / (255 * limits->seen);
-    excess = MAX(excess, most / (visibility & 1 ? limits->ink : limits->edge));
-    int is_grey = (source & 0xffff) == (source >> 8 & 0xffff);
-    return is_grey ? MAX(excess, (high - low) * b / (255 * limits->tint)) : excess;
 }
 
 /* `excess_of` for `count` pairs of pixels; 0 where the visibility is 0. */
@@ -144,11 +83,45 @@ EXPORT i64 cover(const Limits *limits, const u8 *rgba, const u8 *visibility, i64
         i64 j = picked;
         while (j--) {
             u32 other = pixel_key(rgba + 4 * picks[j], 4);
-            if ((key >> 24 < 255 || other >> 24 == 255) && excess_of(limits, key, other, visibility[i]) <= 1) break;
+            if ((ALPHA_OF(key) < 255 || ALPHA_OF(other) == 255) && excess_of(limits, key, other, visibility[i]) <= 1) break;
         }
         if (j < 0) picks[picked++] = i;
     }
     return picked;
+}
+
+#define MEMO_BITS 11
+
+/* What a search of the palette found for one colour at one visibility. */
+typedef struct {
+    u32 key;
+    float least; /* no entry leaves a smaller excess */
+    i16 entry;   /* the first that leaves just that, or -1 if it is only a bound */
+    u8 visibility;
+} Closest;
+
+/* A palette as floats, with one row for each channel. Entries that are not opaque lie FAR away. */
+typedef float Opaque[3][256];
+
+/* Looks for the entry that leaves the least excess, among those that leave less than `bound`. */
+INLINE Closest closest_entry(const Limits *limits, u32 key, u8 visibility, const u8 *palette, i64 k,
+                             const Opaque opaque, float bound) {
+    Closest best = {key, bound, -1, visibility};
+    float levels = is_ink(visibility) ? limits->ink : limits->edge;
+    for (i64 first = 0; first < k; first += LANES) {
+        /* For an opaque pixel, most entries are ruled out by how far one channel would move. */
+        vf moves = splat(0);
+        for (int c = 0; c < 3 && ALPHA_OF(key) == 255; c++) {
+            vf move = AT(opaque[c] + first) - (float)CHANNEL_OF(key, c);
+            moves = vmax(moves, vmax(move, -move));
+        }
+        for (u32 near = at_most(moves, splat(best.least * levels + 1)); near; near &= near - 1) {
+            i64 j = first + __builtin_ctz(near);
+            float excess = j < k ? excess_of(limits, key, pixel_key(palette + 4 * j, 4), visibility) : FAR;
+            if (excess < best.least) best.least = excess, best.entry = j;
+        }
+    }
+    return best;
 }
 
 /* Gives each drawn pixel that its entry leaves beyond its limits the entry that leaves it closest,
@@ -156,20 +129,21 @@ EXPORT i64 cover(const Limits *limits, const u8 *rgba, const u8 *visibility, i64
    `palette` holds `k` RGBA colours, of which an opaque pixel may take only the opaque. */
 EXPORT void mend(const Limits *limits, const u8 *pixels, i64 channels, const u8 *visibility, i64 count,
                  const u8 *palette, i64 k, u8 *indices) {
-    float furthest = MAX(limits->ink, limits->edge);
+    Closest memo[1 << MEMO_BITS] = {{0}}; /* a drawing repeats its colours */
+    Opaque opaque;
+    for (int j = 0; j < 256; j++)
+        for (int c = 0; c < 3; c++) opaque[c][j] = j < k && palette[4 * j + 3] == 255 ? palette[4 * j + c] : FAR;
     for (i64 i = 0; i < count; i++) {
         for (u64 eight; i + 8 < count && (memcpy(&eight, visibility + i, 8), !eight);) i += 8;
         if (!visibility[i]) continue;
         u32 key = pixel_key(pixels + i * channels, channels), own = pixel_key(palette + 4 * indices[i], 4);
-        float least = key == own ? 0 : excess_of(limits, key, own, visibility[i]);
-        if (least <= 1) continue;
-        least = MAX(least / 2, 1);
-        for (i64 j = 0; j < k; j++) {
-            u32 other = pixel_key(palette + 4 * j, 4);
-            int green = (int)(other >> 8 & 255) - (int)(key >> 8 & 255);
-            if (key >> 24 == 255 && (other >> 24 < 255 || ABS(green) > least * furthest)) continue;
-            float excess = excess_of(limits, key, other, visibility[i]);
-            if (excess < least) least = excess, indices[i] = j;
-        }
+        float excess = key == own ? 0 : excess_of(limits, key, own, visibility[i]);
+        if (excess <= 1) continue;
+        float worthwhile = MAX(excess / 2, 1);
+        Closest *found = memo + hash_bits(key ^ (u32)visibility[i] << 24, MEMO_BITS);
+        int is_known = found->key == key && found->visibility == visibility[i];
+        if (!is_known || (found->entry < 0 && found->least < worthwhile))
+            *found = closest_entry(limits, key, visibility[i], palette, k, opaque, worthwhile);
+        if (found->least < worthwhile) indices[i] = found->entry;
     }
 }

@@ -3,6 +3,7 @@
    the table fills, Python moves its bins into one with a coarser mask and carries on.
    Sums are integers, so the order of merging cannot matter. */
 #include "rows.h"
+#include "visibility.h"
 
 enum { COUNT, WEIGHT, RED, GREEN, BLUE, ALPHA, VISIBILITY, FIELDS }; /* all but the last are sums */
 
@@ -20,8 +21,8 @@ typedef struct {
 /* The sums of a colour's bin, or NULL if it needs a new one and none is left.
    Transparent, translucent and opaque colours never share a bin. */
 INLINE i64 *bin_of(Bins *bins, u32 key) {
-    if (key >> 24 == 255) key &= bins->mask | 0xff000000;
-    else if (key) key = MAX(key & bins->mask, (key & bins->mask & 0xffffff) | 1u << 24);
+    if (ALPHA_OF(key) == 255) key &= bins->mask | ALPHA_MASK;
+    else if (key) key = MAX(key & bins->mask, (key & bins->mask & RGB_MASK) | 1u << 24);
     u32 slot = hash_bits(key, bins->bits);
     for (i32 bin; (bin = bins->slots[slot]); slot = (slot + 1) & ((1u << bins->bits) - 1))
         if (bins->keys[bin - 1] == key) return bins->sums + (bin - 1) * FIELDS;
@@ -33,9 +34,9 @@ INLINE i64 *bin_of(Bins *bins, u32 key) {
 
 INLINE void add_run(i64 *sums, u32 key, i64 count, i64 weight) {
     sums[COUNT] += count, sums[WEIGHT] += weight;
-    weight *= key >> 24;
-    sums[RED] += weight * (key & 255), sums[GREEN] += weight * (key >> 8 & 255);
-    sums[BLUE] += weight * (key >> 16 & 255), sums[ALPHA] += weight;
+    weight *= ALPHA_OF(key);
+    sums[RED] += weight * CHANNEL_OF(key, 0), sums[GREEN] += weight * CHANNEL_OF(key, 1);
+    sums[BLUE] += weight * CHANNEL_OF(key, 2), sums[ALPHA] += weight;
 }
 
 /* Bins pixels from `start` on. Returns the pixel at which it stopped for want of bins, or else the
@@ -66,7 +67,7 @@ EXPORT i64 bin_pixels(Bins *shared, const u8 *pixels, i64 height, i64 width, i64
             if (!visibility) continue;
             u8 most = sums[VISIBILITY], any = most;
             for (i64 i = x; i < end; i++) most = MAX(most, visibility[first + i]), any |= visibility[first + i];
-            sums[VISIBILITY] = most | (any & 1);
+            sums[VISIBILITY] = most | (any & INK_FLAG);
         }
         at = first + size;
     }
@@ -80,7 +81,7 @@ EXPORT i64 bin_bins(Bins *bins, const u32 *keys, const i64 *sums, i64 count) {
         if (!into) return i;
         for (int f = 0; f < VISIBILITY; f++) into[f] += sums[i * FIELDS + f];
         i64 own = into[VISIBILITY], other = sums[i * FIELDS + VISIBILITY];
-        into[VISIBILITY] = MAX(own, other) | ((own | other) & 1);
+        into[VISIBILITY] = MAX(own, other) | ((own | other) & INK_FLAG);
     }
     return count;
 }

@@ -7,6 +7,8 @@
 #include "common.h"
 
 #define QUICK_BITS 10
+enum { LENGTH_SHIFT = 8, SYMBOL_MASK = 255 }; /* an entry of a quick table */
+enum { RUN_SHIFT = 4, SIZE_MASK = 15 };       /* a symbol: a run of zeros, and a coefficient's bits */
 #define TABLE_BYTES 272 /* how many codes have each of 16 lengths, and then their symbols */
 #define MAX_BLOCKS 10
 #define SLACK 512     /* zeros after an interval: more than one block can read */
@@ -23,7 +25,7 @@ typedef struct {
 } JpegScan;
 
 typedef struct {
-    u16 quick[1 << QUICK_BITS]; /* length << 8 | symbol, by the next bits; 0 for a longer code */
+    u16 quick[1 << QUICK_BITS]; /* length << LENGTH_SHIFT | symbol, by the next bits; 0 for a longer code */
     i32 end[17], offset[17];    /* by length: the first code unused, and code to symbol's place */
     const u8 *symbols;
 } Huffman;
@@ -43,7 +45,7 @@ static void build(Huffman *table, const u8 *counts) {
         table->offset[length] = place - code;
         for (int n = counts[length - 1]; n && code < 1 << length && place < 256; n--, code++, place++)
             for (int rest = QUICK_BITS - length, i = 0; rest >= 0 && i < 1 << rest; i++)
-                table->quick[code << rest | i] = length << 8 | table->symbols[place];
+                table->quick[code << rest | i] = length << LENGTH_SHIFT | table->symbols[place];
         table->end[length] = code;
     }
 }
@@ -60,7 +62,7 @@ INLINE u32 peek(Bits *bits) {
 /* The next symbol, or -1 if no code fits. */
 INLINE int symbol(Bits *bits, const Huffman *table) {
     i32 next = peek(bits), entry = table->quick[next >> (16 - QUICK_BITS)];
-    if (entry) return bits->at += entry >> 8, entry & 255;
+    if (entry) return bits->at += entry >> LENGTH_SHIFT, entry & SYMBOL_MASK;
     for (int length = QUICK_BITS + 1; length <= 16; length++)
         if (next >> (16 - length) < table->end[length])
             return bits->at += length, table->symbols[(next >> (16 - length)) + table->offset[length]];
@@ -80,8 +82,8 @@ INLINE int block_from_dc(Bits *bits, const Huffman *tables, int last) {
     for (int k = 1; k <= last; k++) {
         int code = symbol(bits, tables + 1);
         if (code < 0) return 0;
-        if (!(code & 15) && code != 0xf0) break;
-        k += code >> 4, bits->at += code & 15;
+        if (!(code & SIZE_MASK) && code != 0xf0) break;
+        k += code >> RUN_SHIFT, bits->at += code & SIZE_MASK;
         if (k > last && code != 0xf0) return 0;
     }
     return 1;
@@ -91,11 +93,11 @@ INLINE int first_band(Bits *bits, const Huffman *table, int first, int last, u64
     for (int k = first; k <= last && !bits->empty_blocks; k++) {
         int code = symbol(bits, table);
         if (code < 0) return 0;
-        if (code & 15) {
-            if ((k += code >> 4) > last) return 0;
-            *nonzero |= 1ull << k, bits->at += code & 15;
+        if (code & SIZE_MASK) {
+            if ((k += code >> RUN_SHIFT) > last) return 0;
+            *nonzero |= 1ull << k, bits->at += code & SIZE_MASK;
         } else if (code == 0xf0) k += 15;
-        else bits->empty_blocks = run_of_blocks(bits, code >> 4);
+        else bits->empty_blocks = run_of_blocks(bits, code >> RUN_SHIFT);
     }
     bits->empty_blocks -= bits->empty_blocks > 0;
     return 1;
@@ -105,14 +107,14 @@ INLINE int first_band(Bits *bits, const Huffman *table, int first, int last, u64
 INLINE int refined_band(Bits *bits, const Huffman *table, int first, int last, u64 *nonzero) {
     u64 ahead = ~0ull << first & ~0ull >> (63 - last);
     while (ahead && !bits->empty_blocks) {
-        int code = symbol(bits, table), is_new = code & 15;
+        int code = symbol(bits, table), is_new = code & SIZE_MASK;
         if (code < 0 || is_new > 1) return 0;
         if (!is_new && code != 0xf0) {
-            bits->empty_blocks = run_of_blocks(bits, code >> 4);
+            bits->empty_blocks = run_of_blocks(bits, code >> RUN_SHIFT);
             break;
         }
         u64 zeros = ahead & ~*nonzero;
-        for (int run = code >> 4; run; run--) zeros &= zeros - 1;
+        for (int run = code >> RUN_SHIFT; run; run--) zeros &= zeros - 1;
         if (is_new && !zeros) return 0;
         u64 passed = zeros ^ (zeros - 1); /* up to the lowest bit set, or all if none is */
         bits->at += is_new + __builtin_popcountll(ahead & passed & *nonzero);
@@ -159,8 +161,8 @@ static int seems_damaged(Bits bits, const JpegScan *scan, const Huffman *tables)
 
 /* Walks the scan that starts at `scan->at` in a file of `size` bytes. `codes` has a DC and an AC
    table for each block of a unit. If `first` is above 0, `nonzero` has a bit for each coefficient of
-   each unit, kept from scan to scan. `plain` holds size + SLACK bytes, and `copy` holds size. */
-EXPORT i64 jpeg_scan(const u8 *data, i64 size, JpegScan *scan, const u8 *codes, u64 *nonzero, u8 *plain, u8 *copy) {
+   each unit, kept from scan to scan. `unstuffed` holds size + SLACK bytes, and `copy` holds size. */
+EXPORT i64 jpeg_scan(const u8 *data, i64 size, JpegScan *scan, const u8 *codes, u64 *nonzero, u8 *unstuffed, u8 *copy) {
     Huffman tables[2 * MAX_BLOCKS];
     for (int i = 0; i < 2 * scan->blocks; i++) build(tables + i, codes + i * TABLE_BYTES);
     i64 at = scan->at, copied = 0;
@@ -173,17 +175,17 @@ EXPORT i64 jpeg_scan(const u8 *data, i64 size, JpegScan *scan, const u8 *codes, 
         i64 start = at, count = 0; /* in the file, a zero follows each 0xff that is no marker */
         for (; at < size; at++) {
             if (data[at] == 0xff && (at + 1 == size || data[at + 1])) break;
-            plain[count++] = data[at];
+            unstuffed[count++] = data[at];
             if (data[at] == 0xff) at++;
         }
-        memset(plain + count, 0, SLACK);
-        Bits bits = {plain, 0, 8 * count, -64, 0, 0};
+        memset(unstuffed + count, 0, SLACK);
+        Bits bits = {unstuffed, 0, 8 * count, -64, 0, 0};
         for (i64 end = MIN(done + scan->interval, scan->units); done < end; done++) {
             int fault = unit(&bits, scan, tables, nonzero + (scan->first ? done : 0));
             if (fault) return fault;
         }
         i64 kept = at - start;
-        for (i64 i = (bits.at + 7) / 8; i < count; i++) kept -= 1 + (plain[i] == 0xff);
+        for (i64 i = (bits.at + 7) / 8; i < count; i++) kept -= 1 + (unstuffed[i] == 0xff);
         if (kept < at - start) scan->spare++, scan->doubtful += seems_damaged(bits, scan, tables);
         memcpy(copy + copied, data + start, kept), copied += kept;
     }

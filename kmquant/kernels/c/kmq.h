@@ -10,6 +10,7 @@
 #define HASHED 3
 #define NEAR 12
 #define SLOT_BITS 13
+#define COUNT_MASK 15 /* a cell's low bits count its updates, until they are full */
 
 typedef struct {
     i32 side[4], offset, scale;  /* the plane between the means of the two halves */
@@ -105,8 +106,8 @@ INLINE int code_bit(const int decoding, const Model *m, Coder *c, u32 *const cel
     if (ABS(miss) < 32) return bit;
     miss = (miss + 32) >> 6;
     for (int i = 0; i < INPUTS; i++) {
-        u32 count = *cells[i] & 15;
-        *cells[i] += miss * m->rates[i][count] + (count < 15);
+        u32 count = *cells[i] & COUNT_MASK;
+        *cells[i] += miss * m->rates[i][count] + (count < COUNT_MASK);
     }
     return bit;
 }

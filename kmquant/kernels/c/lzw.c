@@ -6,17 +6,20 @@
 #include "lzw.h"
 
 #define TABLE_BITS 14
+#define CODE_BITS 12
 #define BEAM 8     /* spellings followed at once */
 #define WINDOW 128 /* codes over which a full table is judged */
+/* Codes between clear codes. stb_image goes on adding to a full table, and gives up at 8192. */
+#define MOST_CODES 7900
 
 typedef struct {
-    u32 slots[1 << TABLE_BITS]; /* key << 12 | code */
-    u32 keys[CODES];            /* the code of the string less its last index << 8 | that index */
+    u32 slots[1 << TABLE_BITS]; /* key << CODE_BITS | code */
+    u32 keys[CODES];            /* the code of the string less its last index << ENTRY_BITS | that index */
 } Table;
 
 INLINE u32 *slot_of(Table *table, u32 key) {
     u32 slot = hash_bits(key, TABLE_BITS);
-    while (table->slots[slot] && table->slots[slot] >> 12 != key) slot = (slot + 1) % (1 << TABLE_BITS);
+    while (table->slots[slot] && table->slots[slot] >> CODE_BITS != key) slot = (slot + 1) % (1 << TABLE_BITS);
     return table->slots + slot;
 }
 
@@ -28,14 +31,14 @@ static void respell(Table *table, const u8 *first, const u8 *second, i64 count, 
         u32 *from = beam[~length & 1], *to = beam[length & 1], code;
         int found = 0;
         for (int b = 0; b < held && found < BEAM; b++) {
-            if ((code = *slot_of(table, from[b] << 8 | first[length]))) to[found++] = code % CODES;
+            if ((code = *slot_of(table, from[b] << ENTRY_BITS | first[length]))) to[found++] = code % CODES;
             if (second[length] == first[length]) continue;
-            if ((code = *slot_of(table, from[b] << 8 | second[length]))) to[found++] = code % CODES;
+            if ((code = *slot_of(table, from[b] << ENTRY_BITS | second[length]))) to[found++] = code % CODES;
         }
         if (!(held = found)) break;
     }
     u32 code = beam[~length & 1][0];
-    while (--length) spelt[length] = table->keys[code], code = table->keys[code] >> 8;
+    while (--length) spelt[length] = table->keys[code], code = table->keys[code] >> ENTRY_BITS;
     spelt[0] = code;
 }
 
@@ -48,17 +51,17 @@ EXPORT i64 lzw_encode(u8 *indices, const u8 *first, const u8 *second, i64 count,
     memset(table.slots, 0, sizeof table.slots);
     u32 clear = 1u << depth, next = clear + 2, width = depth + 1, held = 0, pending = 0;
     u32 full = patient ? CODES : clear + 2 + STRINGS;
-    i64 size = 0, begun = 0, begun_size = 0, judged = 0, unjudged = 0;
+    i64 size = 0, begun = 0, begun_size = 0, judged = 0, unjudged = 0, codes = 0;
 #define PUT(code) \
     for (pending |= (code) << held, held += width; held >= 8; held -= 8, pending >>= 8) out[size++] = pending
     PUT(clear);
     if (second) respell(&table, first, second, count, indices);
     u32 prefix = indices[0];
     for (i64 i = 1; i < count; i++) {
-        u32 *slot = slot_of(&table, prefix << 8 | indices[i]);
+        u32 *slot = slot_of(&table, prefix << ENTRY_BITS | indices[i]);
         if (!*slot && second) {
             respell(&table, first + i, second + i, count - i, indices + i);
-            slot = slot_of(&table, prefix << 8 | indices[i]);
+            slot = slot_of(&table, prefix << ENTRY_BITS | indices[i]);
         }
         if (*slot) {
             prefix = *slot % CODES;
@@ -68,17 +71,17 @@ EXPORT i64 lzw_encode(u8 *indices, const u8 *first, const u8 *second, i64 count,
         int stale = next == full && !patient;
         if (next < full) {
             width += next == 1u << width;
-            table.keys[next] = prefix << 8 | indices[i];
-            *slot = table.keys[next] << 12 | next;
+            table.keys[next] = prefix << ENTRY_BITS | indices[i];
+            *slot = table.keys[next] << CODE_BITS | next;
             next++, judged = i, unjudged = 0;
         } else if (++unjudged == WINDOW) { /* bytes a pixel: lately, and over the table's life */
             stale = WINDOW * 3 / 2 * (i - begun) > (size - begun_size) * (i - judged);
             judged = i, unjudged = 0;
         }
-        if (stale) {
+        if (++codes == MOST_CODES || stale) {
             PUT(clear);
             memset(table.slots, 0, sizeof table.slots);
-            next = clear + 2, width = depth + 1, begun = i, begun_size = size;
+            next = clear + 2, width = depth + 1, begun = i, begun_size = size, codes = 0;
         }
         prefix = indices[i];
     }

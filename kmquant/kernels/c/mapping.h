@@ -54,13 +54,15 @@ INLINE f4 span_point(const Span *s, int i) {
     return (f4){s->axis[0][i], s->axis[1][i], s->axis[2][i], s->axis[3][i]};
 }
 
-INLINE f4 clamp_colour(f4 colour, float limit) {
+INLINE f4 clamp_axes(f4 colour, f4 limits) {
 #ifdef X86
-    return _mm_max_ps(_mm_min_ps(colour, _mm_set1_ps(limit)), _mm_set1_ps(-limit));
+    return _mm_max_ps(_mm_min_ps(colour, limits), -limits);
 #else
-    return vmax(vmin(colour, splat(limit)), splat(-limit)); /* LANES is 4 */
+    return vmax(vmin(colour, limits), -limits); /* LANES is 4 */
 #endif
 }
+
+INLINE f4 clamp_colour(f4 colour, float limit) { return clamp_axes(colour, (f4){limit, limit, limit, limit}); }
 
 /* The position of the least cost among `count` (at most 256) planar entries, each with an
    optional surcharge. The position rides in the cost's low bits, so that this is one
@@ -74,8 +76,8 @@ INLINE int cheapest(const float *axes, int stride, const float *surcharge, int c
             float step = axes[a * stride + j] - point[a];
             cost += step * step;
         }
-        i32 bits = (float_bits(cost) & ~255) | j;
+        i32 bits = (float_bits(cost) & ~ENTRY_MASK) | j; /* positive floats sort as their bits do */
         best = MIN(best, bits);
     }
-    return best & 255;
+    return best & ENTRY_MASK;
 }

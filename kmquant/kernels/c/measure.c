@@ -1,6 +1,6 @@
 /* Measurements of pixels: how grainy each part of a picture is, and how far a result is from it.
    They are all in integers, so bands that different threads measure add up to the same totals. */
-#include "sizes.h"
+#include "rows.h"
 
 _Static_assert(TILE == 4, "texture sums four columns");
 
@@ -45,23 +45,45 @@ EXPORT void texture(const u8 *pixels, i64 height, i64 width, i64 channels, i16 *
 /* Summed squared error of premultiplied RGB and alpha, times 255^2. `palette` is RGBA. */
 EXPORT i64 squared_error(const u8 *pixels, i64 count, i64 channels, const u8 *indices,
                          const u8 *palette) {
+    enum { PIECE = 256 };
     i64 sum = 0;
-    if (channels == 3) { /* opaque pixels have opaque entries */
-        for (i64 i = 0; i < count; i++) {
-            const u8 *p = pixels + i * 3, *q = palette + indices[i] * 4;
-            sum += (p[0] - q[0]) * (p[0] - q[0]) + (p[1] - q[1]) * (p[1] - q[1]) + (p[2] - q[2]) * (p[2] - q[2]);
+    for (i64 start = 0; start < count; start += PIECE) {
+        int size = MIN(PIECE, count - start);
+        u32 own[PIECE], entries[PIECE], all = ALPHA_MASK;
+        row_keys(pixels + start * channels, size, channels, 1, own);
+        for (int i = 0; i < size; i += 8) {
+            const u8 *eight = indices + start + i;
+            if (i + 8 <= size && eight_alike(eight))
+                for (int j = 0; j < 8; j++) memcpy(entries + i + j, palette + 4 * *eight, 4);
+            else
+                for (int j = 0; j < MIN(8, size - i); j++) memcpy(entries + i + j, palette + 4 * eight[j], 4);
         }
-        return sum * 255 * 255;
-    }
-    for (i64 i = 0; i < count; i++) {
-        const u8 *p = pixels + i * 4, *q = palette + indices[i] * 4;
-        i64 alpha = p[3], step = (alpha - q[3]) * 255;
-        sum += step * step;
-        for (int c = 0; c < 3; c++) step = p[c] * alpha - q[c] * q[3], sum += step * step;
+        for (int i = 0; i < size; i++) entries[i] |= channels == 3 ? ALPHA_MASK : 0, all &= own[i] & entries[i];
+        const u8 *p = (const u8 *)own, *q = (const u8 *)entries;
+        if (all == ALPHA_MASK) {
+            i32 opaque = 0;
+            for (int i = 0; i < 4 * size; i++) opaque += (i16)(p[i] - q[i]) * (i16)(p[i] - q[i]);
+            sum += (i64)opaque * 255 * 255;
+            continue;
+        }
+        for (int i = 0; i < size; i++) {
+            i32 a = ALPHA_OF(own[i]), b = ALPHA_OF(entries[i]);
+            sum += (u32)((a - b) * (a - b)) * (255u * 255);
+            for (int c = 0; c < 3; c++) {
+                u32 step = CHANNEL_OF(own[i], c) * a - CHANNEL_OF(entries[i], c) * b;
+                sum += step * step; /* below 2^32, whatever the step's sign */
+            }
+        }
     }
     return sum;
 }
 
 EXPORT void count_bytes(const u8 *bytes, i64 count, i64 *totals) {
-    for (i64 i = 0; i < count; i++) totals[bytes[i]]++;
+    i64 i = 0;
+    for (; i + 8 <= count; i += 8) {
+        if (eight_alike(bytes + i)) totals[bytes[i]] += 8;
+        else
+            for (int j = 0; j < 8; j++) totals[bytes[i + j]]++;
+    }
+    for (; i < count; i++) totals[bytes[i]]++;
 }

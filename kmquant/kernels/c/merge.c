@@ -22,7 +22,14 @@ static void find_partner(const d4 *centres, const double *weights, i64 groups, i
 EXPORT void merge_clusters(double *means, double *weights, i64 groups, i64 count, i64 wanted,
                            i64 *partners, double *costs) {
     d4 *centres = (d4 *)means;
-    for (i64 a = 0; a < count; a++) find_partner(centres, weights, groups, count, a, partners, costs);
+    for (i64 a = 0; a < count; a++) {
+        costs[a] = __builtin_inf();
+        for (i64 b = 0; b < a; b++) {
+            double cost = join_cost(centres, weights, groups, a, b);
+            if (cost < costs[a]) costs[a] = cost, partners[a] = b;
+            if (cost < costs[b]) costs[b] = cost, partners[b] = a;
+        }
+    }
     for (i64 left = count; left > wanted;) {
         i64 a = 0;
         for (i64 j = 1; j < count; j++) a = costs[j] < costs[a] ? j : a;

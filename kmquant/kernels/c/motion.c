@@ -13,7 +13,7 @@ typedef struct {
 } Tolerances;
 
 INLINE int difference(u32 a, u32 b, int channel) {
-    return (int)(a >> 8 * channel & 255) - (int)(b >> 8 * channel & 255);
+    return (int)CHANNEL_OF(a, channel) - (int)CHANNEL_OF(b, channel);
 }
 
 /* Gives each pixel its freedom. `drawn` holds the colours that the screen was drawn from, and is

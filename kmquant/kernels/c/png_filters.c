@@ -5,6 +5,7 @@
 #include "common.h"
 
 typedef i16 Samples __attribute__((vector_size(16))); /* one pixel, in the low lanes */
+typedef u8 Bytes __attribute__((vector_size(16)));   /* the same, for sums that wrap at 256 */
 typedef u8 Stored __attribute__((vector_size(8)));
 
 INLINE Samples load(const u8 *p) {
@@ -17,7 +18,13 @@ INLINE Samples load(const u8 *p) {
 #endif
 }
 
-INLINE Samples pick(Samples mask, Samples yes, Samples no) { return (yes & mask) | (no & ~mask); }
+INLINE Samples pick(Samples mask, Samples yes, Samples no) {
+#if LANES > 4
+    return (Samples)_mm_blendv_epi8((__m128i)no, (__m128i)yes, (__m128i)mask);
+#else
+    return (yes & mask) | (no & ~mask);
+#endif
+}
 
 INLINE Samples magnitude(Samples v) {
 #if LANES > 4
@@ -37,13 +44,13 @@ INLINE void unfilter_row(const int filter, i64 step, const u8 *in, const u8 *abo
             Samples to_corner = magnitude(left + (up - corner - corner));
             guess = pick((to_left > to_up) | (to_left > to_corner), pick(to_up > to_corner, corner, up), left);
         }
-        left = (load(in + i) + guess) & 255, corner = up;
+        left = (Samples)((Bytes)load(in + i) + (Bytes)guess), corner = up;
         Stored stored = __builtin_convertvector(left, Stored);
         memcpy(out + i, &stored, sizeof stored);
     }
 }
 
-/* Turns `height` filtered rows of `size` bytes, each led by its filter type, into plain rows at the
+/* Turns `height` filtered rows of `size` bytes, each led by its filter type, into raw rows at the
    start of the same buffer. A pixel has `step` bytes, at most 8. `rows` is 3 * (size + 8) zeros.
    Returns 0 if a filter type is unknown. */
 EXPORT i64 unfilter(u8 *data, i64 height, i64 size, i64 step, u8 *rows) {

@@ -9,13 +9,15 @@
    similar colours, from a hash table. All are ranked by their first four pixels, and the best few
    are followed to their end. If none pays, the pixel becomes a literal, preferring common entries.
    A long run of a locked colour has no choice to make, and is filled in without any of this. */
+#include "abreast.h"
 #include "priced.h"
 #include "rows.h"
 
 #define REACH (32768 - 256) /* deflate's window, less room for the rows' filter bytes */
 #define MAX_COPY 258
 #define HASH_BITS 12
-#define ADJACENT 4
+#define MOST_FOURS (1 + MAX_PROBES / 4) /* of runs that are ranked: the adjacent ones, and the probes */
+#define COPY_MASK 63 /* the low bits of a copy's cost give way to its number, so one MIN finds both */
 #define GAP 24   /* pixels of one locked colour that are worth passing over */
 #define MARGIN 4 /* of those, at each end, that a copy may still run through */
 
@@ -30,7 +32,8 @@ typedef struct {
     float drawn_price[256], drawn_limit[256]; /* by visibility: a drawn pixel's price, and the most
                                                  squared error that a copy may leave there */
     i32 repricing;              /* pixels between estimates of the code lengths */
-    i32 probes, followed;       /* recent runs that are ranked, and how many runs are followed */
+    i32 probes, followed;       /* recent runs that are ranked (a multiple of 4), and how many
+                                   runs are followed */
 } CopySearch;
 
 typedef struct {
@@ -40,13 +43,14 @@ typedef struct {
     float per_bit; /* 1 / price */
     float literal; /* cost in bits of its nearest entry as a literal, error included */
     float worst;   /* the most squared error that a copy may leave here */
-    u8 nearest, locked, last_usable, spare;
+    u16 hash;      /* of the run of nearest entries that starts here */
+    u8 nearest, locked, last_usable;
 } Pixel;
 
 typedef struct {
-    i32 starts[1 << HASH_BITS][MAX_PROBES]; /* recent positions, by the groups of their three entries */
+    u64 starts[MAX_PROBES / 4 << HASH_BITS]; /* for each `run_hash`, recent positions: the low 16 bits
+                                                of four in each number, the latest lowest */
     Cache nearest;
-    u8 newest[1 << HASH_BITS];
     float neighbours[256][4][NEIGHBOURS], code_lengths[256][NEIGHBOURS], uses[256];
 } Memory;
 
@@ -65,14 +69,33 @@ INLINE u32 run_hash(const u8 *groups, int a, int b, int c) {
     return hash_bits(groups[a] << 16 | groups[b] << 8 | groups[c], HASH_BITS);
 }
 
-INLINE float copy_cost(const CopySearch *s, int distance) {
-    return s->copy_bits + s->distance_bits * (31 - __builtin_clz(distance));
+/* Adds a position to those of one hash, and forgets the oldest. */
+INLINE void remember(u64 *starts, int fours, u16 position) {
+    for (int f = 0; f < fours; f++) {
+        u16 oldest = starts[f] >> 48;
+        starts[f] = starts[f] << 16 | position, position = oldest;
+    }
+}
+
+/* How far back four such positions are. A stale one is harmless: its colours will not serve. */
+INLINE i4 distances_to(u64 starts, u32 at) {
+#if LANES > 4
+    i4 positions = (i4)_mm_cvtepu16_epi32(_mm_cvtsi64_si128(starts));
+#else
+    i4 positions = {(u16)starts, (u16)(starts >> 16), (u16)(starts >> 32), starts >> 48};
+#endif
+    return ((u16)at - positions) & UINT16_MAX;
+}
+
+INLINE f4 copy_costs(const CopySearch *s, i4 distances) {
+    i4 doublings = ((i4)__builtin_convertvector(distances, f4) >> 23) - 127; /* a float's exponent */
+    return s->copy_bits + s->distance_bits * __builtin_convertvector(doublings, f4);
 }
 
 /* Follows the run `distance` back for as long as its colours serve, and keeps it if it is best. */
-INLINE void follow(const CopySearch *s, const f4 *entries, const Pixel *p, const u8 *out, int room,
-                   f4 error, int distance, Copy *best) {
-    float gain = -copy_cost(s, distance), top = best->gain;
+INLINE void follow(const f4 *entries, const Pixel *p, const u8 *out, int room, f4 error, int distance,
+                   float cost, Copy *best) {
+    float gain = -cost, top = best->gain;
     int length = 0;
     for (int i = 0, from = 0; i < room; i++) {
         int entry = out[from - distance];
@@ -88,41 +111,65 @@ INLINE void follow(const CopySearch *s, const f4 *entries, const Pixel *p, const
     if (length) *best = (Copy){top, length, distance};
 }
 
-/* Ranks the candidates by their first four pixels, which needs no branches, and follows the best. */
-INLINE Copy best_copy(const CopySearch *s, const f4 *entries, const Pixel *p, const u8 *out, int room,
-                      f4 error, const i32 *distances, int count) {
-    i32 ranks[ADJACENT + MAX_PROBES];
+/* The squared error that each of four runs would leave in the next four pixels. */
+INLINE f4 opening_errors(const CopySearch *s, const f4 *entries, const Pixel *p, const u8 *out,
+                         f4 error, const i32 *distances) {
+    Abreast sums[4 / ABREAST];
     f4 first = p[0].wanted + error * p[0].take;
-    for (int c = 0; c < count; c++) {
-        const u8 *run = out - distances[c];
-        int step = distances[c] > 3;
-        f4 miss = first - entries[run[0]], sum = miss * miss;
+    for (int c = 0; c < 4; c += ABREAST) {
+        const u8 *run = out - distances[c], *other = out - distances[c + ABREAST - 1];
+        Abreast miss = abreast(first, first) - abreast(entries[run[0]], entries[other[0]]), sum = miss * miss;
         for (int i = 1; i < 4; i++) {
-            miss = (p[i].wanted - entries[run[i * step]]) + miss * p[i].take;
+            Abreast own = abreast(p[i].wanted, p[i].wanted) - abreast(entries[run[i]], entries[other[i]]);
+            miss = own + miss * abreast(p[i].take, p[i].take);
             sum += i < 3 ? miss * miss : miss * miss * s->fourth_share;
         }
-        float cost = total(sum) * p->per_bit + copy_cost(s, distances[c]);
-        ranks[c] = (float_bits(cost) & ~63) | c;
+        sums[c / ABREAST] = sum;
+    }
+    return totals(sums);
+}
+
+/* Ranks the candidates by their first four pixels, which needs no branches, and follows the best.
+   `distances` come in so many `fours`, and those that are not from 1 to `reach` are passed over. */
+INLINE Copy best_copy(const CopySearch *s, const f4 *entries, const Pixel *p, u8 *out, int room,
+                      f4 error, i4 *distances, int fours, int reach) {
+    i4 ranks[MOST_FOURS];
+    f4 costs[MOST_FOURS];
+    out[0] = out[1] = out[2] = out[-1]; /* what a run that overlaps these pixels is ranked by */
+#pragma GCC unroll 3
+    for (int f = 0; f < fours; f++) {
+        i4 usable = (distances[f] > 0) & (distances[f] <= reach);
+        distances[f] = (distances[f] & usable) | (1 & ~usable);
+        costs[f] = copy_costs(s, distances[f]);
+        f4 cost = opening_errors(s, entries, p, out, error, (i32 *)(distances + f)) * p->per_bit + costs[f];
+        ranks[f] = ((i4)cost & ~COPY_MASK) | (4 * f + (i4){0, 1, 2, 3}) | (INT32_MAX & ~usable);
     }
     Copy best = {0, 1, 0};
-    i32 hopeless = float_bits(p[0].literal + p[1].literal + p[2].literal + p[3].literal + s->hope_bits);
-    for (int n = s->followed; n && best.length < room; n--) {
-        i32 rank = INT32_MAX;
-        for (int c = 0; c < count; c++) rank = MIN(rank, ranks[c]);
+    i64 hopeless = float_bits(p[0].literal + p[1].literal + p[2].literal + p[3].literal + s->hope_bits);
+    for (u32 n = s->followed, floor = 0; n && best.length < room; n--) {
+        u32 rank = least_from(ranks, fours, floor), c = rank & COPY_MASK;
         if (rank > hopeless) break;
-        ranks[rank & 63] = INT32_MAX;
-        follow(s, entries, p, out, room, error, distances[rank & 63], &best);
+        follow(entries, p, out, room, error, distances[c / 4][c % 4], costs[c / 4][c % 4], &best);
+        floor = rank + 1;
     }
     return best;
 }
 
 INLINE void prepare_row(const Mapper *m, const Prices *t, const CopySearch *s, u64 *cache,
-                        const u8 *pixels, i64 start, i64 end, i64 channels, const u8 *levels,
-                        const u8 *visibility, const f4 *errors, Pixel *row) {
+                        const u8 *pixels, i64 first, i64 end, i64 channels, const u8 *levels,
+                        const u8 *visibility, const u8 *groups, const f4 *errors, Pixel *row) {
     Span span;
-    for (; start < end; start += SPAN) {
+    Cell cells[SPAN];
+    for (i64 start = first; start < end; start += SPAN) {
         int n = MIN(SPAN, end - start);
         load_span(m, pixels + start * channels, n, channels, &span);
+        for (int i = 0; i < n; i++) { /* a pass of its own, so that the cache is fetched in time */
+            const f4 *above = errors + start + i;
+            f4 wanted = above[1] * t->spread[1] + above[0] * t->spread[2] + above[-1] * t->spread[3];
+            row[start + i].wanted = wanted += span_point(&span, i);
+            cells[i] = cell_of(m, cache, wanted, t->per_cell, span.usable[i]);
+            __builtin_prefetch(cells[i].slot);
+        }
         for (int i = 0; i < n; i++) {
             Pixel *p = row + start + i;
             if (span.locked[i] >= 0) {
@@ -131,16 +178,12 @@ INLINE void prepare_row(const Mapper *m, const Prices *t, const CopySearch *s, u
                              .last_usable = span.locked[i]};
                 continue;
             }
-            const f4 *above = errors + start + i;
-            f4 wanted = above[1] * t->spread[1] + above[0] * t->spread[2] + above[-1] * t->spread[3];
-            wanted += span_point(&span, i);
             int level = levels[(start + i) >> 2];
-            int nearest = roughly_nearest(m, cache, wanted, t->per_cell, span.usable[i]);
-            f4 miss = wanted - m->map.entries[nearest];
+            int nearest = nearest_in(m, cells[i], p->wanted, t->per_cell, span.usable[i]);
+            f4 miss = p->wanted - m->map.entries[nearest];
             float distance = total(miss * miss), price = t->price[level];
             int drawn = visibility ? visibility[start + i] : 0;
             price = drawn ? s->drawn_price[drawn] : price;
-            p->wanted = wanted;
             p->give = t->strength[level];
             p->per_bit = 1 / price;
             p->literal = t->literal_bits + distance * p->per_bit;
@@ -150,6 +193,8 @@ INLINE void prepare_row(const Mapper *m, const Prices *t, const CopySearch *s, u
             p->nearest = nearest, p->locked = 0, p->last_usable = span.usable[i] - 1;
         }
     }
+    for (Pixel *p = row + first; p + 2 < row + end; p++)
+        p->hash = run_hash(groups, p[0].nearest, p[1].nearest, p[2].nearest);
 }
 
 /* Estimates each literal's code length from its recent use, and lets that use fade. */
@@ -190,13 +235,10 @@ INLINE Gap next_gap(const Mapper *m, const u32 *keys, i64 x, i64 width) {
     return (Gap){width, width, 0};
 }
 
-/* `levels` has one texture level for each 4 x 4 tile, and `visibility`, unless it is NULL, that
-   of each drawn pixel. For each entry, `neighbours` lists the closest
-   entries, and `groups` a number that it shares with those that can stand in for it.
-   `scratch` is copies_scratch(width) zero bytes. */
-EXPORT void map_copies(const Mapping *map, const u8 *pixels, i64 height, i64 width, i64 channels,
-                        const u8 *levels, const u8 *visibility, const Prices *prices,
-                        const CopySearch *search, const u8 *neighbours, const u8 *groups, void *scratch, u8 *out) {
+/* `map_copies`, with its probes in so many `fours`. */
+INLINE void map_with(const int fours, const Mapping *map, const u8 *pixels, i64 height, i64 width,
+                     i64 channels, const u8 *levels, const u8 *visibility, const Prices *prices,
+                     const CopySearch *search, const u8 *neighbours, const u8 *groups, void *scratch, u8 *out) {
     Mapper m;
     start_mapper(&m, map);
     const Prices own_prices = *prices, *t = &own_prices; /* copies, which `out` cannot alias */
@@ -210,8 +252,7 @@ EXPORT void map_copies(const Mapping *map, const u8 *pixels, i64 height, i64 wid
         for (int a = 0; a < 4; a++)
             for (int n = 0; n < NEIGHBOURS; n++)
                 memory->neighbours[j][a][n] = entries[neighbours[j * NEIGHBOURS + n]][a];
-    const i32 adjacent[ADJACENT] = {1, width, width - 1, width + 1};
-    const int probes = s->probes;
+    const i4 adjacent = {1, width, width - 1, width + 1};
 
     for (i64 y = 0, hashed = 0, priced = -s->repricing; y < height; y++) {
         const u8 *source = pixels + y * width * channels, *tiles = levels + y / 4 * ((width + 3) / 4);
@@ -225,23 +266,18 @@ EXPORT void map_copies(const Mapping *map, const u8 *pixels, i64 height, i64 wid
                 if (gap.end > x) hashed = y * width + gap.end;
                 x = gap.end, gap = next_gap(&m, keys, x, width);
                 prepare_row(&m, t, s, memory->nearest, source, x, gap.start, channels, tiles,
-                            visibility ? visibility + y * width : 0, errors, row);
+                            visibility ? visibility + y * width : 0, groups, errors, row);
                 continue;
             }
             if (at - priced >= s->repricing) price_literals(s, memory, neighbours, map->count), priced = at;
             const Pixel *p = row + x;
-            int room = MIN(gap.start - x, MAX_COPY), reach = MIN(at, REACH), count = 0;
+            int room = MIN(gap.start - x, MAX_COPY), reach = MIN(at, REACH);
             Copy copy = {0, 1, 0};
-            if (room >= 4) {
-                i32 distances[ADJACENT + MAX_PROBES];
-                for (int i = 0; i < ADJACENT; i++)
-                    distances[count] = adjacent[i], count += adjacent[i] <= reach;
-                u32 hash = run_hash(groups, p[0].nearest, p[1].nearest, p[2].nearest);
-                for (int i = 0; i < probes; i++) {
-                    distances[count] = at - memory->starts[hash][(u8)(memory->newest[hash] - i) % MAX_PROBES];
-                    count += (u32)(distances[count] - 1) < (u32)reach;
-                }
-                copy = best_copy(s, entries, p, out + at, room, error, distances, count);
+            if (room >= 4 && at) {
+                i4 distances[MOST_FOURS];
+                distances[0] = adjacent;
+                for (int f = 0; f < fours; f++) distances[1 + f] = distances_to(memory->starts[p->hash * fours + f], at);
+                copy = best_copy(s, entries, p, out + at, room, error, distances, 1 + fours, reach);
             }
             if (!copy.distance) memory->uses[out[at] = best_literal(memory, neighbours, p, error)]++;
             for (int i = 0; i < copy.length; i++) {
@@ -250,11 +286,22 @@ EXPORT void map_copies(const Mapping *map, const u8 *pixels, i64 height, i64 wid
                 errors[x + i] = error * p[i].give;
             }
             x += copy.length;
-            for (; probes && hashed + 2 < at + copy.length; hashed++) {
-                u32 hash = run_hash(groups, out[hashed], out[hashed + 1], out[hashed + 2]);
-                memory->starts[hash][++memory->newest[hash] % MAX_PROBES] = hashed;
-            }
+            for (; hashed + 2 < at + copy.length; hashed++)
+                remember(memory->starts + fours * run_hash(groups, out[hashed], out[hashed + 1], out[hashed + 2]), fours, hashed);
         }
     }
-    for (i64 i = 0; i < height * width; i++) out[i] = map->ids[out[i]];
+    look_up_bytes(out, height * width, map->ids, out);
+}
+
+/* `levels` has one texture level for each 4 x 4 tile, and `visibility`, unless it is NULL, that
+   of each drawn pixel. For each entry, `neighbours` lists the closest
+   entries, and `groups` a number that it shares with those that can stand in for it.
+   `scratch` is copies_scratch(width) zero bytes. */
+EXPORT void map_copies(const Mapping *map, const u8 *pixels, i64 height, i64 width, i64 channels,
+                        const u8 *levels, const u8 *visibility, const Prices *prices,
+                        const CopySearch *search, const u8 *neighbours, const u8 *groups, void *scratch, u8 *out) {
+#define MAP_WITH(fours) \
+    map_with(fours, map, pixels, height, width, channels, levels, visibility, prices, search, neighbours, groups, scratch, out)
+    if (search->probes == 8) MAP_WITH(2); /* the usual number, for which the loops are unrolled */
+    else MAP_WITH(search->probes / 4);
 }

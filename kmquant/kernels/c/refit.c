@@ -24,8 +24,8 @@ EXPORT i64 gather_tiles(const u8 *pixels, i64 height, i64 width, i64 channels, c
         for (i64 left = 0; left + TILE <= width; left += TILE) {
             u32 rows[4];
             for (int y = 0; y < 4; y++) memcpy(rows + y, indices + (top + y) * width + left, 4);
-            u32 same = (rows[0] & 255) * 0x01010101u;
-            if (!movable[rows[0] & 255] && rows[0] == same && rows[1] == same && rows[2] == same && rows[3] == same)
+            u32 same = (rows[0] & ENTRY_MASK) * 0x01010101u;
+            if (!movable[rows[0] & ENTRY_MASK] && rows[0] == same && rows[1] == same && rows[2] == same && rows[3] == same)
                 continue;
             int opaque = 255, weight = tile_weights[top / TILE * ((width + 3) / TILE) + left / TILE];
             for (int q = 0; q < 4; q++) {
@@ -45,11 +45,12 @@ EXPORT i64 gather_tiles(const u8 *pixels, i64 height, i64 width, i64 channels, c
     return tile - (Tile *)memory;
 }
 
-/* Adds to `sums`, for each entry, the weighted misses of the squares that its pixels lie in. A miss
+/* Adds to `sums`, for each of `k` entries, the weighted misses of the squares that its pixels lie in. A miss
    is the square's mean of `values` less `aim` times its target. The large square counts for `large`,
    and the small for the rest. The fourth channel of `values` is 1, which makes it sum the weights. */
-EXPORT void sum_misses(const void *memory, i64 count, const f4 *values, double aim, double large,
+EXPORT void sum_misses(const void *memory, i64 count, const f4 *values, i64 k, double aim, double large,
                        f4 *sums) {
+    f4 parts[256][4] = {0}; /* by the pixel's place in its quarter, so that no sum waits for the last */
     for (const Tile *tile = memory; count--; tile++) {
         f4 misses[4], whole = {0};
         float least = FAR;
@@ -62,7 +63,8 @@ EXPORT void sum_misses(const void *memory, i64 count, const f4 *values, double a
         whole *= least * (float)large * 0.25f;
         for (int q = 0; q < 4; q++) {
             f4 miss = whole + misses[q] * (tile->weights[q] * (float)(1 - large));
-            for (int i = 0; i < 4; i++) sums[tile->indices[4 * q + i]] += miss;
+            for (int i = 0; i < 4; i++) parts[tile->indices[4 * q + i]][i] += miss;
         }
     }
+    for (i64 j = 0; j < k; j++) sums[j] += (parts[j][0] + parts[j][1]) + (parts[j][2] + parts[j][3]);
 }

@@ -7,7 +7,7 @@ INLINE void row_keys(const u8 *pixels, i64 width, i64 channels, int hidden, u32 
     i64 x = 0;
     if (channels == 4) {
         memcpy(keys, pixels, 4 * width);
-        for (; !hidden && x < width; x++) keys[x] = keys[x] >> 24 ? keys[x] : 0;
+        for (; !hidden && x < width; x++) keys[x] = ALPHA_OF(keys[x]) ? keys[x] : 0;
         return;
     }
 #if LANES > 4
@@ -18,6 +18,23 @@ INLINE void row_keys(const u8 *pixels, i64 width, i64 channels, int hidden, u32 
     }
 #endif
     for (; x < width; x++) keys[x] = pixel_key(pixels + 3 * x, 3);
+}
+
+/* Whether the eight bytes from `bytes` on are all the same, as most are in a drawing's indices. */
+INLINE int eight_alike(const u8 *bytes) {
+    u64 eight;
+    return memcpy(&eight, bytes, 8), eight == bytes[0] * 0x0101010101010101u;
+}
+
+/* `table[index]` for each of the `indices`, which may be `out` too. */
+INLINE void look_up_bytes(const u8 *indices, i64 count, const u8 *table, u8 *out) {
+    i64 i = 0;
+    for (; i + 8 <= count; i += 8) {
+        if (eight_alike(indices + i)) memset(out + i, table[indices[i]], 8);
+        else
+            for (int j = 0; j < 8; j++) out[i + j] = table[indices[i + j]];
+    }
+    for (; i < count; i++) out[i] = table[indices[i]];
 }
 
 /* Where the run of equal keys that starts at `x` ends. */

@@ -18,7 +18,7 @@ typedef struct {
 } Splitting;
 
 #define POINT(i) ((const d4 *)s->points + s->order[i] * groups)
-#define EACH(i) for (i64 i = s->bounds[2 * cluster]; i < s->bounds[2 * cluster + 1]; i++)
+#define EACH(i) for (i64 i = first; i < end; i++)
 
 /* Scales a vector so that its largest coordinate is 1, and says whether it has any. */
 INLINE int normalise(d4 *vector, i64 groups) {
@@ -29,14 +29,14 @@ INLINE int normalise(d4 *vector, i64 groups) {
 }
 
 INLINE double along(const d4 *point, const d4 *origin, const d4 *axis, i64 groups) {
-    d4 sum = (point[0] - origin[0]) * axis[0];
-    for (i64 g = 1; g < groups; g++) sum += (point[g] - origin[g]) * axis[g];
-    return LANE_SUM(sum);
+    return SUM_OF_GROUPS(groups, (point[g] - origin[g]) * axis[g]);
 }
 
 /* Finds the cluster's two new centres, `near` and `far`, and returns the error that they save. */
-INLINE double plan_cut_in(const i64 groups, const Splitting *s, i64 cluster, d4 *restrict near,
+INLINE double plan_cut_in(const i64 groups, const Splitting splitting, i64 cluster, d4 *restrict near,
                           d4 *restrict axis) {
+    const Splitting *s = &splitting; /* a copy, which the compiler knows that no store can change */
+    const i64 first = s->bounds[2 * cluster], end = s->bounds[2 * cluster + 1];
     const d4 *centre = (const d4 *)s->centres + cluster * groups;
     d4 *far = near + groups, *restrict sum = axis + groups, *restrict whole = sum + groups;
     d4 *middle = whole + groups;
@@ -70,6 +70,7 @@ INLINE double plan_cut_in(const i64 groups, const Splitting *s, i64 cluster, d4 
         memset(sum, 0, groups * sizeof *sum);
         EACH(i) {
             double weight = s->weights[s->order[i]] * (along(POINT(i), middle, axis, groups) > 0);
+            if (groups > 4 && weight == 0) continue; /* in short rows, a branch costs more than it saves */
             for (i64 g = 0; g < groups; g++) sum[g] += weight * (POINT(i)[g] - centre[g]);
             beyond += weight;
         }
@@ -89,8 +90,8 @@ INLINE double plan_cut_in(const i64 groups, const Splitting *s, i64 cluster, d4 
 
 static double plan_cut(const Splitting *s, i64 cluster) {
     d4 *work = (d4 *)s->work, *halves = work + (4 + 2 * cluster) * s->groups;
-    return s->groups == 1 ? plan_cut_in(1, s, cluster, halves, work)
-                          : plan_cut_in(s->groups, s, cluster, halves, work);
+    return s->groups == 1 ? plan_cut_in(1, *s, cluster, halves, work)
+                          : plan_cut_in(s->groups, *s, cluster, halves, work);
 }
 
 /* Cuts until there are `wanted` clusters, or `enough` error is gone, or no cut gains anything. Only

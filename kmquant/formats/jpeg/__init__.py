@@ -1,0 +1,3 @@
+"""JPEG."""
+
+SIGNATURES = {"JPEG": rb"\xff\xd8\xff"}

@@ -1,0 +1,3 @@
+"""PBM, PGM and PPM."""
+
+SIGNATURES = {"PNM": rb"P[1-6][\s#]"}

@@ -1,0 +1,3 @@
+"""TIFF."""
+
+SIGNATURES = {"TIFF": rb"II[*+]\0|MM\0[*+]"}

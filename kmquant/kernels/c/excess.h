@@ -1,0 +1,33 @@
+/* How far a drawn pixel may move. */
+#pragma once
+#include "visibility.h"
+
+typedef struct {
+    float seen;      /* the most that the change may show, in grey levels at full visibility */
+    float ink, edge; /* the most levels that any channel may move, in ink and elsewhere */
+    float tint;      /* the most that a grey's channels may part */
+    float thin_colour, wide_colour; /* how much a change of hue shows, at no and at full visibility */
+} Limits;
+
+/* How far a pixel has moved, over black or over white, as a multiple of what its limits allow. */
+INLINE float excess_of(const Limits *limits, u32 source, u32 result, int visibility) {
+    int a = ALPHA_OF(source), b = ALPHA_OF(result), low = 255, high = 0;
+    float colour = limits->thin_colour + (limits->wide_colour - limits->thin_colour) * visibility * (1.0f / 255);
+    float step[3], most = 0, seen = 0;
+    for (int c = 0; c < 3; c++) {
+        int value = CHANNEL_OF(result, c);
+        step[c] = (value * b - (int)CHANNEL_OF(source, c) * a) * (1.0f / 255);
+        low = MIN(low, value), high = MAX(high, value);
+    }
+    for (int white = 0; white <= (a != b); white++) {
+        float red = step[0] - white * (b - a), green = step[1] - white * (b - a), blue = step[2] - white * (b - a);
+        float grey = 0.28f * red + 0.64f * green + 0.08f * blue;
+        float red_green = colour * (red - green), blue_yellow = colour * 0.75f * (blue - grey);
+        seen = MAX(seen, grey * grey + red_green * red_green + blue_yellow * blue_yellow);
+        most = MAX(most, MAX(ABS(red), MAX(ABS(green), ABS(blue))));
+    }
+    float excess = __builtin_sqrtf(seen) * visibility / (255 * limits->seen);
+    excess = MAX(excess, most / (is_ink(visibility) ? limits->ink : limits->edge));
+    int is_grey = (source & 0xffff) == (source >> 8 & 0xffff); /* red and green against green and blue */
+    return is_grey ? MAX(excess, (high - low) * b / (255 * limits->tint)) : excess;
+}

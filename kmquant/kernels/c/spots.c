@@ -1,0 +1,168 @@
+/* Finds the worst spot of a result, in two ways that both pass over a lone pixel in a busy place. */
+#include "excess.h"
+#include "rows.h"
+
+#define WINDOW 16 /* the side of the squares in which marks are counted */
+
+typedef struct {
+    i64 spared;       /* the marks of a square that may always be beyond their limits */
+    float share;      /* and the share of its marks that may be */
+    float lone_limit; /* how many times its limits any one pixel may move */
+} Sparing;
+
+/* The excess of the worst of `count` marks that is not spared. It reorders them. */
+static float first_unspared(float *excesses, int count, int spared) {
+    for (int i = 0; i <= spared && i < count; i++)
+        for (int j = i + 1; j < count; j++) {
+            float greater = MAX(excesses[i], excesses[j]);
+            excesses[j] = MIN(excesses[i], excesses[j]), excesses[i] = greater;
+        }
+    return spared < count ? excesses[spared] : 0;
+}
+
+/* The greatest excess that a square's marks share. A mark is a drawn pixel that has changed, or
+   that differs from the one to its left: so a word counts the same on any amount of plain ground. */
+EXPORT void worst_marks(const Limits *limits, const Sparing *sparing, const u8 *source, i64 source_channels,
+                        const u8 *result, i64 result_channels, const u8 *visibility, i64 height, i64 width,
+                        float *out) {
+    float worst = 0;
+    for (i64 top = 0; top < height; top += WINDOW)
+        for (i64 left = 0; left < width; left += WINDOW) {
+            float excesses[WINDOW * WINDOW]; /* only those above the worst so far */
+            int marks = 0, count = 0;
+            for (i64 y = top; y < MIN(top + WINDOW, height); y++) {
+                static const u8 undrawn[WINDOW];
+                i64 start = y * width + left, end = start + MIN(WINDOW, width - left);
+                if (end - start == WINDOW && !memcmp(visibility + start, undrawn, WINDOW)) continue;
+                u32 before = pixel_key(source + (start - (left > 0)) * source_channels, source_channels);
+                for (i64 i = start; i < end; i++) {
+                    u32 own = pixel_key(source + i * source_channels, source_channels);
+                    u32 shown = pixel_key(result + i * result_channels, result_channels);
+                    marks += visibility[i] && (own != shown || own != before);
+                    before = own;
+                    if (own == shown || !visibility[i]) continue;
+                    float excess = excess_of(limits, own, shown, visibility[i]);
+                    worst = MAX(worst, excess / sparing->lone_limit);
+                    if (excess > worst) excesses[count++] = excess;
+                }
+            }
+            int spared = MAX(sparing->spared, (int)(marks * sparing->share));
+            if (count > spared) {
+                float shared = first_unspared(excesses, count, spared);
+                worst = MAX(worst, shared);
+            }
+        }
+    *out = worst;
+}
+
+typedef struct {
+    float curve[256]; /* from a stored sample to linear light */
+    /* The weights of squared errors of lightness: in a pixel, in a cell of 2 x 2, and in a line that
+       runs through three cells. The contrast nearby hides these, and `masking` says how fast. */
+    float pixel, cell, line, masking;
+    float broad[3];   /* the same for the mean of nine cells: lightness, red-green and blue-yellow */
+    float brightness; /* how much more all of them show on white than on black */
+} Eye;
+
+enum { LIGHTNESS, MISSES, FINE = MISSES + 3, CONTRAST, LEVEL, UPRIGHT, SPARE, PLANES };
+enum { LUMAS = 3, CELL_ROWS = LUMAS + 4 }; /* three rows of light, and the lumas of the four corners */
+
+/* For each 2 x 2 cell in two rows, over a grey `ground`: its mean linear light, and its lumas. */
+INLINE void read_cells(const Eye *eye, const u8 *upper, const u8 *lower, i64 width, const i64 channels,
+                       int ground, i64 stride, float *out) {
+    for (i64 x = 0; x < width; x += 2) {
+        i64 next = MIN(x + 1, width - 1);
+        const u8 *corners[] = {upper + x * channels, upper + next * channels, lower + x * channels,
+                               lower + next * channels};
+        float sum[3] = {0};
+        for (int i = 0; i < 4; i++) {
+            int shown[3], alpha = channels == 4 ? corners[i][3] : 255;
+            for (int c = 0; c < 3; c++) {
+                shown[c] = alpha == 255 ? corners[i][c] : (corners[i][c] * alpha + ground * (255 - alpha) + 127) / 255;
+                sum[c] += eye->curve[shown[c]];
+            }
+            out[(LUMAS + i) * stride + x / 2] = (7 * shown[0] + 16 * shown[1] + 2 * shown[2]) * (1.0f / 25);
+        }
+        for (int c = 0; c < 3; c++) out[c * stride + x / 2] = sum[c] / 4;
+    }
+}
+
+/* Lightness, red-green and blue-yellow, on which black to white spans 255. */
+INLINE void opponents(const float *light, i64 stride, vf *out) {
+    vf r = AT(light), g = AT(light + stride), b = AT(light + 2 * stride);
+    vf l = 325.0f * cube_root(0.30f * r + 0.622f * g + 0.078f * b + 0.01f);
+    vf m = 325.0f * cube_root(0.23f * r + 0.692f * g + 0.078f * b + 0.01f);
+    vf s = 325.0f * cube_root(0.2434f * r + 0.2048f * g + 0.5518f * b + 0.01f);
+    out[0] = (l + m) * 0.5f, out[1] = l - m, out[2] = s - out[0];
+}
+
+/* The mean of each 3 x 3 square, with the edges repeated. `to` may be `from`. */
+static void blur(const float *from, i64 rows, i64 columns, i64 stride, float *restrict spare, float *to) {
+    for (i64 y = 0; y < rows; y++) {
+        const float *in = from + y * stride;
+        float *sum = spare + y * stride;
+        for (i64 x = 1; x < columns - 1; x++) sum[x] = in[x - 1] + in[x] + in[x + 1];
+        sum[0] = 2 * in[0] + in[MIN(1, columns - 1)];
+        sum[columns - 1] = 2 * in[columns - 1] + in[MAX(columns - 2, 0)];
+    }
+    for (i64 y = 0; y < rows; y++) {
+        const float *above = spare + MAX(y - 1, 0) * stride, *below = spare + MIN(y + 1, rows - 1) * stride;
+        for (i64 x = 0; x < columns; x++) to[y * stride + x] = (above[x] + spare[y * stride + x] + below[x]) * (1.0f / 9);
+    }
+}
+
+EXPORT i64 patch_scratch(i64 height, i64 width) { return (PLANES * ((height + 1) / 2) + 2 * CELL_ROWS) * (width / 2 + 17); }
+
+/* The square of how much the worst patch of a few pixels shows, over a grey `ground`. The margins
+   are rows of cells that only serve as surroundings. `work` is patch_scratch zeros. */
+EXPORT void worst_patch(const Eye *eye, const u8 *source, i64 source_channels, const u8 *result,
+                        i64 result_channels, i64 height, i64 width, i64 ground, i64 top_margin,
+                        i64 bottom_margin, float *work, float *out) {
+    i64 rows = (height + 1) / 2, columns = (width + 1) / 2, stride = width / 2 + 17;
+    float *plane[PLANES], *rest = work + PLANES * rows * stride, *cells[] = {rest, rest + CELL_ROWS * stride};
+    for (int p = 0; p < PLANES; p++) plane[p] = work + p * rows * stride;
+    for (i64 y = 0; y < rows; y++) {
+        for (int side = 0; side < 2; side++) {
+            i64 channels = side ? result_channels : source_channels;
+            const u8 *upper = (side ? result : source) + 2 * y * width * channels;
+            const u8 *lower = upper + (2 * y + 1 < height) * width * channels;
+            if (channels == 3) read_cells(eye, upper, lower, width, 3, ground, stride, cells[side]);
+            else read_cells(eye, upper, lower, width, 4, ground, stride, cells[side]);
+        }
+        for (i64 x = 0, at = y * stride; x < columns; x += LANES, at += LANES) {
+            vf before[3], after[3], miss[4], squares = {0};
+            opponents(cells[0] + x, stride, before), opponents(cells[1] + x, stride, after);
+            for (int a = 0; a < 3; a++) AT(plane[MISSES + a] + at) = after[a] - before[a];
+            for (int i = 0; i < 4; i++) {
+                miss[i] = AT(cells[1] + (LUMAS + i) * stride + x) - AT(cells[0] + (LUMAS + i) * stride + x);
+                squares += miss[i] * miss[i];
+            }
+            AT(plane[LIGHTNESS] + at) = before[0];
+            AT(plane[FINE] + at) = eye->pixel / 4 * squares + eye->cell * (after[0] - before[0]) * (after[0] - before[0]);
+            AT(plane[LEVEL] + at) = (miss[0] + miss[1] - miss[2] - miss[3]) * (1.0f / 12);
+            AT(plane[UPRIGHT] + at) = (miss[0] - miss[1] + miss[2] - miss[3]) * (1.0f / 12);
+        }
+    }
+    /* Contrast is averaged as its root, so that one edge nearby hides less than grain all round. */
+    float *contrast = plane[CONTRAST], worst = 0;
+    blur(plane[LIGHTNESS], rows, columns, stride, plane[SPARE], contrast);
+    for (i64 i = 0; i < rows * stride; i++) contrast[i] = __builtin_sqrtf(__builtin_fabsf(contrast[i] - plane[LIGHTNESS][i]));
+    blur(contrast, rows, columns, stride, plane[SPARE], contrast);
+    for (int p = MISSES; p <= CONTRAST; p++) blur(plane[p], rows, columns, stride, plane[SPARE], plane[p]);
+    for (i64 y = top_margin; y < rows - bottom_margin; y++) {
+        float *restrict shows = rest;
+        i64 up = y ? -stride : 0, down = y + 1 < rows ? stride : 0;
+        for (i64 x = 0, at = y * stride; x < columns; x++, at++) {
+            const float *h = plane[LEVEL] + at, *v = plane[UPRIGHT] + at;
+            float level = h[-1] + h[0] + h[1], upright = v[up] + v[0] + v[down];
+            float hidden = 1 + eye->masking * contrast[at] * contrast[at];
+            float sum = (plane[FINE][at] + eye->line * (level * level + upright * upright)) / (hidden * hidden);
+            for (int a = 0; a < 3; a++) sum += eye->broad[a] * plane[MISSES + a][at] * plane[MISSES + a][at];
+            shows[x] = sum * (1 + eye->brightness / 255 * plane[LIGHTNESS][at]);
+        }
+        i32 most = float_bits(worst); /* floats that are not negative sort as their bits do */
+        for (i64 x = 0; x < columns; x++) most = MAX(most, float_bits(shows[x]));
+        memcpy(&worst, &most, sizeof worst);
+    }
+    *out = worst;
+}

@@ -1,0 +1,81 @@
+"""A user's palette, with what a dither needs to know of the source that is mapped to it."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from kmquant.analysis import texture
+from kmquant.analysis.exact import distinct_colors
+from kmquant.analysis.flats import NONE, FlatAreas, find_flats
+from kmquant.analysis.stats import Analysis
+from kmquant.errors import KmquantError
+from kmquant.model import OPAQUE, ColorKeys, Picture, U8Array, distinct, pack
+from kmquant.palette import flat_areas
+from kmquant.palette.entries import Palette
+from kmquant.palette.grid import on_grid
+from kmquant.palette.key import with_key
+from kmquant.recipe import Recipe
+from kmquant.settings import MAX_COLORS
+
+_PIXEL_ART_COLORS = 32
+_ICON_PIXELS = 256 * 256
+_LEAST_DRAWN_SHARE = 0.25  # of the tiles that show anything
+
+
+def _needs_clear_entry(picture: Picture, colors: U8Array) -> bool:
+    """Whether the k x 4 `colors` lack a transparent entry for the picture. Other lacks raise."""
+    alphas = set(colors[:, 3].tolist())
+    alpha = picture.frames[..., 3] if picture.has_alpha else np.array(OPAQUE)
+    if OPAQUE not in alphas and (alpha.max() == OPAQUE or (alphas == {0} and alpha.any())):
+        raise KmquantError("the palette has no opaque colour for the image's opaque pixels")
+    is_needed = bool(0 not in alphas and alpha.min() == 0)
+    if is_needed and len(colors) == MAX_COLORS:
+        raise KmquantError("the image has transparency, and 256 colours leave no room for it")
+    return is_needed
+
+
+def _is_pixel_art(analysis: Analysis) -> bool:
+    return distinct_colors(analysis.pixels, _PIXEL_ART_COLORS) is not None
+
+
+def _is_drawing(analysis: Analysis) -> bool:
+    """Whether a frame is a sprite, an icon, a logo or a chart, and not mostly a photo."""
+    pixels, levels = analysis.pixels, analysis.levels
+    is_small = pixels[..., 0].size <= _ICON_PIXELS
+    if is_small and analysis.picture.has_alpha and not pixels[..., 3].all():
+        return True
+    drawn = np.count_nonzero(levels == texture.DRAWN)
+    return bool(drawn > _LEAST_DRAWN_SHARE * np.count_nonzero(levels)) or _is_pixel_art(analysis)
+
+
+def _flat_colors(analysis: Analysis) -> tuple[ColorKeys, ColorKeys]:
+    """The colours of a frame's flat areas; and those, among any, that are bands of a gradient."""
+    pixels = analysis.pixels
+    if _is_pixel_art(analysis):  # in which an area may be a single pixel
+        keys, counts = np.unique(pack(pixels), return_counts=True)
+        return keys, flat_areas.bands(FlatAreas.largest(keys, counts.astype(np.float64)))
+    flats = NONE if analysis.visibility is None else find_flats(pixels)
+    return flats.solid(pixels[..., 0].size).keys, flat_areas.bands(flats)
+
+
+def imposed(analyses: Iterable[Analysis], recipe: Recipe) -> Palette:
+    """The settings' palette, in its order, with a transparent entry added if a frame needs one.
+
+    What is flat or drawn is settled for all frames together, so that no area flickers.
+    """
+    settings = recipe.settings
+    colors = with_key(on_grid(np.array(settings.palette, np.uint8), settings.bits), settings)
+    needs_clear, drawings_ahead = False, 0
+    plain = dithered = NONE.keys
+    for analysis in analyses:
+        needs_clear |= _needs_clear_entry(analysis.picture, colors)
+        if recipe.dither.mixes:
+            drawings_ahead += 1 if _is_drawing(analysis) else -1
+            flat, bands = _flat_colors(analysis)
+            close = flat_areas.close_to_an_entry(flat, colors)
+            vanishing = flat_areas.would_vanish(analysis.pixels, close, colors)
+            plain, dithered = distinct(plain, close), distinct(dithered, bands, vanishing)
+    if needs_clear:
+        colors = np.vstack([colors, np.zeros((1, 4), np.uint8)])
+    plain = np.setdiff1d(plain, dithered, assume_unique=True)
+    return Palette(colors, distinct(pack(colors)), plain=plain, for_drawing=drawings_ahead > 0)

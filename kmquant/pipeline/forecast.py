@@ -1,0 +1,161 @@
+"""Predicts the size of an animation from a sample of its frames.
+
+A file is about one whole frame, and then a change for each further one. So the sample is of pairs:
+a frame, and the one that would follow it at each frame rate that may be chosen. They give the
+bytes that motion costs, and the motion itself is measured on all frames: in a screen recording,
+most of it lies in a few.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kmquant.formats import writing
+from kmquant.model import Picture
+from kmquant.palette.design import fewest_colors
+from kmquant.pipeline.candidates import Indexed
+from kmquant.pipeline.judge import Judge
+from kmquant.pipeline.plan import Plan, for_prepared
+from kmquant.pipeline.prepare import prepare, retimed
+from kmquant.pipeline.renderer import Renderer
+from kmquant.recipe import Recipe
+
+_FRAMES_A_PAIR = 16
+_FEWEST_PAIRS, _MOST_PAIRS = 3, 8
+_HELD_PIXELS = 40_000_000
+_STRIDE, _NOISE = 6, 4  # motion is counted on every sixth pixel, where green changes by more than 4
+_JITTER = Fraction(1, 100)  # GIF's delays have been rounded to this
+
+
+class Cut(NamedTuple):
+    """A frame rate and a size to bring an animation down to. None leaves one as it is."""
+
+    fps: float | None = None
+    size: tuple[int, int] | None = None
+
+
+def _thumbnail(frame: Picture) -> NDArray[np.int16]:
+    return frame.frames[0, ::_STRIDE, ::_STRIDE, 1].astype(np.int16)
+
+
+class _Moment(NamedTuple):
+    time: Fraction
+    thumbnail: NDArray[np.int16]
+
+    def is_due(self, now: "_Moment", rate: float | None) -> bool:
+        """Whether the frame of `now` is late enough to follow this one at that rate."""
+        return rate is None or now.time - self.time + _JITTER >= 1 / rate
+
+    def motion(self, now: "_Moment") -> float:
+        """The share of the picture that has changed."""
+        return float(np.mean(abs(now.thumbnail - self.thumbnail) > _NOISE))
+
+
+class _Spot(NamedTuple):
+    moment: _Moment
+    first: Picture
+    following: dict[float | None, tuple[Picture, float]]  # at each rate, with its motion
+
+    def second(self, rate: float | None) -> tuple[Picture, float]:
+        return self.following.get(rate, (self.first, 0))
+
+
+class Sample:
+    """Pairs of frames from all over an animation, taken in one pass."""
+
+    def __init__(self, source: Iterable[Picture], plan: Plan, rates: Sequence[float]) -> None:
+        """The pairs are for the plan's own frame rate, and for each of the `rates`."""
+        self._plan, self._spots = plan, list[_Spot]()
+        self._renderers: dict[Cut, list[Renderer]] = {}
+        self._results: dict[tuple[Cut, Recipe], list[Indexed]] = {}
+        self._motions = {rate: list[float]() for rate in (None, *rates)}  # of each frame
+        time = Fraction(0)
+        for number, frame in enumerate(retimed(source, plan)):
+            now = _Moment(time, _thumbnail(frame))
+            if number == 0:
+                self.size = prepare(frame, plan).frames.shape[2:0:-1]
+                places, shown = self._places(len(rates) + 2), dict.fromkeys(self._motions, now)
+            for rate, last in shown.items():
+                if number and last.is_due(now, rate):
+                    self._motions[rate].append(last.motion(now))
+                    shown[rate] = now
+            self._take(frame, now, starts_pair=number in places)
+            time += frame.timing.shown_for
+
+    def _places(self, held_each: int) -> set[int]:
+        """The numbers of the frames that start a pair: the first, and the rest evenly spread."""
+        settings, header = self._plan.settings, self._plan.header
+        rate = header.fps * (settings.speed or 1)
+        shown = min(settings.fps or math.inf, 50) / rate if rate else 1
+        frames = max(int(header.frames * min(shown, 1)), 1)
+        room = _HELD_PIXELS // (held_each * math.prod(self.size))
+        count = max(min(frames // _FRAMES_A_PAIR, _MOST_PAIRS, room), _FEWEST_PAIRS)
+        return {frames * number // count for number in range(count)}
+
+    def _take(self, frame: Picture, now: _Moment, *, starts_pair: bool) -> None:
+        due = [
+            (spot, rate)
+            for spot in self._spots
+            for rate in self._motions
+            if rate not in spot.following and spot.moment.is_due(now, rate)
+        ]
+        if due or starts_pair:
+            picture = prepare(frame, self._plan)
+            for spot, rate in due:
+                spot.following[rate] = picture, spot.moment.motion(now)
+            if starts_pair:
+                self._spots.append(_Spot(now, picture, {}))
+
+    def _pairs(self, cut: Cut) -> list[Renderer]:
+        if cut not in self._renderers:
+            plan = for_prepared(self._plan, resize=cut.size)
+            plan = plan._replace(header=plan.header._replace(frames=2))
+            self._renderers[cut] = [
+                Renderer([spot.first, spot.second(cut.fps)[0]], plan, 0) for spot in self._spots
+            ]
+        return self._renderers[cut]
+
+    def _rendered(self, cut: Cut, recipe: Recipe) -> list[Indexed]:
+        if (cut, recipe) not in self._results:
+            self._results[cut, recipe] = [pair.render(recipe) for pair in self._pairs(cut)]
+        return self._results[cut, recipe]
+
+    def _estimates(self, cut: Cut, recipe: Recipe) -> list[float]:
+        """The size of the file, as each pair foretells it.
+
+        Motion is taken to cost its share of a whole frame. What a pair's change costs beyond that,
+        or less, is taken to hold for every frame.
+        """
+        results = self._rendered(cut, recipe)
+        wholes = [
+            len(writing.encode_animation([one.image], one.format, one.request)) for one in results
+        ]
+        whole, motions, estimates = fmean(wholes), self._motions[cut.fps], []
+        for spot, result, own in zip(self._spots, results, wholes, strict=True):
+            surplus = len(result.data) - own - whole * spot.second(cut.fps)[1]
+            changes = whole * sum(motions) + surplus * len(motions)
+            estimates.append(wholes[0] + max(changes, 0))
+        return estimates
+
+    def likely_bytes(self, cut: Cut, recipe: Recipe) -> float:
+        return fmean(self._estimates(cut, recipe))
+
+    def hopeful_bytes(self, cut: Cut, recipe: Recipe) -> float:
+        return min(self._estimates(cut, recipe))
+
+    def colors(self, cut: Cut, recipe: Recipe) -> int:
+        """The entries of the largest palette, with those that hold drawn things."""
+        return max(len(result.colors) for result in self._rendered(cut, recipe))
+
+    def fewest_colors(self, recipe: Recipe) -> int:
+        return max(fewest_colors(pair.stats, recipe) for pair in self._pairs(Cut()))
+
+    def looks_sound(self, cut: Cut, recipe: Recipe) -> bool:
+        """Whether every pair keeps its inks apart, and reaches any score that the goal has."""
+        results = zip(self._pairs(cut), self._rendered(cut, recipe), strict=True)
+        return not any(Judge(pair).flaw(result) for pair, result in results)

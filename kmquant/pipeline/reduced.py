@@ -1,0 +1,66 @@
+"""Sources that have been reduced already, and that another loss would wear down."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from kmquant.analysis.exact import distinct_colors
+from kmquant.dither.lattice import is_on_lattice
+from kmquant.model import Picture, U8Array, distinct, pack
+from kmquant.pipeline.plan import Plan
+from kmquant.settings import MAX_COLORS
+
+_SAMPLES = 1 << 13
+_MOST_IN_RUNS, _MOST_GROUND, _LEAST_ON_PALETTE = 0.6, 0.12, 0.85
+
+
+def _has_at_most(colors: int, pictures: Iterable[Picture]) -> bool:
+    seen = np.zeros(0, np.uint32)
+    for picture in pictures:
+        found = distinct_colors(picture.frames, colors)
+        if found is None or len(seen := distinct(seen, found)) > colors:
+            return False
+    return True
+
+
+def _is_edited_dither(frame: U8Array) -> bool:
+    """Whether an H x W x C frame is a photo on a palette, on which something has been drawn.
+
+    A screenshot has few common colours too, but in long runs or on a ground.
+    """
+    pixels = frame.reshape(-1, frame.shape[2])
+    every = len(pixels) // _SAMPLES | 1
+    keys = pack(pixels[1::every])
+    if np.count_nonzero(keys == pack(pixels[:-1:every])) >= _MOST_IN_RUNS * len(keys):
+        return False
+    counts = np.sort(np.unique(keys, return_counts=True)[1])
+    if counts[-1] > _MOST_GROUND * len(keys):
+        return False
+    is_mostly_few = counts[-MAX_COLORS:].sum() > _LEAST_ON_PALETTE * len(keys) > 4 * MAX_COLORS
+    return bool(is_mostly_few) and distinct_colors(frame, MAX_COLORS) is None
+
+
+def already_reduced(plan: Plan, pictures: Iterable[Picture]) -> str | None:
+    """In what way the source is reduced, if only its own samples should stand in for it.
+
+    An indexed or grey file may be a mask, or our own result, which would wear down on every run.
+    Only a `-k` below its number of colours overrides that, or a `--quality` for a file that can
+    then be marked as done.
+    """
+    header, goal, most = plan.header, plan.goal, plan.settings.most_colors
+    is_stored_so = header.indexed or header.grey
+    if not goal.indexed:
+        if header.takes_one_loss and goal.aim == "smallest":
+            return None
+        if is_stored_so:
+            return "it is grey" if header.grey else "it has been reduced to a palette already"
+        frame = next(iter(pictures)).frames[0]
+        if not plan.animated and is_on_lattice(frame):
+            return "its colours have been rounded already"
+        if not plan.animated and _is_edited_dither(frame):
+            return "most of it has been reduced to a palette already"
+    # An RGB file of few colours can take one loss, if the result will say that it is indexed.
+    takes_a_loss = (goal.aim != "as set" or plan.settings.keep) and plan.format.states_indexed
+    if (is_stored_so or not takes_a_loss) and _has_at_most(most, pictures):
+        return f"it has at most {most} colours"
+    return None

@@ -1,0 +1,35 @@
+"""Notes on the options that had no effect on a file."""
+
+from kmquant.formats.header import SEQUENCE, VIDEOS
+from kmquant.pipeline.candidates import Candidate, Indexed
+from kmquant.pipeline.plan import Plan
+from kmquant.settings import TIME_EDITS, Settings, option_name
+
+#: The options that only decide how a picture is changed.
+_SHAPING = ("k", "quality", "tune", "init", "seed", "dither", "dither_strength")
+
+
+def unheeded(plan: Plan, winner: Candidate, why_exact: str | None) -> tuple[str, ...]:
+    """`why_exact` says why no lossy result was offered, if none was."""
+    settings, recipe, reasons = plan.settings, plan.recipe, dict[str, str]()
+    if not plan.animated:
+        reasons |= dict.fromkeys(TIME_EDITS, "it is a still")
+        if plan.header.kind in (*VIDEOS, SEQUENCE) or plan.header.skipped:
+            del reasons["start"], reasons["end"], reasons["fps"]  # which may have chosen the frame
+    if not (settings.resize or settings.fit or settings.fill):
+        reasons["resize_filter"] = "it is not resized"
+    if settings.init == "split":
+        reasons["seed"] = "--init split draws nothing at random"
+    if settings.dither_strength and not recipe.dither.mixes:
+        reasons["dither_strength"] = "it is not dithered"
+    if settings.palette:
+        reasons |= dict.fromkeys(("init", "seed"), "the palette is given")
+    if isinstance(winner, Indexed) and winner.colors[:, 3].all():
+        reasons["transparent"] = "no pixel has that colour"
+    if winner.lossless and (why_exact or plan.goal.aim == "as set"):
+        reasons |= dict.fromkeys(_SHAPING, why_exact or "every sample could be kept")
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in reasons.items():
+        if getattr(settings, name) != getattr(Settings, name):
+            by_reason.setdefault(reason, []).append(option_name(name))
+    return tuple(f"{', '.join(names)} had no effect, as {why}" for why, names in by_reason.items())

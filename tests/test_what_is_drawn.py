@@ -1,0 +1,93 @@
+"""Text is held to its colour. A photo's outline and an old dither are not."""
+
+import numpy as np
+import pytest
+from helpers import photo
+from PIL import Image, ImageDraw, ImageFont
+
+from kmquant import quantize
+from kmquant.analysis.drawn_tiles import drawn_tiles
+from kmquant.analysis.flats import find_flats
+from tools import pictures
+
+
+def drawn(pixels):
+    """H x W: whether each pixel is in a drawn tile."""
+    tiles = drawn_tiles(pixels, find_flats(pixels))
+    if tiles is None:
+        return np.zeros(pixels.shape[:2], bool)
+    return tiles.repeat(4, 0).repeat(4, 1)[: pixels.shape[0], : pixels.shape[1]] > 0
+
+
+def on_white(*, oval):
+    mask = Image.new("L", (240, 160), 0 if oval else 255)
+    ImageDraw.Draw(mask).ellipse([0, 0, 239, 159], 255)
+    page = Image.new("RGB", (360, 240), "white")
+    page.paste(Image.fromarray(photo(240, 160)), (61, 41), mask)
+    return np.array(page)
+
+
+def dithered(pixels, colors):
+    image = Image.fromarray(pixels)
+    return np.array(image.quantize(palette=image.quantize(colors)).convert("RGB"))
+
+
+@pytest.mark.parametrize("oval", [True, False])
+def test_a_photos_outline_does_not_hold_its_score_up(oval):
+    pixels = on_white(oval=oval)
+    assert 55 <= quantize(pixels, quality=55).report["quality"] < 60
+    assert drawn(pixels).mean() < 0.003
+
+
+@pytest.mark.parametrize("top", range(208, 212))
+def test_a_caption_close_to_a_photo_is_drawn(top):
+    plain = on_white(oval=False)
+    page = Image.fromarray(plain)
+    font = ImageFont.load_default(13)
+    ImageDraw.Draw(page).text((70, top), "Espresso, half price", "#1a7f37", font, anchor="lt")
+    pixels = np.array(page)
+    assert drawn(pixels)[(pixels != plain).any(axis=2)].mean() > 0.97
+
+
+def test_a_photo_with_clipped_shadows_meets_a_small_budget():
+    pixels = np.uint8(np.clip((photo(600, 400) - 45.0) * 1.3, 0, 255))
+    assert drawn(pixels).any()
+    assert len(quantize(pixels, max_bytes=20_000).to_bytes()) <= 20_000
+
+
+def test_a_budget_still_holds_the_caption_of_a_large_photo():
+    page = Image.new("RGB", (400, 300), "white")
+    page.paste(Image.fromarray(photo(400, 268)))
+    ImageDraw.Draw(page).text((10, 278), "Sale", "#1a7f37", ImageFont.load_default(16))
+    pixels = np.array(page)
+    result = np.asarray(quantize(pixels, max_bytes=30_000))
+    ink = (pixels == (0x1A, 0x7F, 0x37)).all(axis=2)
+    assert abs(result[ink].mean(axis=0) - pixels[ink][0]).max() < 12
+
+
+def test_the_rim_of_a_busy_drawing_is_not_taken_for_a_photos():
+    pixels = np.full((200, 200, 3), 255, np.uint8)
+    y, x = np.mgrid[:120, :120]
+    pixels[40:160, 40:160][(x + y) % 3 == 0] = (200, 30, 30)
+    assert drawn(pixels)[40:44, 40:160].all()
+
+
+def test_the_flat_patches_of_a_dither_are_no_ground():
+    pixels = dithered(photo(300, 200), 24)
+    assert find_flats(pixels).solid(300 * 200).areas.sum() > 0.04 * 300 * 200
+    assert not drawn(pixels).any()
+
+
+def test_text_is_still_drawn_once_it_has_been_dithered():
+    page = pictures.text()
+    assert drawn(dithered(page, 24))[drawn(page)].mean() > 0.8
+
+
+def test_a_small_panel_on_a_photo_is_a_ground():
+    page = Image.fromarray(photo(400, 300))
+    draw = ImageDraw.Draw(page)
+    draw.rectangle([20, 20, 139, 75], "#204080")
+    draw.text((50, 40), "Sale", "yellow", ImageFont.load_default(13))
+    pixels = np.array(page)
+    assert find_flats(pixels).areas[0] < 400 * 300 / 16
+    assert drawn(pixels)[44:52, 52:72].all()
