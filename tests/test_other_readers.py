@@ -3,10 +3,12 @@
 import io
 import struct
 import subprocess
+import textwrap
+import zlib
 
 import numpy as np
 import pytest
-from helpers import chunk, chunks_of, encoded, installed, noise, photo, put, run, shown
+from helpers import chunk, chunks_of, encoded, installed, noise, photo, put, run, shown, with_chunks
 from PIL import Image
 
 from kmquant.errors import KmquantError, Skipped, Unsupported
@@ -95,6 +97,65 @@ def test_a_strip_leaves_a_webps_orientation_as_it_was_stated(prefix, flag):
     kept = result[result.rindex(b"EXIF") + 8 :]
     assert result[20] == flag and kept.startswith(prefix + b"MM") and orientation(kept) == 6
     assert SECRET not in result and stripped(*loaded(result)) == result
+
+
+XMP = b'<x:xmpmeta><rdf:Description dc:creator="%s" tiff:Orientation="6"/></x:xmpmeta>' % SECRET
+
+
+def raw_profile(data, keyword=b"Raw profile type exif"):
+    """EXIF in a zTXt chunk, as ImageMagick and GIMP write it."""
+    text = f"\nexif\n{len(data):8}\n{textwrap.fill(data.hex(), 72)}\n"
+    return keyword + b"\0\0" + zlib.compress(text.encode())
+
+
+def upright_exif():
+    tags = Image.Exif()
+    tags[274] = 1
+    return tags.tobytes()
+
+
+def turned_by_text(kind, stated=b""):
+    """A file that only text or XMP turns, unless the `stated` EXIF outranks that."""
+    if kind in ("JPEG", "WEBP"):
+        return encoded(photo(), kind, xmp=XMP, exif=stated, lossless=True)
+    text = {
+        "raw profile": {"zTXt": raw_profile(exif())},
+        "XMP": {"iTXt": b"XML:com.adobe.xmp" + bytes(5) + XMP},
+        "packed XMP": {"iTXt": b"XML:com.adobe.xmp\0\1\0en\0\0" + zlib.compress(XMP)},
+    }
+    return with_chunks(encoded(photo(), exif=stated), **text[kind])
+
+
+@pytest.mark.parametrize("stated", [b"", upright_exif()], ids=["alone", "outranked"])
+@pytest.mark.parametrize("kind", ["raw profile", "XMP", "packed XMP", "JPEG", "WEBP"])
+def test_a_strip_leaves_an_orientation_that_only_text_states(kind, stated):
+    data = turned_by_text(kind, stated)
+    for result in (data, rewritten(data), stripped(*loaded(data))):
+        image = Image.open(io.BytesIO(result))
+        assert (image.size, image.getexif().get(274, 1)) == ((96, 64), 1 if stated else 6)
+        is_bare = SECRET not in result and 315 not in image.getexif()
+        assert result is data or is_bare
+    assert is_settled(rewritten(data))
+
+
+def test_a_raw_profile_keeps_the_name_that_decides_who_reads_it():
+    keyword = b"Raw profile type APP1"  # Exiv2 obeys this one, and ImageMagick does not
+    text = chunks_of(rewritten(with_chunks(encoded(photo()), zTXt=raw_profile(exif(), keyword))))
+    name, _, _, digits = text["tEXt"].split(b"\n", 3)
+    assert name == keyword + b"\0" and orientation(bytes.fromhex(digits.decode())) == 6
+
+
+def test_imagemagick_turns_a_stripped_file_as_it_did_the_source():
+    data = turned_by_text("raw profile")
+    for one in (data, rewritten(data)):
+        subprocess.run([installed("mogrify"), "-auto-orient", put("a.png", one)], check=True)
+        assert Image.open("a.png").size == (64, 96)
+
+
+@pytest.mark.parametrize("text", [b"\0not zlib", b"\0" + zlib.compress(b"\nexif\n4\nnot hex\xff")])
+def test_broken_text_is_simply_stripped(text):
+    data = with_chunks(encoded(photo()), zTXt=b"Raw profile type exif\0" + text)
+    assert b"Raw profile" not in rewritten(data)
 
 
 def longest_run_of_codes(data, depth):

@@ -5,9 +5,7 @@ import warnings
 
 from PIL import Image
 
-from kmquant.formats.orientation import orientation
-
-PREFIX = b"Exif\0\0"
+from kmquant.formats.orientation import EXIF_PREFIX, orientation
 
 
 def needed_exif(exif: bytes) -> bytes:
@@ -23,4 +21,4 @@ def needed_exif(exif: bytes) -> bytes:
         adobe_rgb = False
     if adobe_rgb:  # cameras say so here, and embed no profile
         needed[0x8769] = {0xA001: 0xFFFF, 0xA005: {1: "R03"}}
-    return needed.tobytes().removeprefix(PREFIX) if needed else b""
+    return needed.tobytes().removeprefix(EXIF_PREFIX) if needed else b""

@@ -6,10 +6,12 @@ import numpy as np
 
 from kmquant.model import U8Array
 
+EXIF_PREFIX = b"Exif\0\0"  # what a JPEG puts before EXIF data, and some other files too
+
 
 def _locate(exif: bytes) -> tuple[str, int] | None:
     """The struct format and offset of the orientation value."""
-    start = 6 if exif.startswith(b"Exif\0\0") else 0
+    start = len(EXIF_PREFIX) if exif.startswith(EXIF_PREFIX) else 0
     order = "<" if exif[start : start + 2] == b"II" else ">"
     try:
         directory = start + struct.unpack_from(order + "I", exif, start + 4)[0]
@@ -21,6 +23,17 @@ def _locate(exif: bytes) -> tuple[str, int] | None:
     except struct.error:  # viewers show a picture with broken EXIF as it is stored
         pass
     return None
+
+
+def states_orientation(exif: bytes) -> bool:
+    """Whether there is an orientation, be it only the one that turns nothing."""
+    return _locate(exif) is not None
+
+
+def bare_exif(turn: int) -> bytes:
+    """EXIF data that holds an orientation and nothing else."""
+    start = b"MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0"
+    return start + bytes([turn]) + bytes(6)
 
 
 def orientation(exif: bytes | None) -> int:

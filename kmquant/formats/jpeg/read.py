@@ -10,7 +10,7 @@ from kmquant.formats.decoded import Decoded, Frame
 from kmquant.formats.decoding import opencv_decode, refusing
 from kmquant.formats.header import Header, damaged
 from kmquant.formats.jpeg import stream as jpeg_stream
-from kmquant.formats.orientation import orientation
+from kmquant.formats.orientation import EXIF_PREFIX, orientation
 from kmquant.formats.tiff.tags import exif_density
 from kmquant.kernels.pixels import packed_in_place
 from kmquant.model import Tags, U8Array
@@ -101,7 +101,7 @@ def decode(data: bytes, header: Header) -> Decoded:
     with refusing("JPEG"):
         jpeg = jpeg_stream.check(data)
         icc, notes = _profile(jpeg)
-        exif = next(iter(_contents(jpeg, jpeg_stream.EXIF, b"Exif\0\0")), b"")
+        exif = next(iter(_contents(jpeg, jpeg_stream.EXIF, EXIF_PREFIX)), b"")
         tags = Tags(icc=icc, density=_density(jpeg, exif))
         return Decoded(
             [Frame(_samples(jpeg, icc))], tags, orientation(exif), notes=jpeg.notes + notes

@@ -7,7 +7,7 @@ import deflate
 import numpy as np
 
 from kmquant.color.smallest import smallest_profile
-from kmquant.formats.orientation import orientation
+from kmquant.formats.orientation import bare_exif, orientation
 from kmquant.formats.png.chunks import (
     COLOR_CHUNKS,
     PIXEL_CHUNKS,
@@ -17,6 +17,7 @@ from kmquant.formats.png.chunks import (
     parse,
 )
 from kmquant.formats.png.raster import GREY, GREY_ALPHA, PALETTE, Raster
+from kmquant.formats.png.text import needed_text
 from kmquant.formats.writing import Original
 from kmquant.model import Tags
 
@@ -61,12 +62,6 @@ def _is_carried(name: bytes) -> bool:
     return name not in PIXEL_CHUNKS and (name in _STILL_TRUE or name[3:].islower())
 
 
-def _bare_exif(turn: int) -> Chunk:
-    """EXIF that holds an orientation and nothing else."""
-    start = b"MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0"
-    return Chunk(b"eXIf", start + bytes([turn]) + bytes(6))
-
-
 def has_late_orientation(source: Contents) -> bool:
     """Whether the file is turned by an eXIf after its pixels, which only some viewers obey.
 
@@ -81,7 +76,8 @@ def stripped(source: Contents, tags: Tags, *, upright: bool) -> Metadata:
     kept, turn = of_tags(tags), orientation(source.first(b"eXIf"))
     if turn > 1 and not upright:
         place = kept.after_pixels if has_late_orientation(source) else kept.before_palette
-        place.append(_bare_exif(turn))
+        place.append(Chunk(b"eXIf", bare_exif(turn)))
+    kept.before_palette.extend(needed_text(source.chunks))
     return kept
 
 

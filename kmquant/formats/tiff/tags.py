@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kmquant.color.profiles import density
+from kmquant.formats.orientation import EXIF_PREFIX
 
 _TYPES = {1: "u1", 3: "u2", 4: "u4", 5: "2u4", 7: "u1", 8: "i2", 9: "i4", 13: "u4", 16: "u8"}
 _WIDTHS = {3: 2, 4: 4, 5: 8, 8: 2, 9: 4, 10: 8, 11: 4, 12: 8, 16: 8}  # of a value, if over a byte
@@ -133,6 +134,6 @@ def directories(stream: BinaryIO) -> Iterator[Directory]:
 def exif_density(exif: bytes | None) -> bytes | None:
     """pHYs data for the resolution in EXIF data, if it has one."""
     try:
-        return next(directories(io.BytesIO((exif or b"").removeprefix(b"Exif\0\0")))).density()
+        return next(directories(io.BytesIO((exif or b"").removeprefix(EXIF_PREFIX)))).density()
     except ValueError:  # broken EXIF does not spoil the picture
         return None

@@ -3,22 +3,27 @@
 import io
 from collections.abc import Iterator
 
-from kmquant.formats import exif
 from kmquant.formats.appended import appended
+from kmquant.formats.exif import needed_exif
+from kmquant.formats.orientation import EXIF_PREFIX
 from kmquant.formats.webp.chunks import FIRST, chunk, stated_end, walk
+from kmquant.formats.xmp import needed_xmp
 
 _NEEDED = {b"VP8X", b"ICCP", b"ANIM", b"ALPH", b"VP8 ", b"VP8L"}
-_HAS_EXIF, _HAS_XMP = 8, 4
+_FLAGS = {b"EXIF": 8, b"XMP ": 4}  # by which VP8X announces these chunks
 _FRAME_FIELDS = 16  # bytes, before the chunks within a frame
 
 
 def _needed(data: bytes, at: int) -> Iterator[bytes]:
-    for name, place in walk(io.BytesIO(data), at, len(data)):
-        body = data[place]
+    chunks = [(name, data[place]) for name, place in walk(io.BytesIO(data), at, len(data))]
+    exif = dict(chunks).get(b"EXIF", b"")
+    for name, body in chunks:
         if name == b"ANMF":
             yield chunk(name, b"".join([body[:_FRAME_FIELDS], *_needed(body, _FRAME_FIELDS)]))
-        elif name == b"EXIF" and (tags := exif.needed_exif(body)):
-            yield chunk(name, exif.PREFIX + tags if body.startswith(exif.PREFIX) else tags)
+        elif name == b"EXIF" and (tags := needed_exif(body)):
+            yield chunk(name, EXIF_PREFIX + tags if body.startswith(EXIF_PREFIX) else tags)
+        elif name == b"XMP " and (tags := needed_xmp(body, exif)):
+            yield chunk(name, tags)
         elif name in _NEEDED:
             yield chunk(name, body)
 
@@ -28,9 +33,9 @@ def strip(data: bytes) -> bytes:
     chunks = list(_needed(data[: stated_end(data)], FIRST))
     body = bytearray().join(chunks)
     if body.startswith(b"VP8X"):
-        body[8] &= ~_HAS_XMP
-        if not any(one.startswith(b"EXIF") for one in chunks):
-            body[8] &= ~_HAS_EXIF
+        for name, flag in _FLAGS.items():
+            if not any(one.startswith(name) for one in chunks):
+                body[8] &= ~flag
     return chunk(b"RIFF", b"WEBP" + body)
 
 
