@@ -36,6 +36,19 @@ def diagonal_ridges():
     return 127.5 + 127.5 * vectors / np.linalg.norm(vectors, axis=2)[..., None]
 
 
+def small_field():
+    """Its corners take most of the room, and its channels lie two pixels apart."""
+    shifts = (0, 0), (2, 0), (0, 2)
+    radii = [np.hypot((Y + down) % 10 - 4.6, (X + across) % 10 - 4.3) for down, across in shifts]
+    return np.dstack([128 + 60 * (2.6 - radius) for radius in radii])
+
+
+def dim_table():
+    y, x = np.mgrid[:512, :512]
+    colors = np.dstack([x % 64, y % 64, y // 64 * 8 + x // 64]) / 63
+    return (0.2 * colors + 0.8 * colors @ [[0.3], [0.59], [0.11]]) * (100, 140, 200)
+
+
 DATA = {
     "elevation": digits(100_000 + hills(0) * 10),
     "depth in four channels": digits(hills(1).clip(1, 254) * 2.0**24 + X * 999, 4),
@@ -46,6 +59,10 @@ DATA = {
     * (np.dstack([X % 32, Y % 32, X // 32 + Y // 32 * 6]) / 35 @ (np.eye(3) * 0.4 + 0.2))
     ** (0.8, 1, 1.2),
     "distance field": distance_field(),
+    "small distance field": small_field(),
+    "distance field in alpha": np.dstack([np.full((192, 192, 3), 255), distance_field()[..., 0]]),
+    "dim look-up table": dim_table(),
+    "occlusion and roughness, with no metal": photo(192, 192)[..., [1, 1, 1]] * (0.5, 0.6, 0),
     "normal map": diagonal_ridges(),
 }
 
@@ -71,29 +88,33 @@ def test_pictures_are_recognized(name):
     assert sign_of_data([Picture(getattr(pictures, name)()[None])]) is None
 
 
-def test_the_kernel_sums_steps_as_numpy_does(each_path):
+@pytest.mark.parametrize("stride", [1, 2])
+def test_the_kernel_sums_steps_as_numpy_does(each_path, stride):
     pixels = np.concatenate(
-        [noise(9, 7, 4).repeat(3, 1), distance_field()[:9, :40, [0, 1, 2, 0]]], 1
+        [noise(10, 7, 4).repeat(6, 1), distance_field()[:10, :40, [0, 1, 2, 0]]], 1
     )
-    pixels, expected = pixels.clip(0, 255).astype("u1"), np.zeros(5)
-    for lines in (pixels.astype(float), pixels.swapaxes(0, 1).astype(float)):
+    pixels, expected = pixels.clip(0, 255).astype("u1"), np.zeros(8)
+    for rows in (pixels, pixels.swapaxes(0, 1)):
+        lines = rows[:, ::stride].astype(float)
         a, b, c, d = (lines[:, n : lines.shape[1] - 3 + n] for n in range(4))
-        last, step, following = (b - a)[..., :3], (c - b)[..., :3], (d - c)[..., :3]
-        squared = np.square(step).sum(2)
+        last, step, following = b - a, c - b, d - c
+        squared = np.square(step[..., :3]).sum(2)
         opacity = np.minimum(b, c)[..., 3] / 255 * (squared > 0)
         length = np.minimum(np.sqrt(squared), 64) * opacity
-        free = ((np.minimum(b, d) > 0) & (np.maximum(b, d) < 255))[..., :3] * opacity[..., None]
+        weights = np.dstack([opacity, opacity, opacity, step[..., 3] != 0])
+        free = ((np.minimum(b, d) > 0) & (np.maximum(b, d) < 255)) * weights
         both = abs(step + following)
         expected += [
             length.sum(),
-            (length * step.sum(2) ** 2 / np.maximum(3 * squared, 1)).sum(),
-            (length * ~(last.any(2) | following.any(2))).sum(),
+            (length * step[..., :3].sum(2) ** 2 / np.maximum(3 * squared, 1)).sum(),
+            (length * ~(last[..., :3].any(2) | following[..., :3].any(2))).sum(),
             (levels := free * np.minimum(abs(step) + abs(following), 32)).sum(),
             (levels * (both >= 8) * (8 * (abs(step - following) - 1) <= both)).sum(),
+            *(weights * (step != 0)).sum(axis=(0, 1))[:3],
         ]
     steps = Steps(64, 8)
-    steps.add(pixels, 1)
-    found = steps.length, steps.in_light, steps.lone, steps.climb, steps.on_ramps
+    steps.add(pixels, stride, 1)
+    found = steps.length, steps.in_light, steps.lone, steps.climb, steps.on_ramps, *steps.moves
     assert expected.all() and np.allclose(found, expected)
 
 

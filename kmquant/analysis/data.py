@@ -1,7 +1,7 @@
 """Tells pictures from files whose pixels are data, which a program will read and nobody will see.
 
 No list of the kinds of data would be complete. So this asks instead whether the steps between
-neighbouring pixels are those of a picture, in three ways.
+neighbouring pixels are those of a picture, in several ways.
 """
 
 from collections.abc import Iterable
@@ -22,6 +22,10 @@ _LEAST_IN_LIGHT = 0.42
 _MOST_LONE = 0.85
 #: Its slopes are gentle or curved. Straight ones are under a third, but most of a field or a table.
 _MOST_ON_RAMPS = 0.45
+#: A small field has few ramps between its corners, but then its channels are partly apart too.
+_PARTLY_IN_LIGHT, _MOST_ON_RAMPS_IF_APART = 0.62, 0.35
+#: The ramps of a dim table are steep only over several pixels, as are a picture's gradients.
+_STRIDE, _MOST_ON_LONG_RAMPS = 4, 0.55
 
 
 def nine_patch_colors(frame: U8Array) -> ColorKeys | None:
@@ -56,19 +60,31 @@ def _holds_directions(frame: U8Array) -> bool:
     )
 
 
+def _has_ramps(steps: Steps, strides: Steps) -> bool:
+    is_partly_apart = steps.in_light < _PARTLY_IN_LIGHT * steps.length
+    most = _MOST_ON_RAMPS_IF_APART if is_partly_apart else _MOST_ON_RAMPS
+    return bool(
+        steps.on_ramps > most * steps.climb
+        or strides.on_ramps > _MOST_ON_LONG_RAMPS * strides.climb
+    )
+
+
 def sign_of_data(pictures: Iterable[Picture]) -> str | None:
     """What is unlike a picture in these frames, in words for a report; None if nothing is."""
-    steps = Steps(longest=_LONGEST_STEP, steep=_STEEP)
+    steps, strides = (Steps(longest=_LONGEST_STEP, steep=_STEEP) for _ in range(2))
     for number, picture in enumerate(pictures):
         frame = picture.frames[0]
         # The slopes of a surface can rise and fall together, and would then pass for shading.
         if number == 0 and _holds_directions(frame):
             return "its colours are directions, as in a normal map"
-        steps.add(frame, every=frame[..., 0].size // _STEPS | 1)
+        for sums, stride in ((steps, 1), (strides, _STRIDE)):
+            sums.add(frame, stride, every=frame[..., 0].size // _STEPS | 1)
     if steps.in_light < _LEAST_IN_LIGHT * steps.length:
         return "its channels vary apart, unlike a picture's"
+    if min(steps.moves) == 0 < steps.length:
+        return "one of its channels never changes, unlike a picture's"
     if steps.lone > _MOST_LONE * steps.length:
         return "it is all flat patches with hard edges, as a mask is"
-    if steps.on_ramps > _MOST_ON_RAMPS * steps.climb:
+    if _has_ramps(steps, strides):
         return "it is made of straight ramps, as distance fields and look-up tables are"
     return None

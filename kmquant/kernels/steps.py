@@ -17,11 +17,12 @@ class Steps(Structure):
         ("lone", Real),
         ("climb", Real),
         ("on_ramps", Real),
+        ("moves", Real * 3),
     )
 
-    def add(self, pixels: U8Array, every: int) -> None:
-        """Add the steps along one row and one column in `every`, of H x W x C pixels."""
-        _add_steps(self, pixels, *pixels.shape, every)
+    def add(self, pixels: U8Array, stride: int, every: int) -> None:
+        """Add steps of `stride` pixels, along one row and one column in `every` of H x W x C."""
+        _add_steps(self, pixels, *pixels.shape, stride, every)
 
 
-_add_steps = Kernel("add_steps", POINTER(Steps), U8, Int, Int, Int, Int)
+_add_steps = Kernel("add_steps", POINTER(Steps), U8, Int, Int, Int, Int, Int)
