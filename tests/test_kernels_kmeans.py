@@ -89,3 +89,11 @@ def test_joins_are_wards():
         left.append(((ma * wa + mb * wb) / (wa + wb), wa + wb))
     found = merge_clusters(means, weights, 6)
     assert np.allclose(sorted(found.tolist()), sorted(mean.tolist() for mean, _ in left))
+
+
+def test_a_cut_takes_one_far_point_from_a_heavy_crowd():
+    points, weights = np.random.default_rng(0).normal(size=(500, 8)), np.full(500, 400.0)
+    points[0], weights[0] = 400, 1
+    centres, errors = splits(Points(points, weights), 2, points[:0], 0)
+    assert np.allclose(centres, [points[1:].mean(axis=0), points[0]])
+    assert errors[1] == pytest.approx(distances(points, centres).min(axis=1) @ weights)

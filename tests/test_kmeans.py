@@ -224,3 +224,10 @@ def test_zeros_of_either_sign_are_one_point():
 def test_a_fast_start_that_leaves_a_centre_empty_is_mended(monkeypatch):
     monkeypatch.setattr(core, "searched", lambda points, *_: points.at(np.array([0, 0, 6])))
     assert len(set(kmeans(SEVEN, 3, effort="fast").labels)) == 3
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_each_far_point_beside_a_large_crowd_gets_a_centroid(seed):
+    random = np.random.default_rng(seed)
+    points = np.r_[random.normal(size=(200_000, 8)), random.normal(size=(5, 8)) * 1000]
+    assert sorted(np.bincount(kmeans(points, 8, max_iter=3).labels))[:5] == [1] * 5

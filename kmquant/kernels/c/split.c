@@ -85,6 +85,15 @@ INLINE double plan_cut_in(const i64 groups, const Splitting splitting, i64 clust
         gain += (total - beyond) * squared_distance(near, centre, groups);
         normalise(axis, groups);
     }
+    /* Beside a heavy crowd, one far point hardly moves its half's mean, so it is tried on its own. */
+    double alone = s->weights[s->order[costliest]];
+    if (gain > 0 && worst > gain && alone < total) {
+        for (i64 g = 0; g < groups; g++) {
+            far[g] = POINT(costliest)[g], near[g] = centre[g];
+            if (!pinned) near[g] += (whole[g] - alone * (far[g] - centre[g])) / (total - alone);
+        }
+        gain = worst + (total - alone) * squared_distance(near, centre, groups);
+    }
     return gain;
 }
 
