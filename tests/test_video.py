@@ -438,3 +438,12 @@ def test_packets_that_are_timed_in_the_order_of_storing_lose_no_frame(start):
             file.mux(packet)
     shown = [round(one.frames.mean() / 8) for one in read(out.getvalue(), start=start)]
     assert shown == list(range(15 if start else 0, 30))
+
+
+@pytest.mark.parametrize("start", [1.05, 1.25, 2.15])
+def test_a_seek_steps_back_where_a_key_frame_only_begins_a_refresh(start):
+    picture = np.random.default_rng(1).integers(0, 256, (6, 64, 3), np.uint8).repeat(8, 0)
+    frames = [rgb(np.roll(picture.repeat(8, 1), 2 * n, axis=1)) for n in range(30)]
+    data = encode(frames, options={"x264-params": "intra-refresh=1:keyint=10:bframes=0:ref=1"})
+    expected = [one.frames for one in read(data)[int(10 * start) :]]
+    assert np.array_equal([one.frames for one in read(data, start=start)], expected)

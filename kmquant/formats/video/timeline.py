@@ -1,4 +1,4 @@
-"""Which of a video's frames show between two moments. Packets are counted, and none is decoded."""
+"""Which of a video's frames show between two moments. Packets are counted, and few are decoded."""
 
 import math
 from bisect import bisect_left, bisect_right
@@ -23,7 +23,8 @@ _LATEST = 1 << 62
 def seek_point(track: Track, origin: int, start: Fraction) -> int | None:
     """A time to seek to, from which the frame at `start` can be decoded. None is the beginning.
 
-    Some indexes go by the time of decoding, and so lead to a key frame that shows too late.
+    Some indexes go by the time of decoding, and so lead to a key frame that shows too late. And in
+    a stream that refreshes a strip at a time, no picture comes until well after a key frame.
     """
     target, step = min(math.floor(start), _LATEST), math.ceil(1 / track.tick)
     while target > origin and track.can_seek:
@@ -34,7 +35,9 @@ def seek_point(track: Track, origin: int, start: Fraction) -> int | None:
         packet = next(track.packets(), None)
         time = packet.pts if packet and packet.is_keyframe and not packet.is_discard else None
         if time is not None and time <= start:
-            return target
+            track.seek(target)
+            if (first := track.next_time()) is not None and first <= start:
+                return target
         target, step = target - step, 4 * step
     return None
 

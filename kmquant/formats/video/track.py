@@ -121,6 +121,10 @@ class Track:
             return found
         raise unsupported(self.kind, NO_VIDEO)
 
+    def next_time(self) -> int | None:
+        """The time of the first frame that can be decoded from here on, if any can."""
+        return next((time for time, _ in self._decoded(self._decoder(alpha=False))), None)
+
     def frames(self) -> Iterator[tuple[int, av.VideoFrame]]:
         """The frames from here on with their times, in the order of showing."""
         decoder = self._decoder(alpha=True)
