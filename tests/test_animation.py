@@ -175,7 +175,7 @@ def test_no_delay_is_too_short_and_the_total_holds(seed):
 
 
 def test_a_rate_keeps_the_frames_of_even_moments():
-    kept = [*timing.at_rate(timed(*["1/30"] * 7, "2", "1/20"), 10)]
+    kept = [*timing.at_rate(timed(*["1/30"] * 7, "2", "1/20"), 10, keep_last=False)]
     assert [one.frames.max() for one in kept] == [0, 3, 6, 7]
     assert [float(one.timing.delay) for one in kept[:3]] == [0.1] * 3
     assert sum(one.timing.delay for one in kept) == Fraction(7, 30) + Fraction(41, 20)

@@ -202,3 +202,17 @@ def test_a_listed_frame_may_repeat():
         put(f"{number}.png", frame)
     compressed("2.png", "0.png", "1.png", "0.png", "--fps", "5", "-o", "a.gif")
     assert played("a.gif") == [(2, 200), (0, 200), (1, 200), (0, 200)]
+
+
+def test_a_lower_rate_keeps_the_last_frame_if_the_animation_dwells_on_it():
+    quantize(steps(), fps=10).save("in.gif")
+    compressed("in.gif", "-o", "a.png", "--fps", 2.5)
+    compressed("in.gif", "-o", "b.png", "--fps", 2.5, "--pause", 1)
+    compressed("in.gif", "-o", "c.png", "--fps", 2.5, "--plays", 1)
+    assert played("a.png") == [(0, 400), (4, 400), (8, 200)]
+    assert played("b.png") == [(0, 400), (4, 400), (9, 1200)]
+    assert played("c.png") == [(0, 400), (4, 400), (9, 200)]
+    first, last = map(Image.fromarray, steps()[[0, 9]])
+    first.save("idle.gif", save_all=True, append_images=[last], duration=[900, 100])
+    compressed("idle.gif", "-o", "d.png", "--fps", 2.5, "--pause", 1)
+    assert played("d.png") == [(0, 800), (9, 1200)]

@@ -84,7 +84,8 @@ def retimed(source: Iterable[Picture], plan: Plan) -> Iterable[Picture]:
     if settings.speed:
         source = timing.at_speed(source, settings.speed)
     if settings.fps and header.kind not in (SEQUENCE, ARRAY):  # whose own rate it is
-        source = timing.at_rate(source, settings.fps)
+        dwells_on_the_end = bool(settings.pause or settings.plays)
+        source = timing.at_rate(source, settings.fps, keep_last=dwells_on_the_end)
     if settings.pause:
         source = timing.pausing(source, settings.pause)
     if settings.plays is not None:

@@ -50,16 +50,25 @@ def pausing(pictures: Iterable[Picture], seconds: float) -> Iterator[Picture]:
         yield _lasting(held, held.timing.shown_for + Fraction(str(seconds)))
 
 
-def at_rate(pictures: Iterable[Picture], fps: float) -> Iterator[Picture]:
-    """The frames that show at `fps` even moments a second. None repeats: it lasts longer."""
+def at_rate(pictures: Iterable[Picture], fps: float, *, keep_last: bool) -> Iterator[Picture]:
+    """The frames that show at `fps` even moments a second. None repeats: it lasts longer.
+
+    With `keep_last`, the last moment shows the last frame, even if that came just after it.
+    """
     step, elapsed, moments = frame_time(fps), Fraction(0), 0
-    jitter, held = min(_JITTER, step / 4), None
+    jitter, held, dropped = min(_JITTER, step / 4), None, None
     for picture in pictures:
         elapsed += picture.timing.shown_for
         if (reached := max(math.ceil((elapsed - jitter) / step), 1)) > moments:
             if held:
                 yield held
-            held, moments = _lasting(picture, (reached - moments) * step), reached
+            held, moments, dropped = _lasting(picture, (reached - moments) * step), reached, None
+        else:
+            dropped = picture
+    if held and dropped and keep_last:
+        if held.timing.delay > step:
+            yield _lasting(held, held.timing.delay - step)
+        held = _lasting(dropped, step)
     if held:
         excess = moments * step - elapsed
         yield _lasting(held, held.timing.delay - excess) if excess > jitter else held
