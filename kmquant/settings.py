@@ -95,6 +95,17 @@ def _check_field(name: str, value: object) -> None:
         raise UsageError(f"{name} must be True or False, not {value!r}")
 
 
+def _as_built_in(name: str, value: Any) -> object:
+    """A checked value in Python's own types. NumPy's wrap around, and compare as arrays."""
+    if name in _WHOLE:
+        return int(value)
+    if name in _NUMBERS:
+        return float(value)
+    if name in ("resize", "fit", "fill", "crop"):
+        return tuple(None if side is None else int(side) for side in value)
+    return bool(value) if name in ("lossless", "first_frame") else value
+
+
 @dataclass(frozen=True)
 class Settings:
     """What to make of a picture. docs/commands.md describes each field as an option."""
@@ -136,6 +147,7 @@ class Settings:
         for each in fields(self):
             if (value := getattr(self, each.name)) is not each.default:
                 _check_field(each.name, value)
+                object.__setattr__(self, each.name, _as_built_in(each.name, value))
         self._check_combination()
 
     def _check_combination(self) -> None:

@@ -64,3 +64,19 @@ def test_a_size_is_not_one_number_and_a_limit_is_not_a_word():
 def test_colours_from_0_to_1_are_refused_even_if_whole():
     with pytest.raises(UsageError, match="multiply"):
         quantize(photo(8, 8), palette=[(1.0, 0.0, 0.0), (0.0, 0.0, 0.0)])
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"quality": np.float64(70)},
+        {"quality": np.int64(70), "k": np.uint8(200)},
+        {"k": np.int16(256), "seed": np.uint8(3), "lossless": np.False_},
+        {"max_bytes": np.int16(9000), "dither_strength": np.float16(0.5)},
+        {"fit": (np.uint8(200), np.uint8(50)), "crop": tuple(np.uint8([90, 60, 2, 2]))},
+    ],
+    ids=lambda options: ", ".join(options),
+)
+def test_numpys_numbers_give_the_same_as_pythons(options):
+    plain = {name: np.array(value).tolist() for name, value in options.items()}
+    assert quantize(photo(), **options).to_bytes() == quantize(photo(), **plain).to_bytes()
