@@ -225,3 +225,11 @@ def test_a_table_outside_the_heading_is_refused_and_a_packages_file_is_not_read(
     run("compress", ".", "--check")
     put("kmquant.toml", '[tool.kmquant]\n[overrides]\nfiles = ["a.png"]')
     assert "under tool.kmquant" in refusal("compress", ".", "--check", code=2)
+
+
+def test_a_nearer_file_does_not_undo_leave_alone_by_saying_nothing():
+    put("docs/a.png", photo()), put("docs/b.png", photo())
+    put("kmquant.toml", '[[overrides]]\nfiles = ["docs/a.png"]\nleave-alone = true')
+    put("docs/kmquant.toml", "colors = 4")
+    assert colors("docs") == {"b.png": 4}
+    assert colors("docs", "--no-leave-alone") == {"a.png": 4, "b.png": 4}

@@ -118,20 +118,27 @@ class Choices:
             if found := self._first_conflict(table.values):
                 raise table.refusal(found[0], conflict(*found))
 
+    @staticmethod
+    def _tables(file: Config, path: str) -> list[Table]:
+        """Those of a file's tables that apply to the source at `path`, the strongest first."""
+        if path == walk.STREAM:
+            return [file.base]
+        matching = [table for table in file.overrides if file.matches(table.globs, path)]
+        return [*reversed(matching), file.base]
+
     def of(self, path: str) -> Chosen:
         """The options for the source at `path`."""
         file = next(iter(self._finder.governing(path)), None)
-        if file is None:
-            tables = []
-        elif path == walk.STREAM:
-            tables = [file.base]
-        else:
-            matching = [table for table in file.overrides if file.matches(table.globs, path)]
-            tables = [*reversed(matching), file.base]
+        tables = self._tables(file, path) if file else []
         key = tuple(table.place for table in tables)
         if key not in self._by_tables:
             self._by_tables[key] = self._chosen(self._settled, tables)
         return self._by_tables[key]
+
+    def leaves_alone(self, path: str) -> bool:
+        """As with an exclude, a nearer settings file does not undo this by saying nothing."""
+        tables = [one for file in self._finder.governing(path) for one in self._tables(file, path)]
+        return bool(self._merged(self._given, tables).get("leave_alone"))
 
     def _allows(self, path: str, is_folder: bool) -> bool:
         """What any settings file above a path excludes stays excluded."""

@@ -229,7 +229,7 @@ def compress(**_: Any) -> int:
         entries = outputs.new_files(*inputs, naming_for, animation)
         if click.get_current_context().params["speed"]:
             _refuse_speed_of_stills(entries)
-    taken = [entry for entry in entries if not choices.of(entry.source.path).values["leave_alone"]]
+    taken = [entry for entry in entries if not choices.leaves_alone(entry.source.path)]
     selection.passed_over += len(entries) - len(taken)
     entries = taken
     if to_stdout := any(entry.output == walk.STREAM for entry in entries):
