@@ -180,6 +180,7 @@ def test_strip_takes_the_position_from_formats_that_are_not_rewritten(name):
 
 def test_metadata_that_cannot_be_stripped_is_not_passed_over_in_silence():
     put("a.png", noise(9, 9).astype("u2") * 99), put("b.tif", photo()), put("c.jpg", photo())
-    for _ in range(2):
-        warnings = run("compress", ".", "--in-place", "--strip").stderr.decode().splitlines()
+    for options in (["--in-place"], ["--in-place", "-q"], ["--check", "--report", "r.md"]):
+        warnings = run("compress", ".", "--strip", *options).stderr.decode().splitlines()
         assert ["not stripped" in line for line in warnings] == [True, True]
+    assert "kmquant: 2 files could not be stripped" in Path("r.md").read_text("utf-8")

@@ -51,7 +51,7 @@ class Delivered(NamedTuple):
     changed: bool = False  # a file was written or removed, or would be
     look: Look | None = None  # for `--report`
     log: tuple[str, ...] = ()  # for `-vv`
-    warning: str | None = None  # said even where the file would only be counted
+    keeps_metadata: bool = False  # though it was to be stripped; that is said even under -q
     is_from_video: bool = False  # if so, the source's size says nothing about the result's
 
 

@@ -136,7 +136,7 @@ class InPlace:
             )
         # What --strip cannot remove is never passed over in silence, so it is not remembered.
         if self._request_for(path).strip and self._may_keep_metadata(entry, outcome):
-            return Delivered(idle, log=log, warning=f"not stripped: {idle['reason']}")
+            return Delivered(idle, log=log, keeps_metadata=True)
         if self._cache and source:
             self._cache.remember(source, self._request_for(path), idle)
         return Delivered(idle, log=log)

@@ -99,7 +99,7 @@ def summary(result: Delivered, stream: TextIO | None) -> str:
         ratio = f"{record['ratio']:.2f} = 3n/(n+3k); {packed}"
     rows = {
         "size": f"{record['width']} x {record['height']}{frames}",
-        "colours": "all, without a palette" if k is None else f"{k}  {colors}".rstrip(),
+        "colours": "not limited to one palette" if k is None else f"{k}  {colors}".rstrip(),
         "ratio": ratio,
         "layout": _raw_layout(record) if is_raw else None,
         "file": _file_size(result),
@@ -191,8 +191,8 @@ def report_all(
             say(summary(result, out), out)
         elif talk and (result.changed or verbose or not several):
             say(_line(result), out)
-        if result.warning and not quiet:
-            print_error(f"warning: {record['input']}: {result.warning}")
+        if result.keeps_metadata:
+            print_error(f"warning: {record['input']}: not stripped: {record['reason']}")
         for line in result.log:
             say(f"    {line}", sys.stderr if as_json else out)
     if several and talk:

@@ -11,6 +11,7 @@ from kmquant.batch.records import Delivered
 SIGNATURE = "<!-- kmquant review -->"
 _STATUSES = {
     "failed": "failed",
+    "not stripped": "not stripped",
     "would-write": "to rewrite",
     "written": "written",
     "skipped": "skipped",
@@ -73,7 +74,7 @@ class Row(NamedTuple):
         remarks = [record["reason"], record["note"]]
         return cls(
             record["input"],
-            _STATUSES[record["status"]],
+            _STATUSES["not stripped" if result.keeps_metadata else record["status"]],
             record["input_bytes"] or _size_on_disk(record["input"]),
             record["output_bytes"],
             score,
@@ -112,7 +113,12 @@ class Totals(NamedTuple):
     @classmethod
     def of(cls, rows: Sequence[Row]) -> "Totals":
         counts = Counter(row.status for row in rows)
-        phrases = {"failed": "failed", "to rewrite": "could be smaller", "written": "written"}
+        phrases = {
+            "failed": "failed",
+            "not stripped": "could not be stripped",
+            "to rewrite": "could be smaller",
+            "written": "written",
+        }
         outcomes = {
             status: f"{counts[status]:,} file{'s' * (counts[status] != 1)} {phrase}"
             for status, phrase in phrases.items()
