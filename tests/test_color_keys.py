@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import photo, put, refusal, run, shown, soft_disc
+from helpers import photo, put, records, refusal, run, shown, soft_disc
 from PIL import Image
 
 from kmquant import UsageError, quantize
@@ -115,3 +115,10 @@ def test_a_settings_file_needs_no_palette_for_a_colour():
 def test_a_key_that_matches_nothing_is_noted():
     said = run("compress", put("a.png", photo()), "--transparent", "#fe00fe", "-o", "a.bmp").stdout
     assert b"--transparent had no effect" in said
+
+
+def test_a_key_that_a_background_covers_is_not_called_idle():
+    pixels = photo()
+    pixels[:20] = 255, 0, 255
+    options = "--transparent", "magenta", "--background", "white"
+    assert records("compress", put("a.png", pixels), *options)[0]["note"] is None

@@ -217,3 +217,20 @@ def test_the_inks_of_a_sharply_resized_logo_are_exact():
 def test_an_option_that_has_no_effect_is_noted(options, note):
     put("a.png", encoded(Image.fromarray(photo()).quantize(99), compress_level=0))
     assert note in records("compress", "a.png", *options.split())[0]["note"]
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.webp"])
+def test_what_was_erased_from_a_cut_out_does_not_reach_a_truecolour_result(name):
+    pixels = np.dstack([pictures.photo()[:200, 100:400], np.full((200, 300), 255, np.uint8)])
+    pixels[:, :120, 3] = 0
+    (record,) = records("compress", put("in.png", pixels), "--quality", 94, "-o", name)
+    hidden = shown(name, "RGBA")[:, :120].reshape(-1, 4)
+    assert record["k"] is None and not record["lossless"]
+    assert len(np.unique(hidden, axis=0)) == 1
+    assert abs(hidden[0, :3] - pixels[:, 120, :3].mean(axis=0)).max() <= 1
+
+
+def test_a_quality_that_only_the_lossless_file_reaches_is_noted():
+    put("a.png", pictures.text(), compress_level=0)
+    (record,) = records("compress", "a.png", "--in-place", "--quality", 100)
+    assert record["lossless"] and "--quality had no effect, as no lossy" in record["note"]

@@ -1,7 +1,7 @@
 """Notes on the options that had no effect on a file."""
 
 from kmquant.formats.header import SEQUENCE, VIDEOS
-from kmquant.pipeline.candidates import Candidate, Indexed
+from kmquant.pipeline.candidates import Candidate, Indexed, Recompressed
 from kmquant.pipeline.plan import Plan
 from kmquant.settings import TIME_EDITS, Settings, option_name
 
@@ -24,10 +24,12 @@ def unheeded(plan: Plan, winner: Candidate, why_exact: str | None) -> tuple[str,
         reasons["dither_strength"] = "it is not dithered"
     if settings.palette:
         reasons |= dict.fromkeys(("init", "seed"), "the palette is given")
-    if isinstance(winner, Indexed) and winner.colors[:, 3].all():
+    if isinstance(winner, Indexed) and winner.colors[:, 3].all() and not settings.background:
         reasons["transparent"] = "no pixel has that colour"
     if winner.lossless and (why_exact or plan.goal.aim == "as set"):
         reasons |= dict.fromkeys(_SHAPING, why_exact or "every sample could be kept")
+    elif isinstance(winner, Recompressed):
+        reasons["quality"] = "no lossy result that reaches it saves enough"
     by_reason: dict[str, list[str]] = {}
     for name, reason in reasons.items():
         if getattr(settings, name) != getattr(Settings, name):
