@@ -62,6 +62,9 @@ _DITHERED: dict[Effort, Budget] = {
 #: How much more the opponent axes count in an animation. One palette serves all of a scene's
 #: frames, so at a still's scale it would keep their lightness and let small areas lose their hue.
 _MOVING_CHROMA = 1.5
+#: The same on a grid of at most so many bits a channel. Its errors are so large that the entry of
+#: the right lightness may have another hue altogether, such as cyan for beige.
+_COARSE_CHROMA, _COARSE_BITS = 2, 2
 
 
 class Recipe(NamedTuple):
@@ -100,6 +103,8 @@ class Recipe(NamedTuple):
     @property
     def space(self) -> spaces.Space:
         """Where distances are measured."""
+        if self.perceptual and max(self.settings.bits or [8]) <= _COARSE_BITS:
+            return spaces.perceptual(self.tuning, _COARSE_CHROMA)
         if self.perceptual:
             return spaces.perceptual(self.tuning, _MOVING_CHROMA if self.moving else 1)
         given = self.settings.palette and (self.visual or self.dither.mixes)

@@ -194,3 +194,10 @@ def test_a_bundles_own_dither_makes_it_smaller_for_the_same_score():
     own, other = quantize(pixels, format="kmq"), quantize(pixels)
     scores = [scored(pixels[None], one.to_array()[None]) for one in (own, other)]
     assert len(own.to_bytes()) < 0.92 * len(other.to_bytes("kmq")) and scores[0] > scores[1] - 1
+
+
+def test_a_coarse_grid_turns_beige_neither_pink_nor_cyan():
+    pixels = noise(64, 96, 3)  # which puts every colour of the grid in the palette
+    pixels[:, 32:] = 225, 215, 190
+    red, green, _ = quantize(pixels, bits=222, dither="none").to_array()[32, 64]
+    assert red == green == 255
