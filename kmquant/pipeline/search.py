@@ -37,6 +37,7 @@ _MISSED_SPOT = 3  # a candidate that fails its worst spot counts as scoring this
 _SIZE_MARGIN = 0.97
 _NEARLY_FULL = 0.9
 _MENDABLE_STRAIN = 1.15
+_BLIND_STRIDE = 4  # rungs
 _WORTH_LEEWAY = 5  # points of score, for which drawn things may move further to meet a size
 _SCENE_ROUNDS = 3
 _LONGEST_DROP = 2  # doublings of k in one round: a score near 100 says little of how far to go
@@ -79,6 +80,8 @@ def _above_floor(renderer: Renderer, judge: Judge, floor: float) -> Iterator[Ind
     top = top_of(renderer.plan.recipe)
     ladder = cheaper_bits(top)
     octaves_short = (_rising(floor) - _rising(judge.scores.of(renderer.as_set))) / _LOSS_SLOPE
+    if octaves_short <= 0:  # only the worst spot fails, and that says nothing of how far to go
+        ladder = ladder[::_BLIND_STRIDE]
     if not renderer.plan.recipe.auto or len(renderer.as_set.colors) > _NEARLY_FULL * top.k:
         del ladder[0]  # it would be the same candidate again
         # Cheaper bits add little, and hardly mend a spot that lacks a colour.

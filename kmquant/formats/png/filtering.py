@@ -3,7 +3,8 @@
 Both depend on the samples alone. So a second run on our own file comes to the very same bytes.
 """
 
-from functools import partial
+from collections.abc import Iterator
+from functools import cache, partial
 from typing import NamedTuple
 
 import deflate
@@ -35,11 +36,18 @@ class Filtered(NamedTuple):
     way: int
 
 
+def _in_each_way(rows: U8Array, step: int, ways: list[int]) -> Iterator[U8Array]:
+    """The filtered lines of H x N rows whose pixels have `step` bytes, for each of the `ways`."""
+    costs = cache(partial(filter_costs, rows, step))
+    for way in ways:
+        filters = np.full(len(rows), way)
+        if way > _PAETH:
+            filters = costs()[..., way - _MAGNITUDES].argmin(axis=1)
+        yield filter_rows(rows, step, filters.astype(np.uint8))
+
+
 def _lines(rows: U8Array, step: int, way: int) -> U8Array:
-    if way <= _PAETH:
-        return filter_rows(rows, step, np.full(len(rows), way, np.uint8))
-    costs = filter_costs(rows, step)[..., way - _MAGNITUDES]
-    return filter_rows(rows, step, costs.argmin(axis=1).astype(np.uint8))
+    return next(_in_each_way(rows, step, [way]))
 
 
 def _tried(raster: Raster, ways: list[int], most_bytes: int, level: int) -> list[Filtered]:
@@ -51,8 +59,8 @@ def _tried(raster: Raster, ways: list[int], most_bytes: int, level: int) -> list
     rows = (raster._replace(samples=raster.samples[taken]) if every > 1 else raster).rows()
     tables = sum(12 + len(chunk.data) for chunk in raster.tables)
     sizes = (
-        len(deflate.deflate_compress(_lines(rows, step, way).reshape(-1).data, level))
-        for way in ways
+        len(deflate.deflate_compress(lines.reshape(-1).data, level))
+        for lines in _in_each_way(rows, step, ways)
     )
     return [
         Filtered(size * height // len(rows) + tables, raster, way)
