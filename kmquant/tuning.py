@@ -60,7 +60,7 @@ class Tuning(NamedTuple):
 
     # What a bit is worth.
     #: Added to the palette's error before pricing, as errors this small do not show.
-    invisible_error: float = 0.45
+    invisible_error: float = 0.8
     #: Squared error worth one bit, in smooth areas and in grainy ones, and the texture between.
     smooth_price: float = 0.065
     grainy_price: float = 5.9

@@ -18,7 +18,7 @@ PIECE_BYTES = 1 << 19
 _SEARCHES: dict[str, dict[str, int]] = {
     "fast": {"depth": 4, "long_enough": 8, "shortenings": 0, "rounds": 0},
     "default": {"depth": 24, "long_enough": 8, "shortenings": 2, "rounds": 1},
-    "thorough": {"depth": 128, "long_enough": 32, "shortenings": 4, "rounds": 2},
+    "thorough": {"depth": 48, "long_enough": 16, "shortenings": 4, "rounds": 1},
     "best": {"depth": 256, "long_enough": 64, "shortenings": 6, "rounds": 3},
 }
 _WINDOW = 1 << 15
