@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
-from pathlib import Path
+from itertools import accumulate
 from typing import Protocol, TypeVar, cast
 
 T = TypeVar("T")
@@ -15,21 +15,23 @@ BAND_PIXELS = 1 << 20
 _thread_limit: int | None = None
 
 
+def _text_of(path: str) -> str:
+    with open(path, encoding="utf-8", errors="surrogateescape") as file:
+        return file.read()
+
+
 def _cgroup_numbers(controller: str, *names: str) -> Iterator[list[int]]:
     """The limits that these control files set, in this process's cgroup and those above it."""
     try:
-        lines = Path("/proc/self/cgroup").read_text().splitlines()
+        lines = _text_of("/proc/self/cgroup").splitlines()
     except OSError:
         return
     for _, controllers, path in (line.split(":", 2) for line in lines):
         if controller in controllers.split(","):
-            group = Path(path)
-            for level in (group, *group.parents):
-                folder = Path(f"/sys/fs/cgroup/{controller}{level}")
+            for level in accumulate(f"{name}/" for name in path.rstrip("/").split("/")):
+                folder = f"/sys/fs/cgroup/{controller}{level}"
                 try:
-                    numbers = [
-                        int(n) for name in names for n in (folder / name).read_text().split()
-                    ]
+                    numbers = [int(n) for name in names for n in _text_of(folder + name).split()]
                 except (OSError, ValueError):  # no such file, or "max"
                     continue
                 if min(numbers) > 0:
@@ -55,7 +57,7 @@ def cores() -> int:
 def memory() -> int:
     """Bytes of memory available, within any container limit."""
     try:
-        free = int(Path("/proc/meminfo").read_text().split("MemAvailable:")[1].split()[0]) << 10
+        free = int(_text_of("/proc/meminfo").split("MemAvailable:")[1].split()[0]) << 10
     except OSError:  # not Linux: count on half of what is fitted, or on 4 GiB
         known = hasattr(os, "sysconf")
         free = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2 if known else 4 << 30

@@ -11,6 +11,7 @@ import pytest
 from helpers import encoded, noise, photo, posix_only, put, rewrite_once, run, soft_disc, tree
 from PIL import Image
 
+from kmquant import machine
 from kmquant.batch import runner
 from kmquant.batch.local import OneThread
 from kmquant.formats import reading
@@ -119,3 +120,28 @@ def test_a_large_progressive_jpeg_is_not_padded(monkeypatch):
     monkeypatch.setattr(read, "_OPENCV_PIXELS", 0)
     monkeypatch.setattr(read, "packed_in_place", None)
     assert np.array_equal(reading.decode(data, header).frames[0], Image.open(path))
+
+
+@pytest.mark.parametrize(
+    ("groups", "limit"),
+    [
+        ("0::/a/b", "a/memory.max"),
+        ("0::/", "memory.max"),
+        ("4:memory:/a", "memory/a/memory.limit_in_bytes"),
+    ],
+)
+def test_a_containers_limit_counts_at_any_level(monkeypatch, groups, limit):
+    texts = {
+        "/proc/self/cgroup": groups,
+        "/proc/meminfo": "MemAvailable: 9000 kB",
+        "/sys/fs/cgroup/a/b/memory.max": "max",
+        "/sys/fs/cgroup/" + limit: "5000",
+    }
+
+    def text_of(path):
+        if (path := path.replace("//", "/")) not in texts:
+            raise FileNotFoundError(path)
+        return texts[path]
+
+    monkeypatch.setattr(machine, "_text_of", text_of)
+    assert machine.memory() == 5000

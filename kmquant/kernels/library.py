@@ -7,7 +7,6 @@ of the same name. The tests compare both with the C source.
 import ctypes
 import os
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -64,10 +63,11 @@ def pointer(array: np.typing.NDArray[Any], ctype: Any) -> Any:
 
 @cache
 def _open(path: str) -> ctypes.CDLL:
-    file = Path(__file__).with_name(f"_{path}{'.dll' if os.name == 'nt' else '.so'}")
-    if not file.exists():
+    suffix = ".dll" if os.name == "nt" else ".so"
+    file = os.path.join(os.path.dirname(__file__), f"_{path}{suffix}")
+    if not os.path.exists(file):
         raise KmquantError("the C kernels are not built; install kmquant with pip")
-    return ctypes.CDLL(str(file))
+    return ctypes.CDLL(file)
 
 
 @cache

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from typing import TypeVar, cast
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from kmquant.analysis.drawn import INK_LEEWAY
 from kmquant.analysis.drawn_tiles import is_mostly_photo
@@ -11,7 +11,9 @@ from kmquant.lazy import lazy
 from kmquant.pipeline.candidates import Candidate
 from kmquant.pipeline.goal import LEEWAY_FOR_SIZE
 from kmquant.pipeline.renderer import Renderer
-from kmquant.pipeline.scoring import Scores
+
+if TYPE_CHECKING:
+    from kmquant.pipeline.scoring import Scores
 
 C = TypeVar("C", bound=Candidate)
 _SPOT_FAULT = "text, a line or a patch would change colour"
@@ -26,10 +28,16 @@ class Judge:
 
     def __init__(self, renderer: Renderer, *, logged: bool = False) -> None:
         self._renderer, self._goal = renderer, renderer.plan.goal
-        self.scores = Scores(renderer, remember=logged)
+        self._logged = logged
         self.leader: Candidate | None = None
         #: For each other candidate that was offered, its fault or the candidate that beat it.
         self.verdicts: dict[Candidate, str | Candidate] = {}
+
+    @lazy
+    def scores(self) -> "Scores":
+        from kmquant.pipeline.scoring import Scores
+
+        return Scores(self._renderer, remember=self._logged)
 
     def strain(self, candidate: Candidate, leeway: float | None = None) -> float:
         """The worst spot, in multiples of what the plan's leeway, or the one given, allows."""

@@ -11,7 +11,6 @@ from kmquant.lazy import lazy
 from kmquant.metrics.report import Measures
 from kmquant.pipeline.candidates import Candidate, Indexed, Recompressed, Source
 from kmquant.pipeline.judge import Judge
-from kmquant.pipeline.reduced import already_reduced
 from kmquant.pipeline.renderer import Renderer
 from kmquant.spool import Data
 
@@ -70,6 +69,8 @@ class Offers:
 
     def _why_exact(self) -> str | None:
         """Why no lossy result may stand in for the source, if none may."""
+        from kmquant.pipeline.reduced import already_reduced
+
         goal, pictures = self._goal, self._renderer.source
         if goal.aim == "exact":
             return "--lossless is set"
