@@ -221,6 +221,10 @@ def compress(**_: Any) -> int:
             run["inputs"], selection, lambda path: choices.of(path).values["protect"]
         )
     else:
+        # From deeper in the stack, this import can straddle the end of a block of CPython's frames,
+        # which is then mapped and unmapped over a thousand times: a tenth of a short run.
+        import numpy  # noqa: F401
+
         inputs, animation = (run["inputs"], selection, run["output"]), None
         if click.get_current_context().params["fps"]:  # a settings file joins nothing
             from kmquant.batch.frames import joined
