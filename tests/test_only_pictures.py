@@ -49,7 +49,24 @@ def dim_table():
     return (0.2 * colors + 0.8 * colors @ [[0.3], [0.59], [0.11]]) * (100, 140, 200)
 
 
+def outlined_ids():
+    """Ragged patches that are numbered R + 256 G, with white lines between them."""
+    ids = (Y + hills(0) / 30) // 10 * 30 + (X + hills(1) / 30) // 10
+    is_edge = (ids != np.roll(ids, 1, 0)) | (ids != np.roll(ids, 1, 1))
+    return np.where(is_edge[..., None], 255, digits(ids)[..., ::-1])
+
+
+def depth():
+    return Y / 3 + X / 9 + 60 * (hills(2) > 128)
+
+
 DATA = {
+    "outlined ids": outlined_ids(),
+    "a few ids": (Y // 30 * 9 + X // 70 * 60)[..., None] + (0, 9, 30),
+    "materials that share some grain": noise(192, 192, 3) / 8 + noise(192, 192, 1, seed=1) / 20,
+    "grey depth beside a wider photo": np.hstack([photo(200, 192), np.dstack([depth()] * 3)]),
+    "packed depth below a photo": np.vstack([photo(192, 192), digits(depth() * 9)]),
+    "depth in a photo's alpha": np.dstack([photo(192, 192), 50 + depth()]),
     "elevation": digits(100_000 + hills(0) * 10),
     "depth in four channels": digits(hills(1).clip(1, 254) * 2.0**24 + X * 999, 4),
     "materials": np.dstack([hills(seed) / 8 + 100 for seed in range(3)]),
@@ -78,6 +95,13 @@ def test_data_keeps_its_samples_and_the_report_says_why(options):
         assert "may be data" in record["note"], record["input"]
 
 
+def test_a_normal_map_is_known_by_its_directions_alone():
+    slope = photo(192, 192)[..., 1] / 255 - 0.4
+    vectors = np.dstack([slope, slope, np.ones_like(slope)])
+    colors = 127.5 + 127.5 * vectors / np.linalg.norm(vectors, axis=2)[..., None]
+    assert "normal map" in sign_of_data([Picture(colors.astype("u1")[None])])
+
+
 def test_k_overrides_the_guess():
     put("a.png", DATA["elevation"].astype("u1"))
     assert records("compress", "a.png", "--in-place", "-k", 16)[0]["k"] == 16
@@ -88,14 +112,34 @@ def test_pictures_are_recognized(name):
     assert sign_of_data([Picture(getattr(pictures, name)()[None])]) is None
 
 
+def beside_photo(half):
+    return np.hstack([photo(192, 192), np.broadcast_to(half, (192, 192, 3))])
+
+
+NEARLY_DATA = {
+    "an undithered GIF": np.array(Image.fromarray(photo(600, 400)).quantize(64).convert("RGB")),
+    "plain panels beside a photo": beside_photo((Y // 32 * 40)[..., None]),
+    "a small red mark beside a photo": beside_photo(np.dstack([(X == Y) * 9, 0 * X, 0 * X])),
+    "an evenly translucent photo": np.dstack([photo(192, 192), 0 * X + 128]),
+    "a photo with a faded edge": np.dstack([photo(192, 192), 255 - (X - 150).clip(0)]),
+    "a translucent cut-out": np.dstack([photo(192, 192), (X > 20) * (100 + Y // 4)]),
+}
+
+
+@pytest.mark.parametrize("name", NEARLY_DATA)
+def test_so_are_pictures_that_have_something_of_data(name):
+    assert sign_of_data([Picture(NEARLY_DATA[name].astype("u1")[None])]) is None
+
+
 @pytest.mark.parametrize("stride", [1, 2])
 def test_the_kernel_sums_steps_as_numpy_does(each_path, stride):
     pixels = np.concatenate(
         [noise(10, 7, 4).repeat(6, 1), distance_field()[:10, :40, [0, 1, 2, 0]]], 1
     )
     pixels, expected = pixels.clip(0, 255).astype("u1"), np.zeros(8)
-    for rows in (pixels, pixels.swapaxes(0, 1)):
-        lines = rows[:, ::stride].astype(float)
+    window = slice(1, None), slice(3, -2)
+    for rows in (pixels[window], pixels[window].swapaxes(0, 1)):
+        lines = rows[:, : rows.shape[1] // stride * stride : stride].astype(float)
         a, b, c, d = (lines[:, n : lines.shape[1] - 3 + n] for n in range(4))
         last, step, following = b - a, c - b, d - c
         squared = np.square(step[..., :3]).sum(2)
@@ -113,7 +157,7 @@ def test_the_kernel_sums_steps_as_numpy_does(each_path, stride):
             *(weights * (step != 0)).sum(axis=(0, 1))[:3],
         ]
     steps = Steps(64, 8)
-    steps.add(pixels, stride, 1)
+    steps.add(pixels, window, stride, 1)
     found = steps.length, steps.in_light, steps.lone, steps.climb, steps.on_ramps, *steps.moves
     assert expected.all() and np.allclose(found, expected)
 

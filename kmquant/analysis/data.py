@@ -1,90 +1,171 @@
 """Tells pictures from files whose pixels are data, which a program will read and nobody will see.
 
-No list of the kinds of data would be complete. So this asks instead whether the steps between
-neighbouring pixels are those of a picture, in several ways.
+No list of the kinds of data would be complete. So this asks instead whether the colours, and the
+steps between neighbouring pixels, are those of a picture. Data is often stored beside or below its
+photo, so the surest questions are also put to each half.
 """
 
 from collections.abc import Iterable
+from math import isqrt
 
 import numpy as np
 
+from kmquant.analysis.exact import distinct_colors
 from kmquant.kernels.steps import Steps
-from kmquant.model import ColorKeys, Picture, U8Array, distinct, pack, unpack
+from kmquant.model import Picture, U8Array, distinct, pack, unpack
+from kmquant.settings import MAX_COLORS
 
-_CLEAR, _BLACK, _RED, _WHITE = 0, 0xFF000000, 0xFF0000FF, 0xFFFFFFFF
-_SAMPLES = 1 << 14
+_SAMPLES = 1 << 13  # pixels whose colours are sampled from a frame
 _STEPS = 1 << 15  # that are sampled from a frame, along each axis
 _LONGEST_STEP, _STEEP = 64, 3  # levels
 #: Light and shade move all three channels together. Independent channels give a third on this
-#: measure, and screenshots, charts and photos 0.48 or more.
-_LEAST_IN_LIGHT = 0.42
+#: measure, and screenshots, charts and photos 0.48 or more. Half of a picture can give less.
+_LEAST_IN_LIGHT, _LEAST_IN_LIGHT_IN_A_HALF = 0.42, 0.37
+#: A half with less than this share of the steps is too empty to be judged by them.
+_LEAST_IN_A_HALF = 0.05
 #: A picture's edges are soft or its areas grainy. Steps between flat patches are a quarter at most.
 _MOST_LONE = 0.85
-#: Its slopes are gentle or curved. Straight ones are under a third, but most of a field or a table.
+#: Most colours of a picture belong to soft edges or grain. Nearly all of a mask's fill a patch,
+#: however ragged the patches are, and whatever line is drawn between them.
+_MOST_IN_PATCHES = 0.8
+#: Half of a picture may well be a few plain panels.
+_FEW_COLORS = 16
+#: A picture's slopes are gentle or curved. Straight ones are under a third, but most of a field.
 _MOST_ON_RAMPS = 0.45
 #: A small field has few ramps between its corners, but then its channels are partly apart too.
 _PARTLY_IN_LIGHT, _MOST_ON_RAMPS_IF_APART = 0.62, 0.35
 #: The ramps of a dim table are steep only over several pixels, as are a picture's gradients.
 _STRIDE, _MOST_ON_LONG_RAMPS = 4, 0.55
 
-
-def nine_patch_colors(frame: U8Array) -> ColorKeys | None:
-    """The colours of the one-pixel frame, if an H x W x C picture is an Android nine-patch.
-
-    Its frame is transparent or white, with black marks along the top and the left, and perhaps
-    more marks, black or red, along the other sides.
-    """
-    if min(frame.shape[:2]) < 3 or (ground := int(pack(frame[0, :1])[0])) not in (_CLEAR, _WHITE):
-        return None
-    top, left = pack(frame[0]), pack(frame[:, 0])
-    if _BLACK not in top or _BLACK not in left:
-        return None
-    colors = distinct(top, left, pack(frame[-1]), pack(frame[:, -1]))
-    return colors if set(colors.tolist()) <= {ground, _BLACK, _RED} else None
+#: The quarters that make up the top, bottom, left and right half.
+_HALVES = (0, 1), (2, 3), (0, 2), (1, 3)
+_WHOLE = slice(None), slice(None)
 
 
-def _holds_directions(frame: U8Array) -> bool:
-    """Whether the colours of an H x W x C picture are surface directions.
+def _quarters(height: int, width: int) -> list[tuple[slice, slice]]:
+    """Windows on the top left, top right, bottom left and bottom right."""
+    rows = slice(height // 2), slice(height // 2, None)
+    columns = slice(width // 2), slice(width // 2, None)
+    return [(row, column) for row in rows for column in columns]
+
+
+def _sides(height: int, width: int) -> list[tuple[slice, slice]]:
+    """Windows on the four halves that stop short of the middle, where a photo may reach over."""
+    rows, columns, everything = height * 9 // 20, width * 9 // 20, slice(None)
+    return [
+        (slice(rows), everything),
+        (slice(height - rows, None), everything),
+        (everything, slice(columns)),
+        (everything, slice(width - columns, None)),
+    ]
+
+
+def _holds_directions(pixels: U8Array) -> bool:
+    """Whether these N x C colours are surface directions.
 
     They are if nearly all are vectors of unit length or, as some tools do not normalise them, if
     all point out of the surface and on average straight out.
     """
-    pixels = frame.reshape(-1, frame.shape[2])
-    keys = pack(pixels[:: len(pixels) // _SAMPLES | 1, :3])
-    vectors = unpack(distinct(keys))[:, :3] / 127.5 - 1
+    vectors = unpack(distinct(pack(pixels[:, :3])))[:, :3] / 127.5 - 1
     if np.mean(abs(np.sqrt(np.square(vectors).sum(axis=1)) - 1) < 0.06) > 0.9:
         return True
-    x, y, z = (unpack(keys)[:, :3] / 127.5 - 1).T
-    return bool(
-        max(abs(x.mean()), abs(y.mean())) < 0.1 and z.mean() > 0.6 and np.mean(z > 0) > 0.99
-    )
+    x, y, z = (pixels[:, channel].mean() / 127.5 - 1 for channel in range(3))
+    return bool(max(abs(x), abs(y)) < 0.1 and z > 0.6 and np.mean(pixels[:, 2] > 127) > 0.99)
 
 
-def _has_ramps(steps: Steps, strides: Steps) -> bool:
-    is_partly_apart = steps.in_light < _PARTLY_IN_LIGHT * steps.length
-    most = _MOST_ON_RAMPS_IF_APART if is_partly_apart else _MOST_ON_RAMPS
-    return bool(
-        steps.on_ramps > most * steps.climb
-        or strides.on_ramps > _MOST_ON_LONG_RAMPS * strides.climb
-    )
+def _alpha_is_a_map(pixels: U8Array) -> bool:
+    """Whether the alpha of these N x C colours varies throughout, and cuts out no shape."""
+    if pixels.shape[1] < 4:
+        return False
+    counts = np.bincount(pixels[:, 3], minlength=256)
+    is_mostly_partial = counts[1:255].sum() > 0.5 * len(pixels)
+    is_seldom_clear = counts[0] < 0.01 * len(pixels)
+    return bool(is_mostly_partial and is_seldom_clear and np.count_nonzero(counts) > _FEW_COLORS)
+
+
+def _colors_fill_patches(frame: U8Array) -> bool:
+    """Whether nearly every colour in some half of an H x W x C frame fills a patch somewhere.
+
+    A pixel is in a patch if its colour goes on both sideways and up or down. That says nothing of
+    a frame that fits a palette, since every colour of an undithered GIF is flat somewhere.
+    """
+    if distinct_colors(frame, MAX_COLORS) is not None:
+        return False
+    every = (isqrt(frame[..., 0].size // _SAMPLES) + 1) | 1  # odd, as tiles seldom are
+    before, at, after = slice(0, -2, every), slice(1, -1, every), slice(2, None, every)
+    keys = pack(frame[at, at])
+    goes_sideways = (keys == pack(frame[at, before])) | (keys == pack(frame[at, after]))
+    goes_up_or_down = (keys == pack(frame[before, at])) | (keys == pack(frame[after, at]))
+    is_in_patch = goes_sideways & goes_up_or_down
+    for window in _sides(*keys.shape):
+        colors = len(distinct(keys[window].ravel()))
+        in_patches = len(distinct(keys[window][is_in_patch[window]]))
+        if colors > _FEW_COLORS and in_patches > _MOST_IN_PATCHES * colors:
+            return True
+    return False
+
+
+def _sign_in_colors(frame: U8Array) -> str | None:
+    """What is unlike a picture in the colours of an H x W x C frame."""
+    pixels = frame.reshape(-1, frame.shape[2])
+    sample = pixels[:: len(pixels) // _SAMPLES | 1]
+    # The slopes of a surface can rise and fall together, and would then pass for shading.
+    if _holds_directions(sample):
+        return "its colours are directions, as in a normal map"
+    if _alpha_is_a_map(sample):
+        return "its alpha varies throughout, as a map of depth or gloss does"
+    if _colors_fill_patches(frame):
+        return "half or more of it is flat patches, as in a mask or a depth map"
+    return None
+
+
+def _channels_vary_apart(quarters: list[Steps]) -> bool:
+    length = sum(steps.length for steps in quarters)
+    for first, second in _HALVES:
+        own_length = quarters[first].length + quarters[second].length
+        own_in_light = quarters[first].in_light + quarters[second].in_light
+        is_busy = own_length > _LEAST_IN_A_HALF * length
+        if is_busy and own_in_light < _LEAST_IN_LIGHT_IN_A_HALF * own_length:
+            return True
+    return bool(sum(steps.in_light for steps in quarters) < _LEAST_IN_LIGHT * length)
+
+
+def _has_an_idle_channel(quarters: list[Steps]) -> bool:
+    moves = np.sum([steps.moves for steps in quarters], axis=0)
+    return bool(moves.min() == 0 < moves.max())
+
+
+def _has_only_hard_edges(quarters: list[Steps]) -> bool:
+    length = sum(steps.length for steps in quarters)
+    return bool(sum(steps.lone for steps in quarters) > _MOST_LONE * length)
+
+
+def _has_ramps(quarters: list[Steps], strides: Steps) -> bool:
+    length = sum(steps.length for steps in quarters)
+    in_light = sum(steps.in_light for steps in quarters)
+    climb = sum(steps.climb for steps in quarters)
+    on_ramps = sum(steps.on_ramps for steps in quarters)
+    most = _MOST_ON_RAMPS_IF_APART if in_light < _PARTLY_IN_LIGHT * length else _MOST_ON_RAMPS
+    return bool(on_ramps > most * climb or strides.on_ramps > _MOST_ON_LONG_RAMPS * strides.climb)
 
 
 def sign_of_data(pictures: Iterable[Picture]) -> str | None:
     """What is unlike a picture in these frames, in words for a report; None if nothing is."""
-    steps, strides = (Steps(longest=_LONGEST_STEP, steep=_STEEP) for _ in range(2))
+    strides, *quarters = (Steps(longest=_LONGEST_STEP, steep=_STEEP) for _ in range(5))
     for number, picture in enumerate(pictures):
         frame = picture.frames[0]
-        # The slopes of a surface can rise and fall together, and would then pass for shading.
-        if number == 0 and _holds_directions(frame):
-            return "its colours are directions, as in a normal map"
-        for sums, stride in ((steps, 1), (strides, _STRIDE)):
-            sums.add(frame, stride, every=frame[..., 0].size // _STEPS | 1)
-    if steps.in_light < _LEAST_IN_LIGHT * steps.length:
+        if number == 0 and (sign := _sign_in_colors(frame)):
+            return sign
+        every = frame[..., 0].size // _STEPS | 1
+        strides.add(frame, _WHOLE, _STRIDE, every)
+        for steps, window in zip(quarters, _quarters(*frame.shape[:2]), strict=True):
+            steps.add(frame, window, 1, every)
+    if _channels_vary_apart(quarters):
         return "its channels vary apart, unlike a picture's"
-    if min(steps.moves) == 0 < steps.length:
+    if _has_an_idle_channel(quarters):
         return "one of its channels never changes, unlike a picture's"
-    if steps.lone > _MOST_LONE * steps.length:
+    if _has_only_hard_edges(quarters):
         return "it is all flat patches with hard edges, as a mask is"
-    if _has_ramps(steps, strides):
+    if _has_ramps(quarters, strides):
         return "it is made of straight ramps, as distance fields and look-up tables are"
     return None

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from kmquant.analysis import drawn, texture
-from kmquant.analysis.data import nine_patch_colors
 from kmquant.analysis.drawn_tiles import drawn_tiles
 from kmquant.analysis.edges import edge_sums
 from kmquant.analysis.exact import distinct_colors
 from kmquant.analysis.flats import NONE, FlatAreas, find_flats
 from kmquant.analysis.histogram import Histogram, histogram, merge
+from kmquant.analysis.nine_patch import nine_patch_colors
 from kmquant.kernels.histogram import Weights
 from kmquant.lazy import lazy
 from kmquant.model import ColorKeys, I64Array, Picture, U8Array, distinct

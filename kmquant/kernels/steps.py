@@ -20,9 +20,15 @@ class Steps(Structure):
         ("moves", Real * 3),
     )
 
-    def add(self, pixels: U8Array, stride: int, every: int) -> None:
-        """Add steps of `stride` pixels, along one row and one column in `every` of H x W x C."""
-        _add_steps(self, pixels, *pixels.shape, stride, every)
+    def add(self, pixels: U8Array, window: tuple[slice, slice], stride: int, every: int) -> None:
+        """Add steps of `stride` pixels within a window of H x W x C.
+
+        They are taken along one row and one column in `every`.
+        """
+        height, width, channels = pixels.shape
+        rows, columns = range(height)[window[0]], range(width)[window[1]]
+        place = rows.start, columns.start, len(rows), len(columns)
+        _add_steps(self, pixels, width, channels, *place, stride, every)
 
 
-_add_steps = Kernel("add_steps", POINTER(Steps), U8, Int, Int, Int, Int, Int)
+_add_steps = Kernel("add_steps", POINTER(Steps), U8, *[Int] * 8)

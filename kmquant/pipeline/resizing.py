@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 from PIL import Image
 
-from kmquant.analysis.data import nine_patch_colors
+from kmquant.analysis.nine_patch import nine_patch_colors
 from kmquant.arguments import Region, Shape
 from kmquant.errors import KmquantError
 from kmquant.formats.header import check_size

@@ -45,12 +45,14 @@ INLINE void add_line(Steps *sums, const u8 *pixel, i64 count, i64 gap, i64 chann
     }
 }
 
-/* Adds one row in `every`, and likewise columns, in steps of `stride` pixels. */
-EXPORT void add_steps(Steps *sums, const u8 *pixels, i64 height, i64 width, i64 channels, i64 stride, i64 every) {
+/* Adds one row in `every` of a window, and likewise columns, in steps of `stride` pixels. */
+EXPORT void add_steps(Steps *sums, const u8 *pixels, i64 full_width, i64 channels, i64 top, i64 left, i64 height,
+                      i64 width, i64 stride, i64 every) {
     Steps own = *sums;
+    pixels += (top * full_width + left) * channels;
     for (i64 y = MIN(every, height) / 2; y < height; y += every)
-        add_line(&own, pixels + y * width * channels, width / stride, stride * channels, channels);
+        add_line(&own, pixels + y * full_width * channels, width / stride, stride * channels, channels);
     for (i64 x = MIN(every, width) / 2; x < width; x += every)
-        add_line(&own, pixels + x * channels, height / stride, stride * width * channels, channels);
+        add_line(&own, pixels + x * channels, height / stride, stride * full_width * channels, channels);
     *sums = own;
 }
