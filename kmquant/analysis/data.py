@@ -11,7 +11,7 @@ from math import isqrt
 import numpy as np
 
 from kmquant.analysis.exact import distinct_colors
-from kmquant.kernels.steps import Steps
+from kmquant.kernels.steps import Steps, total
 from kmquant.model import Picture, U8Array, distinct, pack, unpack
 from kmquant.settings import MAX_COLORS
 
@@ -30,6 +30,8 @@ _MOST_LONE = 0.85
 _MOST_IN_PATCHES = 0.8
 #: Half of a picture may well be a few plain panels.
 _FEW_COLORS = 16
+#: A picture that is evenly translucent has few levels of alpha.
+_FEW_ALPHAS = 16
 #: A picture's slopes are gentle or curved. Straight ones are under a third, but most of a field.
 _MOST_ON_RAMPS = 0.45
 #: A small field has few ramps between its corners, but then its channels are partly apart too.
@@ -80,7 +82,7 @@ def _alpha_is_a_map(pixels: U8Array) -> bool:
     counts = np.bincount(pixels[:, 3], minlength=256)
     is_mostly_partial = counts[1:255].sum() > 0.5 * len(pixels)
     is_seldom_clear = counts[0] < 0.01 * len(pixels)
-    return bool(is_mostly_partial and is_seldom_clear and np.count_nonzero(counts) > _FEW_COLORS)
+    return bool(is_mostly_partial and is_seldom_clear and np.count_nonzero(counts) > _FEW_ALPHAS)
 
 
 def _colors_fill_patches(frame: U8Array) -> bool:
@@ -89,8 +91,6 @@ def _colors_fill_patches(frame: U8Array) -> bool:
     A pixel is in a patch if its colour goes on both sideways and up or down. That says nothing of
     a frame that fits a palette, since every colour of an undithered GIF is flat somewhere.
     """
-    if distinct_colors(frame, MAX_COLORS) is not None:
-        return False
     every = (isqrt(frame[..., 0].size // _SAMPLES) + 1) | 1  # odd, as tiles seldom are
     before, at, after = slice(0, -2, every), slice(1, -1, every), slice(2, None, every)
     keys = pack(frame[at, at])
@@ -101,7 +101,7 @@ def _colors_fill_patches(frame: U8Array) -> bool:
         colors = len(distinct(keys[window].ravel()))
         in_patches = len(distinct(keys[window][is_in_patch[window]]))
         if colors > _FEW_COLORS and in_patches > _MOST_IN_PATCHES * colors:
-            return True
+            return distinct_colors(frame, MAX_COLORS) is None  # last, as it may read every pixel
     return False
 
 
@@ -119,34 +119,20 @@ def _sign_in_colors(frame: U8Array) -> str | None:
     return None
 
 
-def _channels_vary_apart(quarters: list[Steps]) -> bool:
-    length = sum(steps.length for steps in quarters)
-    for first, second in _HALVES:
-        own_length = quarters[first].length + quarters[second].length
-        own_in_light = quarters[first].in_light + quarters[second].in_light
-        is_busy = own_length > _LEAST_IN_A_HALF * length
-        if is_busy and own_in_light < _LEAST_IN_LIGHT_IN_A_HALF * own_length:
-            return True
-    return bool(sum(steps.in_light for steps in quarters) < _LEAST_IN_LIGHT * length)
+def _channels_vary_apart(whole: Steps, halves: list[Steps]) -> bool:
+    busy = [half for half in halves if half.length > _LEAST_IN_A_HALF * whole.length]
+    if any(half.in_light < _LEAST_IN_LIGHT_IN_A_HALF * half.length for half in busy):
+        return True
+    return bool(whole.in_light < _LEAST_IN_LIGHT * whole.length)
 
 
-def _has_an_idle_channel(quarters: list[Steps]) -> bool:
-    moves = np.sum([steps.moves for steps in quarters], axis=0)
-    return bool(moves.min() == 0 < moves.max())
-
-
-def _has_only_hard_edges(quarters: list[Steps]) -> bool:
-    length = sum(steps.length for steps in quarters)
-    return bool(sum(steps.lone for steps in quarters) > _MOST_LONE * length)
-
-
-def _has_ramps(quarters: list[Steps], strides: Steps) -> bool:
-    length = sum(steps.length for steps in quarters)
-    in_light = sum(steps.in_light for steps in quarters)
-    climb = sum(steps.climb for steps in quarters)
-    on_ramps = sum(steps.on_ramps for steps in quarters)
-    most = _MOST_ON_RAMPS_IF_APART if in_light < _PARTLY_IN_LIGHT * length else _MOST_ON_RAMPS
-    return bool(on_ramps > most * climb or strides.on_ramps > _MOST_ON_LONG_RAMPS * strides.climb)
+def _has_ramps(steps: Steps, strides: Steps) -> bool:
+    is_partly_apart = steps.in_light < _PARTLY_IN_LIGHT * steps.length
+    most = _MOST_ON_RAMPS_IF_APART if is_partly_apart else _MOST_ON_RAMPS
+    return bool(
+        steps.on_ramps > most * steps.climb
+        or strides.on_ramps > _MOST_ON_LONG_RAMPS * strides.climb
+    )
 
 
 def sign_of_data(pictures: Iterable[Picture]) -> str | None:
@@ -160,12 +146,14 @@ def sign_of_data(pictures: Iterable[Picture]) -> str | None:
         strides.add(frame, _WHOLE, _STRIDE, every)
         for steps, window in zip(quarters, _quarters(*frame.shape[:2]), strict=True):
             steps.add(frame, window, 1, every)
-    if _channels_vary_apart(quarters):
+    whole = total(quarters)
+    halves = [total([quarters[first], quarters[second]]) for first, second in _HALVES]
+    if _channels_vary_apart(whole, halves):
         return "its channels vary apart, unlike a picture's"
-    if _has_an_idle_channel(quarters):
+    if min(whole.moves) == 0 < whole.length:
         return "one of its channels never changes, unlike a picture's"
-    if _has_only_hard_edges(quarters):
+    if whole.lone > _MOST_LONE * whole.length:
         return "it is all flat patches with hard edges, as a mask is"
-    if _has_ramps(quarters, strides):
+    if _has_ramps(whole, strides):
         return "it is made of straight ramps, as distance fields and look-up tables are"
     return None

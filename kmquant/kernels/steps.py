@@ -31,4 +31,12 @@ class Steps(Structure):
         _add_steps(self, pixels, width, channels, *place, stride, every)
 
 
+def total(parts: list[Steps]) -> Steps:
+    """The sums of several windows together."""
+    names = "length", "in_light", "lone", "climb", "on_ramps"
+    sums = {name: sum(getattr(part, name) for part in parts) for name in names}
+    moves = tuple(sum(part.moves[channel] for part in parts) for channel in range(3))
+    return Steps(**sums, moves=moves)
+
+
 _add_steps = Kernel("add_steps", POINTER(Steps), U8, *[Int] * 8)
