@@ -58,7 +58,9 @@ def memory() -> int:
     """Bytes of memory available, within any container limit."""
     try:
         free = int(_text_of("/proc/meminfo").split("MemAvailable:")[1].split()[0]) << 10
-    except OSError:  # not Linux: count on half of what is fitted, or on 4 GiB
+    except (OSError, IndexError):
+        # This is not Linux, or it is one that does not say, such as WSL 1. Count on half of what
+        # is fitted, or on 4 GiB.
         known = hasattr(os, "sysconf")
         free = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2 if known else 4 << 30
     limits = [

@@ -145,3 +145,14 @@ def test_a_containers_limit_counts_at_any_level(monkeypatch, groups, limit):
 
     monkeypatch.setattr(machine, "_text_of", text_of)
     assert machine.memory() == 5000
+
+
+def test_memory_is_estimated_where_linux_does_not_say_what_is_available(monkeypatch):
+    def text_of(path):
+        if path != "/proc/meminfo":
+            raise FileNotFoundError(path)
+        return "MemTotal: 9000 kB\nMemFree: 5000 kB\n"
+
+    monkeypatch.setattr(machine, "_text_of", text_of)
+    monkeypatch.setattr("os.sysconf", {"SC_PHYS_PAGES": 10, "SC_PAGE_SIZE": 8}.get, raising=False)
+    assert machine.memory() == 40
