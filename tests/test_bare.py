@@ -103,3 +103,31 @@ def test_every_transparent_pixel_takes_the_entry_that_the_header_names():
 def test_the_summary_of_a_raw_file_has_its_layout_and_whole_palette():
     said = run("compress", put("a.png", photo(13, 7)), "-k", 12, "-o", "a.raw").stdout
     assert said.count(b"#") == 12 and b"4-bit indices, 7 bytes a row" in said
+
+
+def compiles(program):
+    command = ["cc", "-Wall", "-Wextra", "-Wshadow", "-fsyntax-only", put("main.c", program)]
+    return subprocess.run(command, capture_output=True).returncode == 0
+
+
+@needs_compiler
+@pytest.mark.parametrize("stem", ["image", "output"])
+def test_a_header_leaves_the_fields_of_libjpeg_alone(stem):
+    quantize(photo(5, 3), 4).save(f"{stem}.h")
+    program = """
+        #include "NAME.h"
+        struct decoder { int NAME_width, NAME_height; };
+        int row[NAME_width == 5 && NAME_height == 3 ? 1 : -1];
+        int area(struct decoder d) { return d.NAME_width * d.NAME_height; }
+    """
+    assert compiles(program.replace("NAME", stem))
+
+
+@needs_compiler
+def test_a_second_header_of_one_stem_is_not_skipped():
+    quantize(photo(5, 3), 4).save("a/icon.h")
+    quantize(photo(5, 3)[::-1], 4).save("b/icon.h")
+    renamed = "#define icon_palette other_palette\n#define icon_indices other_indices\n"
+    first, second = '#include "a/icon.h"\n', '#include "b/icon.h"\n'
+    assert compiles(f"{first}{renamed}{second}int size = sizeof other_indices;")
+    assert not compiles(first + second)

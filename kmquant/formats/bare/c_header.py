@@ -1,5 +1,6 @@
 """Writes .h: the bytes of a .raw file as a C array, with the size and the palette."""
 
+import hashlib
 import re
 from collections.abc import Sequence
 
@@ -12,16 +13,18 @@ from kmquant.formats.writing import Request
 from kmquant.model import IndexedImage, U8Array, reindexed
 
 _LINE_DIGITS = 32  # of hexadecimal
+#: libjpeg and libwebp have fields such as `image_width`, which a macro of that name would break.
+_STEMS_OF_FIELDS = ("image", "output", "jpeg", "downsampled", "crop", "scaled", "canvas")
 
 _TEMPLATE = """\
 /* Made by kmquant. Rows run from the top down, and each is padded to a whole byte.
    A byte's first pixel is in its top bits. A colour is RGB{depths}, with red in the top bits. */
-#ifndef KMQUANT_{name}_H
-#define KMQUANT_{name}_H
+#ifndef {guard}
+#define {guard}
 
 #include <stdint.h>
 
-{defines}
+{constants}
 
 static const uint{size}_t {name}_palette[{colors}] = {{
 {palette}
@@ -57,6 +60,17 @@ def _listed(numbers: Sequence[int], bits: int) -> str:
     return "\n".join("    " + " ".join(f"0x{n:0{digits}x}," for n in line) for line in lines)
 
 
+def _constants(name: str, figures: dict[str, int]) -> str:
+    """A line for each figure: a macro, which `#if` can test, wherever that is safe."""
+    lines = []
+    for key, value in figures.items():
+        if name in _STEMS_OF_FIELDS and key in ("width", "height"):
+            lines.append(f"enum {{ {name}_{key} = {value} }};")
+        else:
+            lines.append(f"#define {name}_{key} {value}")
+    return "\n".join(lines)
+
+
 def write(image: IndexedImage, request: Request) -> bytes:
     """A header for C and C++. Its names end in lower case, as `INT_WIDTH` is taken."""
     indices, colors, bits = image.frames[0], image.colors, request.bits or (8, 8, 8)
@@ -74,10 +88,13 @@ def write(image: IndexedImage, request: Request) -> bytes:
     }
     if clear.any():
         figures["transparent"] = int(clear.argmax())
+    # Under a guard that two pictures shared, a program would silently get the first for both.
+    contents = hashlib.sha256(repr(figures).encode() + colors.tobytes() + rows.tobytes())
     return _TEMPLATE.format(
         name=name,
+        guard=f"KMQUANT_{name}_{contents.hexdigest()[:12].upper()}_H",
         depths="".join(map(str, bits)),
-        defines="\n".join(f"#define {name}_{key} {value}" for key, value in figures.items()),
+        constants=_constants(name, figures),
         size=next(size for size in (8, 16, 32) if sum(bits) <= size),
         colors=len(colors),
         palette=_listed(_packed_colors(colors, bits), sum(bits)),
