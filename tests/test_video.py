@@ -113,7 +113,9 @@ def joined(*sizes):
     [
         (GREEN_601, 704, {}),
         (GREEN_709, 720, {}),
-        (GREEN_601, 720, {"colorspace": 6, "color_primaries": 6, "color_trc": 6}),
+        (GREEN_601, 720, {"colorspace": 6, "color_trc": 6}),
+        ((126, 97, 67), 720, {"color_range": 2}),
+        ((142, 89, 63), 720, {"color_range": 2, "color_primaries": 1}),
         (GREEN_709, 48, {"colorspace": 1, "color_primaries": 1, "color_trc": 1}),
         (GREEN_709, 48, {"colorspace": 1, "pix_fmt": "yuv422p10le"}),
         (GREEN_709, 48, {"colorspace": 1, "format": "webm", "codec": "libvpx"}),
@@ -140,6 +142,22 @@ def test_colours_follow_the_tags_and_untagged_hd_is_bt709(samples, height, how):
 def test_other_layouts_are_read(format, codec, pix_fmt):
     frame = rgb(np.full((47, 63, 3), GREEN, np.uint8))
     assert abs(middle(encode([frame], format, codec, pix_fmt=pix_fmt))[:3] - GREEN).max() <= 2
+
+
+@pytest.mark.parametrize(("primaries", "in_chromium"), [(6, (59, 177, 68)), (5, (10, 180, 72))])
+def test_the_primaries_of_standard_definition_are_converted(primaries, in_chromium):
+    data = encode([flat(GREEN_601)], colorspace=6, color_primaries=primaries, options={"qp": "0"})
+    assert abs(middle(data) - in_chromium).max() <= 3
+
+
+@pytest.mark.parametrize(
+    ("format", "codec", "pix_fmt"),
+    [("avi", "rawvideo", "rgb555le"), ("mov", "rawvideo", "rgb565le")],
+)
+def test_shallow_rgb_reaches_white(format, codec, pix_fmt):
+    frame = av.VideoFrame(64, 48, pix_fmt)
+    frame.planes[0].update(b"\xff" * frame.planes[0].buffer_size)
+    assert middle(encode([frame], format, codec, pix_fmt=pix_fmt)).tolist() == [255] * 3
 
 
 def test_white_black_and_grey_are_exact():
@@ -312,6 +330,13 @@ def test_a_cut_file_is_refused_wherever_the_part_is(name):
     for size in (packet.pos + packet.size // 2, len(data) - 3):
         with pytest.raises(KmquantError, match="ends too soon"):
             probe(data[:size], end=0.2)
+
+
+@pytest.mark.parametrize("tail", [b"\n", b"\r\n", b"\0\0", b"uploadedby someone\n"])
+@pytest.mark.parametrize("name", ["mp4", "fragments", "mkv", "piped-mkv", "avi", "piped-avi"])
+def test_bytes_after_the_end_are_no_cut(name, tail):
+    data = encode(moving(5), **FILES[name])
+    assert delays(data + tail) == delays(data)
 
 
 def test_a_cut_is_noticed_in_a_box_that_runs_to_the_end():

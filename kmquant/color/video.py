@@ -36,9 +36,7 @@ MATRICES: dict[int, list[list[float]]] = {
     8: [[1, -1, 1], [1, 1, 0], [1, -1, -1]],  # YCgCo
     9: _ycbcr(0.2627, 0.0593),
 }
-# Chromium shows the primaries of standard-definition television, and video's curves, as sRGB's.
-_NEARLY_SRGB = (BT709, UNSPECIFIED, 5, 6, 7)
-_POWERS = {4: 2.2, _LINEAR: 1.0}
+_POWERS = {4: 2.2, _LINEAR: 1.0}  # Chromium shows video's other curves as sRGB's
 
 _TOP_CODE = 4095
 _BRIGHTEST = 16383  # so that a step of light is at most a fifth of a level of sRGB
@@ -94,7 +92,7 @@ def _to_xyz(primaries: int) -> F64Array:
 @cache
 def to_srgb(primaries: int, transfer: int) -> Light | None:
     """The tables for these tags; None if the codes show as sRGB, as those of unknown tags do."""
-    if primaries in _NEARLY_SRGB or not is_measurable(_linear(primaries)):
+    if primaries == UNSPECIFIED or not is_measurable(_linear(primaries)):
         primaries = BT709
     if primaries == BT709 and transfer not in (*_POWERS, *HDR):
         return None

@@ -13,6 +13,7 @@ from av.video.codeccontext import VideoCodecContext
 from av.video.reformatter import ColorRange, Interpolation
 
 from kmquant.color import video
+from kmquant.formats.decoding import to_8_bits
 from kmquant.formats.header import unsupported
 from kmquant.kernels.video import Plane, planes_to_rgb, top_code
 from kmquant.model import U8Array
@@ -57,17 +58,34 @@ def _planes(frame: av.VideoFrame) -> list[Plane]:
     return planes
 
 
+def _unpacked(frame: av.VideoFrame) -> list[U8Array]:
+    """The red, green, blue and alpha of a frame in any RGB layout, each from 0 to 255."""
+    rgba = np.asarray(frame.to_ndarray(format="rgba", interpolation=_EXACT, threads=1))
+    channels = [rgba[..., channel].astype(np.uint8) for channel in range(4)]
+    # FFmpeg may fill a shallow sample up with zeros, which makes 248 of a white of 5 bits.
+    for channel, component in enumerate(frame.format.components if frame.format.is_rgb else ()):
+        if component.bits < 8:
+            stored = channels[channel] >> 8 - component.bits
+            channels[channel] = to_8_bits(stored, (1 << component.bits) - 1)
+    return channels
+
+
 class Converter:
     """Converts the frames of one track. It is made before the decoder changes the track's tags."""
 
     def __init__(self, context: VideoCodecContext, kind: str, height: int) -> None:
         self._stated, self._kind = Colors.of(context), kind
         self._container_wins = context.name in _TAGGED_BY_CONTAINER
-        self._usual_matrix = video.BT709 if height >= _HD_ROWS else video.BT601
+        self._is_hd = height >= _HD_ROWS
 
     def colors(self, frame: av.VideoFrame) -> Colors:
         own = Colors.of(frame)
         return self._stated.before(own) if self._container_wins else own.before(self._stated)
+
+    def _usual_matrix(self, colors: Colors) -> int:
+        """The matrix of a video that states none. A full range, stated alone, means JPEG's."""
+        is_like_jpeg = colors.full_range and not (colors.primaries or colors.transfer)
+        return video.BT709 if self._is_hd and not is_like_jpeg else video.BT601
 
     def _samples(self, frame: av.VideoFrame, colors: Colors) -> tuple[list[Plane], int, int, bool]:
         """Three or four planes, their bits, their matrix, and whether their range is full."""
@@ -75,20 +93,15 @@ class Converter:
         is_rgb = layout.is_rgb or len(layout.components) < 3
         if not _PLANAR.fullmatch(layout.name) or any(p.line_size < 0 for p in frame.planes):
             if is_rgb:
-                rgba = np.asarray(frame.to_ndarray(format="rgba", interpolation=_EXACT, threads=1))
-                return (
-                    [Plane(rgba[..., c].astype(np.uint8)) for c in (1, 2, 0, 3)],
-                    8,
-                    video.GBR,
-                    True,
-                )
+                red, green, blue, alpha = map(Plane, _unpacked(frame))
+                return [green, blue, red, alpha], 8, video.GBR, True
             frame = frame.reformat(format="yuva444p16le", interpolation=_EXACT, threads=1)
         planes, bits = _planes(frame), frame.format.components[0].bits
         if len(planes) == 1:
             return planes * 3, bits, video.GREY, colors.full_range is not False
         if is_rgb:
             return planes, bits, video.GBR, True
-        return planes, bits, colors.matrix or self._usual_matrix, bool(colors.full_range)
+        return planes, bits, colors.matrix or self._usual_matrix(colors), bool(colors.full_range)
 
     def srgb(self, frame: av.VideoFrame) -> U8Array:
         """H x W x 3 or 4 pixels."""
