@@ -99,7 +99,7 @@ def test_skip_existing_resumes():
     put("in/a.png", photo()), put("in/b.png", photo())
     run("compress", "in", "-o", "out", "-k", 4)
     os.utime("out/b.png", (0, 0))
-    assert statuses("in", "-o", "out", "--skip-existing", "-f") == {
+    assert statuses("in", "-o", "out", "--skip-existing", "-f", "--no-cache") == {
         "in/a.png": "skipped",
         "in/b.png": "written",
     }
@@ -393,10 +393,11 @@ def test_an_output_of_another_source_is_not_replaced():
 def test_an_output_that_is_skipped_stays_known(cache_folder):
     command = "compress", put("a.png", photo()), "-o", "out.png", "--skip-existing"
     run(*command)
-    (entry,) = (path for path in cache_folder.rglob("*") if path.is_file())
-    os.utime(entry, (0, 0))
+    entries = [path for path in cache_folder.rglob("*") if path.is_file()]
+    for entry in entries:
+        os.utime(entry, (0, 0))
     run(*command)
-    assert entry.stat().st_mtime > 0
+    assert entries and all(entry.stat().st_mtime > 0 for entry in entries)
 
 
 def test_an_incremental_build_survives_a_touched_source_and_a_move():
@@ -404,7 +405,67 @@ def test_an_incremental_build_survives_a_touched_source_and_a_move():
     source = put("old/in/a.png", photo())
     run(*command, cwd="old")
     os.utime("old/out/a.png", (0, 0))
-    assert [records(*command, cwd="old")[0]["status"] for _ in "12"] == ["unchanged", "skipped"]
+    assert records(*command, cwd="old")[0]["status"] == "skipped"
+    by_times = [records(*command, "--no-cache", cwd="old")[0]["status"] for _ in "12"]
+    assert by_times == ["unchanged", "skipped"]
     edit_later(source, photo(9, 9))
     os.rename("old", "new")
     assert records(*command, cwd="new")[0]["status"] == "written"
+
+
+def put_older(path, content):
+    os.utime(put(path, content), (9, 9))
+
+
+@pytest.mark.parametrize("options", [[], ["--keep-original"]])
+def test_an_older_file_that_is_moved_over_a_source_renews_its_output(options):
+    command = "compress", "in", "-o", "out", "--skip-existing", *options
+    put("in/a.png", photo())
+    run(*command)
+    put_older("in/a.png", photo(9, 9))
+    run(*command)
+    assert shown("out/a.png").shape[:2] == (9, 9)
+
+
+def test_an_older_source_that_takes_over_a_name_gets_its_own_output():
+    put("in/a.jpg", photo(20, 20))
+    run("compress", "in", "-o", "out", "--skip-existing")
+    put_older("in/a.png", photo(9, 9))
+    run("compress", "in", "-o", "out", "--skip-existing")
+    assert {name: len(shown(data)) for name, data in tree("out").items()} == {
+        "a.png": 9,
+        "a.jpg.png": 20,
+    }
+
+
+def test_a_name_does_not_pass_from_a_source_that_still_needs_it():
+    run("compress", put("a.jpg", photo()), "-o", "out/", "--skip-existing")
+    command = "compress", put("a.png", photo(9, 9)), "-o", "out/", "--skip-existing"
+    assert "--force" in refusal(*command)
+    os.remove("a.jpg")
+    assert records(*command)[0]["status"] == "written"
+
+
+def test_an_output_of_an_unrelated_source_does_not_pass_for_current():
+    run("compress", put("a.png", photo()), "-o", "out.png", "--skip-existing")
+    put_older("b.png", photo(9, 9)), os.remove("a.png")
+    assert "--force" in refusal("compress", "b.png", "-o", "out.png", "--skip-existing")
+
+
+def test_other_settings_renew_an_output():
+    put("in/a.png", photo())
+    found = [records("compress", "in", "-o", "out", "--skip-existing", "-k", k) for k in (4, 4, 5)]
+    assert [record["status"] for (record,) in found] == ["written", "skipped", "written"]
+
+
+def test_so_do_other_frames_and_another_bundle():
+    joining = "compress", "in", "--fps", 5, "-o", "a.gif", "--skip-existing"
+    put("in/1.png", photo()), put("in/2.png", photo())
+    run(*joining)
+    put_older("in/2.png", photo()[::-1])
+    assert [records(*joining)[0]["status"] for _ in "12"] == ["written", "skipped"]
+    for side in (20, 9):
+        run("compress", put("b.png", photo(side, side)), "-o", "c.kmq", "--force")
+        os.utime("c.kmq", (9, 9))
+        run("decompress", "c.kmq", "--skip-existing")
+        assert len(shown("c.png")) == side

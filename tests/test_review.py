@@ -191,12 +191,21 @@ def test_lines_for_a_list_of_overrides_that_is_written_inline():
 
 
 @pytest.mark.parametrize(
-    "options", [["-k", "4"], ["--no-config"], ["--no-leave-alone"], ["--strip"]]
+    "options", [["--no-lossless"], ["--no-config"], ["--no-leave-alone"], ["-k", "4"]]
 )
 def test_the_page_says_when_the_command_would_win_over_pasted_lines(options):
     run("compress", put("a.png", photo()), "--check", *options, "--report", "r.html", code=3)
     warnings = re.findall('<p class="fair">(.*?)</p>', page())
-    assert [options[0] in each for each in warnings] == [True] * (options != ["--strip"])
+    assert [options[0] in each for each in warnings] == [True] * (options != ["-k", "4"])
+
+
+@posix_only
+def test_pasted_lines_hold_against_the_pages_own_command():
+    put("a.png", photo(), compress_level=0)
+    run("compress", ".", "--check", "--quality", 60, "--report", "r.html", code=3)
+    put("kmquant.toml", blocks(page(), "# Keep")[0])
+    assert in_shell(blocks(page(), "kmquant")[0]) == 0
+    assert np.array_equal(shown("a.png"), photo())
 
 
 @posix_only

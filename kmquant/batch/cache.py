@@ -12,6 +12,7 @@ import os
 import re
 import sys
 import time
+from collections.abc import Iterable
 from dataclasses import fields
 from typing import NamedTuple
 
@@ -54,20 +55,43 @@ def _program() -> bytes:
     return digest.digest()
 
 
-def _output_key(path: str, source: str) -> str:
-    """A hash of an output's name and contents, and of the way from it to its source.
+def origin_of(paths: Iterable[str], terms: str) -> bytes:
+    """A hash of all that decides an output: these files' contents, and the `terms` of the run."""
+    digest = hashlib.sha256(terms.encode())
+    for path in paths:
+        digest.update(_digest_of(path))
+    return digest.hexdigest().encode()
 
-    So it stays the same when the whole project moves, as a CI workspace may.
-    """
-    folder, name = os.path.split(os.path.realpath(path))
-    source = os.path.realpath(source)
-    with contextlib.suppress(ValueError):  # on another drive
-        source = os.path.relpath(source, folder)
+
+def _digest_of(path: str) -> bytes:
     with open(path, "rb") as file:
-        contents = hashlib.file_digest(file, "sha256").digest()
-    return hashlib.sha256(
-        b"\0".join([b"output", *map(os.fsencode, (name, source)), contents])
-    ).hexdigest()
+        return hashlib.file_digest(file, "sha256").digest()
+
+
+class _Output:
+    """The keys of an output, which stay the same when the whole project moves, as in CI."""
+
+    def __init__(self, path: str, source: str) -> None:
+        self.folder, name = os.path.split(os.path.realpath(path))
+        source = os.path.realpath(source)
+        with contextlib.suppress(ValueError):  # on another drive
+            source = os.path.relpath(source, self.folder)
+        self.way_to_source, contents = os.fsencode(source), _digest_of(path)
+
+        def key(way: bytes) -> str:
+            parts = [b"output", os.fsencode(name), way, contents]
+            return hashlib.sha256(b"\0".join(parts)).hexdigest()
+
+        #: The entry of the first holds the output's origin, and that of the second the way to
+        #: the source that it was last made of.
+        self.key_with_source, self.key_alone = key(self.way_to_source), key(b"")
+
+
+class Known(NamedTuple):
+    """What is remembered of a file that we wrote, and that nobody has changed since."""
+
+    origin: bytes | None  # as `origin_of` gave it; None if it was made of another source
+    last_source: str  # the real path of the source that it was last made of
 
 
 def _sealed(key: str, body: bytes) -> bytes:
@@ -115,25 +139,32 @@ class Cache:
         body = json.dumps(record and record | {"input": None, "output": None})
         self._write(self._key(data, request), body.encode())
 
-    def note_output(self, path: str, source: str) -> None:
+    def note_output(self, path: str, source: str, origin: bytes) -> None:
         """Note that we made the file that is now at `path`, from the file at `source`."""
         with contextlib.suppress(OSError):
-            key = _output_key(path, source)
-            if self._read(key) is None:
-                self._write(key, b"")
-            else:  # replacing a file makes some file systems flush it
-                os.utime(os.path.join(self._folder, key))
+            output = _Output(path, source)
+            self._keep(output.key_with_source, origin)
+            self._keep(output.key_alone, output.way_to_source)
 
-    def renew_output(self, path: str, source: str) -> None:
-        """Keep what `note_output` noted from being swept away, as the file is still in use."""
-        with contextlib.suppress(OSError):
-            os.utime(os.path.join(self._folder, _output_key(path, source)))
+    def output(self, path: str, source: str) -> Known | None:
+        """What `note_output` was told of the file at `path`, if that is as it was then."""
+        try:
+            output = _Output(path, source)
+        except OSError:
+            return None
+        origin, made_of = self._read(output.key_with_source), self._read(output.key_alone)
+        if origin is None and made_of is None:
+            return None
+        return Known(
+            origin, os.path.normpath(os.path.join(output.folder, os.fsdecode(made_of or b"")))
+        )
 
-    def made(self, path: str, source: str) -> bool:
-        """Whether `note_output` was called with these two, and the file is as it was then."""
-        with contextlib.suppress(OSError):
-            return not os.path.islink(path) and self._read(_output_key(path, source)) is not None
-        return False
+    def _keep(self, key: str, body: bytes) -> None:
+        """Write an entry or, if it is there, keep it from being swept away."""
+        if self._read(key) == body:  # replacing a file makes some file systems flush it
+            os.utime(os.path.join(self._folder, key))
+        else:
+            self._write(key, body)
 
     def _read(self, key: str) -> bytes | None:
         path = os.path.join(self._folder, key)

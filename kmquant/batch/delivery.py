@@ -16,7 +16,8 @@ from kmquant.errors import KmquantError, cause
 from kmquant.spool import Data
 
 if TYPE_CHECKING:
-    from kmquant.batch.cache import Cache
+    from kmquant.batch.cache import Cache, Known
+    from kmquant.settings import Settings
 
 Identities = set[tuple[int, int] | None]
 
@@ -63,6 +64,22 @@ def identities(paths: Iterable[str]) -> Identities:
     return {files.identity(0 if path == STREAM else path) for path in paths}
 
 
+class Memory(NamedTuple):
+    """Remembers what is written and what of, so that a later run knows whether it is current."""
+
+    cache: "Cache"
+    settings_for: Callable[[Entry], "Settings"]
+    shares_palette: bool = False
+
+    def origin(self, entry: Entry) -> bytes:
+        """A hash of the source's contents as they are now, and of what is asked for it."""
+        from kmquant.batch.cache import Request, origin_of
+
+        settings = Request(self.settings_for(entry)).spelt_out()
+        terms = settings, entry.format, entry.original is not None, self.shares_palette
+        return origin_of(entry.source.frames or [entry.source.path], repr(terms))
+
+
 class NewFiles:
     """Results go to new files, or to standard output."""
 
@@ -73,40 +90,76 @@ class NewFiles:
         *,
         force: bool,
         skip_existing: bool,
-        cache: "Cache | None" = None,
+        memory: Memory | None = None,
     ) -> None:
-        """The `cache` remembers what is written, so that a later run knows it for ours."""
-        self._cache = cache
+        self._memory = memory
         self._make_job, self._inputs = make_job, identities(inputs)
         self._force, self._skip_existing = force, skip_existing
-        self._read: dict[str, files.Version | None] = {}  # of jobs in flight
+        # These are of the jobs in flight.
+        self._read: dict[str, files.Version | None] = {}
+        self._origins: dict[str, bytes] = {}
 
     def _is_output(self, path: str) -> bool:
         return os.path.isfile(path) and files.identity(path) not in self._inputs
 
+    def _up_to_date(self, entry: Entry) -> Skip | None:
+        """Times decide only for an output that the cache does not know, as a move keeps them."""
+        source = entry.source.path
+        outputs = [
+            path for path in (entry.output, entry.original) if path and self._is_output(path)
+        ]
+        if memory := self._memory:
+            known = {path: one for path in outputs if (one := memory.cache.output(path, source))}
+            for path, one in known.items():
+                if one.origin and one.origin == memory.origin(entry):
+                    memory.cache.note_output(path, source, one.origin)  # it is still in use
+                    return Skip("the output is up to date", path)
+            if known:
+                return None
+        newest = max(map(os.path.getmtime, [source, *entry.source.frames]))
+        newer = (path for path in outputs if os.path.getmtime(path) >= newest)
+        return next((Skip("the output is newer", path) for path in newer), None)
+
     def prepare(self, entry: Entry) -> Job | Skip:
         source = entry.source.path
         regular = source != STREAM and os.path.isfile(source)
-        if self._skip_existing and (regular or entry.source.frames) and entry.output != STREAM:
-            newest = max(map(os.path.getmtime, [source, *entry.source.frames]))
-            for path in filter(None, (entry.output, entry.original)):
-                if self._is_output(path) and os.path.getmtime(path) >= newest:
-                    if self._cache:
-                        self._cache.renew_output(path, source)
-                    return Skip("the output is newer", path)
+        can_rerun = (regular or entry.source.frames) and entry.output != STREAM
+        if self._skip_existing and can_rerun and (skip := self._up_to_date(entry)):
+            return skip
         self._read[source] = files.version(source) if regular else None
-        return self._make_job(entry)
+        job = self._make_job(entry)
+        if self._memory and can_rerun:
+            self._origins[source] = self._memory.origin(entry)
+        return job
 
-    def _is_ours(self, path: str, source: str) -> bool:
-        """Whether an earlier run made this file of `source`, and nobody has changed it since."""
-        return self._cache is not None and self._is_output(path) and self._cache.made(path, source)
+    def _known(self, path: str, source: str) -> "Known | None":
+        """What is remembered of a plain file that an earlier run made, if nobody has changed it."""
+        if self._memory is None or not self._is_output(path) or os.path.islink(path):
+            return None
+        return self._memory.cache.output(path, source)
+
+    def _is_made_of(self, path: str, source: str) -> bool:
+        known = self._known(path, source)
+        return known is not None and known.origin is not None
+
+    def _may_renew(self, path: str, source: str) -> bool:
+        """Whether it is our output of `source`, or one whose name has passed to `source`.
+
+        The name passes from a.jpg to a.png if a.jpg is gone, or gets another name in this run.
+        """
+        known = self._known(path, source)
+        if known is None or known.origin is not None:
+            return known is not None
+        stems = {os.path.splitext(one)[0] for one in (known.last_source, os.path.realpath(source))}
+        former = files.identity(known.last_source)
+        return len(stems) == 1 and (former is None or former in self._inputs)
 
     def _remove_twin(self, twin: str, source: str) -> bool:
         """Remove what an earlier run made of `source` under its other name, and nothing else."""
         try:
             # A mere copy of the source carries all its metadata, and nothing is lost with it.
             ours = not os.path.islink(twin) and (
-                self._is_ours(twin, source)
+                self._is_made_of(twin, source)
                 or (self._force and files.holds(twin, files.read(source)))
             )
             if ours:
@@ -117,7 +170,7 @@ class NewFiles:
 
     def finish(self, entry: Entry, outcome: Made | Failure | Skip) -> Delivered:
         source = entry.source.path
-        version = self._read.pop(source, None)
+        version, origin = self._read.pop(source, None), self._origins.pop(source, None)
         if isinstance(outcome, Skip):
             return Delivered(record(source, "skipped", **outcome._asdict()))
         if isinstance(outcome, Failure):
@@ -126,16 +179,16 @@ class NewFiles:
         path, twin = (twin, path) if outcome.kept else (path, twin)
         report = outcome.report
         try:
-            # An output of the old contents would be newer than its source, and so pass for current.
+            # An output of the old contents would pass for current.
             guard = partial(require_version, source, version if path != STREAM else None)
-            force = self._force or (self._skip_existing and self._is_ours(path, source))
+            force = self._force or (self._skip_existing and self._may_renew(path, source))
             changed = write(path, outcome.data, self._inputs, force=force, guard=guard)
             status = "written" if changed else "unchanged"
             if self._skip_existing and not changed:
                 with contextlib.suppress(OSError):
                     os.utime(path)  # or it would stay older than its source, and be made every time
-            if self._cache and source != STREAM and path != STREAM and os.path.isfile(path):
-                self._cache.note_output(path, source)
+            if self._memory and origin and os.path.isfile(path):
+                self._memory.cache.note_output(path, source, origin)
             if path != twin and self._is_output(twin):
                 removed = self._remove_twin(twin, source)
                 note = f"removed {twin}" if removed else f"left {twin}, which may not be kmquant's"

@@ -6,7 +6,9 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from kmquant.batch.gitignore import Ignores
 from kmquant.batch.globs import comparable, glob_matches
+from kmquant.batch.links import names_from, routes_to
 from kmquant.errors import UsageError, cause
 from kmquant.files import identity
 from kmquant.formats.kinds import KINDS
@@ -32,12 +34,16 @@ class Selection:
         include: Sequence[str] = (),
         exclude: Sequence[str] = (),
         allows: Callable[[str, bool], bool] = lambda path, is_folder: True,
+        *,
+        obeys_gitignore: bool = False,
     ) -> None:
         """`allows` says whether the settings files let a path through."""
         self.suffixes, self._include, self._exclude = suffixes, include, exclude
-        self._allows = allows
+        self._allows, self.obeys_gitignore = allows, obeys_gitignore
         self.unmatched = list(exclude)  # the excludes that have matched nothing so far
         self.passed_over = 0  # files that a walk saw, and did not take
+        self.left_out: list[str] = []  # the images and folders that it did not take, for any reason
+        self.ignored: list[str] = []  # those of them that only a .gitignore kept out
 
     def is_excluded(self, root: str, name: str) -> bool:
         matching = [glob for glob in self._exclude if _matches(glob, root, name)]
@@ -60,12 +66,14 @@ def _matches(glob: str, root: str, name: str) -> bool:
     # It may lead to the same place as the input by another way.
     if "/" in comparable(glob) and not glob.startswith("*"):
         spelt_out = os.path.abspath(glob)
-        for form in (os.path.abspath(path), os.path.realpath(path)):
-            if glob_matches(spelt_out, form, anchored=True):
-                return True
+        if any(glob_matches(spelt_out, route, anchored=True) for route in routes_to(path)):
+            return True
     if comparable(glob).startswith(comparable(root) + "/"):
         return glob_matches(glob, path, anchored=True)
-    return glob_matches(glob, name, anchored=False)
+    # A walk follows no link, but the way to a file that was named may hold some.
+    is_linked = not root and len(routes_to(path)) > 1
+    names = [name, *names_from(os.getcwd(), path)] if is_linked else [name]
+    return any(glob_matches(glob, each, anchored=False) for each in names)
 
 
 def expanded(pattern: str) -> list[str]:
@@ -88,35 +96,52 @@ def _is_link(entry: os.DirEntry[str]) -> bool:
     return entry.is_symlink()
 
 
+def _is_wanted(entry: os.DirEntry[str], root: str, name: str, selection: Selection) -> bool:
+    """Whether a walk of `root` takes this file, or enters this folder, if git has no say."""
+    if selection.is_excluded(root, name) or entry.name.startswith(".") or _is_link(entry):
+        return False
+    if entry.is_dir():
+        return selection.enters(entry.path)
+    is_image = entry.is_file() and name.lower().endswith(selection.suffixes)
+    return is_image and selection.takes(root, name)
+
+
 def _walk(root: str, selection: Selection, avoid: tuple[int, int] | None) -> Iterator[Source]:
-    pending = [""]
+    pending: list[tuple[str, Ignores | None]] = [("", None)]  # each with its parent's rules
     while pending:
-        folder = pending.pop()
+        folder, ignores = pending.pop()
         try:
             with os.scandir(os.path.join(root, folder)) as listing:
                 entries = sorted(listing, key=lambda entry: entry.name)
+            if ignores:
+                ignores = ignores.within(os.path.basename(folder))
+            elif selection.obeys_gitignore:
+                ignores = Ignores.of_named(root)
         except OSError as error:
-            yield Source(os.path.join(root, folder), folder, cause(error))
+            unread = error.filename or os.path.join(root, folder)
+            yield Source(unread, folder, cause(error))
             continue
         folders = []
         for entry in entries:
-            name = os.path.join(folder, entry.name)
-            is_wanted = not (
-                selection.is_excluded(root, name) or entry.name.startswith(".") or _is_link(entry)
-            )
-            if entry.is_dir(follow_symlinks=False):
-                if is_wanted and identity(entry.path) != avoid and selection.enters(entry.path):
-                    folders.append(name)
-            elif (
-                is_wanted
-                and entry.is_file()
-                and name.lower().endswith(selection.suffixes)
-                and selection.takes(root, name)
-            ):
+            name, is_folder = os.path.join(folder, entry.name), entry.is_dir(follow_symlinks=False)
+            is_wanted = _is_wanted(entry, root, name, selection)
+            if is_wanted and ignores and ignores.cover(entry.name, is_folder=is_folder):
+                selection.ignored.append(entry.path)
+                selection.left_out.append(entry.path)
+            elif is_wanted and not is_folder:
                 yield Source(entry.path, name)
+            elif is_wanted and identity(entry.path) != avoid:
+                folders.append((name, ignores))
             else:
-                selection.passed_over += 1
+                selection.passed_over += not is_folder
+                if is_folder or name.lower().endswith(selection.suffixes):
+                    selection.left_out.append(entry.path)
         pending += reversed(folders)
+
+
+def holds_images(path: str) -> bool:
+    """Whether an image or a folder would give a run anything to do, if it were named."""
+    return not os.path.isdir(path) or any(_walk(path, Selection(IMAGE_SUFFIXES), None))
 
 
 def gather(paths: Sequence[str], selection: Selection, output: str | None = None) -> list[Source]:
@@ -130,11 +155,12 @@ def gather(paths: Sequence[str], selection: Selection, output: str | None = None
         if os.path.isdir(path):
             sources = list(_walk(path, selection, identity(output) if output else None))
         else:
-            names = [path, os.readlink(path)] if os.path.islink(path) else [path]
-            is_excluded = any(selection.is_excluded("", name) for name in names)
-            is_taken = not is_excluded and selection.takes("", path)
+            is_taken = not selection.is_excluded("", path) and selection.takes("", path)
             sources = [Source(path, os.path.basename(path))] if is_taken else []
         for source in sources:
             folder, name = os.path.split(source.path)
             found.setdefault(os.path.join(os.path.realpath(folder), name), source)
+    if selection.ignored:
+        named = set(map(os.path.realpath, paths))
+        selection.ignored = [one for one in selection.ignored if os.path.realpath(one) not in named]
     return list(found.values())

@@ -1,15 +1,19 @@
 """The options of `compress` for each file: the command line, then overrides, then other settings.
 
-A setting that cannot be combined with a stronger one gives way to it. Each option says what it
-conflicts with, so this module need not know what they mean.
+A setting that cannot be combined with a stronger one gives way to it, unless it is a protection.
+Each option says what it conflicts with and whether it protects, so this module need not know what
+they mean.
 """
 
+import os
 from typing import NamedTuple
 
 import click
 from click.core import ParameterSource
 
 from kmquant.batch import outputs, walk
+from kmquant.batch.globs import comparable
+from kmquant.batch.links import is_within, names_from
 from kmquant.cli import config
 from kmquant.cli.config import Config, Table, Values
 from kmquant.cli.options import Option
@@ -21,6 +25,7 @@ from kmquant.settings import Settings, conflict, is_set
 class Chosen(NamedTuple):
     values: Values  # of every parameter
     settings: Settings
+    overruled: tuple[str, ...] = ()  # the options on the command line that gave way to a protection
 
 
 def _implied(given: Values) -> Values:
@@ -54,7 +59,9 @@ class Choices:
         self._finder = config.Finder(
             given.get("config"), given.get("no_config", False), self._check
         )
-        self._by_tables: dict[tuple[str, ...], Chosen] = {}
+        self._by_tables: dict[tuple[tuple[str, ...], ...], Chosen] = {}
+        self._by_path: dict[str, Chosen] = {}
+        self._matched: set[str] = set()  # the places of the overrides that have matched something
         own = self._finder.for_run(given["inputs"])
         #: For the run as a whole.
         self.run = self._chosen(self._given, [own.base] if own else [])
@@ -67,7 +74,7 @@ class Choices:
     @property
     def files_read(self) -> list[str]:
         """The settings files that have had a say so far."""
-        return self._finder.read
+        return [file.base.place for file in self._finder.read]
 
     def _rival(self, name: str, value: object, others: Values) -> str | None:
         """The name of one of the `others` that this option cannot be combined with."""
@@ -118,39 +125,89 @@ class Choices:
             if found := self._first_conflict(table.values):
                 raise table.refusal(found[0], conflict(*found))
 
-    @staticmethod
-    def _tables(file: Config, path: str) -> list[Table]:
-        """Those of a file's tables that apply to the source at `path`, the strongest first."""
-        if path == walk.STREAM:
-            return [file.base]
-        matching = [table for table in file.overrides if file.matches(table.globs, path)]
-        return [*reversed(matching), file.base]
+    def _tables(self, file: Config, path: str) -> list[Table]:
+        """Those of a file's tables that apply to `path`, the strongest first."""
+        overrides = [] if path == walk.STREAM else file.overrides_for(path)
+        self._matched.update(table.place for table in overrides)
+        return [*overrides, file.base]
+
+    def _rivals(self, name: str, value: object, others: Values) -> list[str]:
+        return [other for other in others if self._rival(name, value, {other: others[other]})]
+
+    def _protections(self, tables: list[Table]) -> Values:
+        """Each protection as the strongest table that names it has it.
+
+        The command line undoes one by naming it, or by asking for another picture, as a crop does.
+        """
+        found = Values()
+        for table in reversed(tables):
+            found |= {n: value for n, value in table.values.items() if self._options[n].protects}
+        return {
+            name: value
+            for name, value in found.items()
+            if name not in self._given
+            and all(self._options[one].gives_way for one in self._rivals(name, value, self._given))
+        }
+
+    def _for_tables(self, nearest: list[Table], farther: list[Table]) -> Chosen:
+        """The options under the nearest file's tables, and the protections of those above it."""
+        protections = self._protections(nearest + farther)
+        beaten = [
+            rival
+            for name, value in protections.items()
+            for rival in self._rivals(name, value, self._settled)
+        ]
+        unset = {name: () if self._options[name].multiple else None for name in beaten}
+        chosen = self._chosen(self._settled | unset | protections, nearest)
+        return chosen._replace(overruled=tuple(name for name in beaten if name in self._given))
 
     def of(self, path: str) -> Chosen:
         """The options for the source at `path`."""
-        file = next(iter(self._finder.governing(path)), None)
-        tables = self._tables(file, path) if file else []
-        key = tuple(table.place for table in tables)
-        if key not in self._by_tables:
-            self._by_tables[key] = self._chosen(self._settled, tables)
-        return self._by_tables[key]
-
-    def leaves_alone(self, path: str) -> bool:
-        """As with an exclude, a nearer settings file does not undo this by saying nothing."""
-        tables = [one for file in self._finder.governing(path) for one in self._tables(file, path)]
-        return bool(self._merged(self._given, tables).get("leave_alone"))
+        if path not in self._by_path:
+            by_file = [self._tables(file, path) for file in self._finder.governing(path)]
+            key = tuple(tuple(table.place for table in tables) for tables in by_file)
+            if key not in self._by_tables:
+                nearest, *others = by_file or [[]]
+                farther = [table for tables in others for table in tables]
+                self._by_tables[key] = self._for_tables(nearest, farther)
+            self._by_path[path] = self._by_tables[key]
+        return self._by_path[path]
 
     def _allows(self, path: str, is_folder: bool) -> bool:
         """What any settings file above a path excludes stays excluded."""
         files = self._finder.governing(path)
-        if any(file.matches(file.base.values.get("exclude", ()), path) for file in files):
+        if any(file.excludes(path) for file in files):
             return False
-        if is_folder or not files or "include" in self._given:
-            return True
-        include = files[0].base.values.get("include")
-        return not include or files[0].matches(include, path)
+        return is_folder or not files or "include" in self._given or files[0].includes(path)
 
-    def selection(self) -> walk.Selection:
+    def selection(self, *, obeys_gitignore: bool) -> walk.Selection:
         """Which files to take."""
         include, exclude = self._all["include"], self._all["exclude"]
-        return walk.Selection(walk.IMAGE_SUFFIXES, include, exclude, self._allows)
+        return walk.Selection(
+            walk.IMAGE_SUFFIXES, include, exclude, self._allows, obeys_gitignore=obeys_gitignore
+        )
+
+    def idle_overrides(self, selection: walk.Selection) -> list[Table]:
+        """The overrides that matched nothing, in the files whose whole folder was walked.
+
+        Call this once every source has been asked for. An override is not idle if it is for
+        something that the walk passed over.
+        """
+        walked = [os.path.realpath(path) for path in self._given["inputs"] if os.path.isdir(path)]
+        idle = []
+        for file in self._finder.read:
+            is_walked = any(is_within(file.folder, folder) for folder in walked)
+            if not is_walked or all(table.place in self._matched for table in file.overrides):
+                continue
+            unseen = []
+            for path in selection.left_out:
+                self._tables(file, path)
+                unseen.append(comparable(names_from(file.folder, path)[0]) + "/")
+            starts = tuple(unseen)
+            idle += [
+                table
+                for table in file.overrides
+                if table.place not in self._matched
+                and not any(comparable(glob).startswith(starts) for glob in table.globs)
+            ]
+        return idle

@@ -13,11 +13,11 @@ from kmquant.batch.records import Delivered, with_note
 from kmquant.cli import options, picture_options
 from kmquant.cli.choices import Choices
 from kmquant.cli.options import flag, option
-from kmquant.cli.printing import remarks_on, report_all
+from kmquant.cli.printing import first_few, print_error, remarks_on, report_all
 from kmquant.errors import UsageError
 from kmquant.formats.header import VIDEOS
 from kmquant.formats.registry import FORMATS
-from kmquant.settings import PICTURE_EDITS, SPEED_ADVICE, TIME_EDITS, Settings
+from kmquant.settings import PICTURE_EDITS, SPEED_ADVICE, TIME_EDITS, Settings, option_name
 
 if TYPE_CHECKING:
     from kmquant.palette.entries import Palette
@@ -71,7 +71,7 @@ def _of_video(result: Delivered, *, by_default: bool) -> Delivered:
 def _new_files(
     choices: Choices, entries: list[outputs.Entry], workers: runner.Workers
 ) -> Iterator[Delivered]:
-    from kmquant.batch.delivery import NewFiles
+    from kmquant.batch.delivery import Memory, NewFiles
 
     run, chosen = choices.run.values, {entry: choices.of(entry.source.path) for entry in entries}
     sharing = [entry for entry in entries if chosen[entry].values["shared_palette"]]
@@ -82,7 +82,7 @@ def _new_files(
     def job_for(entry: outputs.Entry) -> runner.Job:
         from kmquant.batch.work import new_file
 
-        values, settings = chosen[entry]
+        values, settings, _ = chosen[entry]
         data, header = read_image(entry.source, settings)
         if header.kind in VIDEOS:
             is_named = values["format"] or outputs.format_of(run["output"] or "")
@@ -104,7 +104,7 @@ def _new_files(
     palettes = {each.values["palette"] or "" for each in chosen.values()}
     sources = [entry.source for entry in entries]
     inputs = [*(path for source in sources for path in (source.path, *source.frames)), *palettes]
-    cache = None
+    memory = None
     # Opening the cache is a tenth of a run on one small file.
     is_batch = len(entries) > 1 or any(map(os.path.isdir, run["inputs"]))
     fills_folder = is_batch and run["output"] and outputs.is_directory(run["output"], run["inputs"])
@@ -112,13 +112,37 @@ def _new_files(
     if may_rerun and not run["no_cache"]:
         from kmquant.batch.cache import Cache
 
-        cache = Cache.of_user()
+        if cache := Cache.of_user():
+            memory = Memory(cache, lambda entry: chosen[entry].settings, bool(sharing))
     rules = NewFiles(
-        job_for, inputs, force=run["force"], skip_existing=run["skip_existing"], cache=cache
+        job_for, inputs, force=run["force"], skip_existing=run["skip_existing"], memory=memory
     )
     for result in runner.run(workers, entries, rules.prepare, rules.finish):
         path = result.record["input"]
         yield _of_video(result, by_default=videos[path]) if path in videos else result
+
+
+def _noting_overruled(choices: Choices, result: Delivered) -> Delivered:
+    """The result, with a note on the options that gave way to the file's settings."""
+    overruled = choices.of(result.record["input"]).overruled
+    if not overruled:
+        return result
+    names = ", ".join(map(option_name, overruled))
+    note = f"{names} had no effect, as the settings keep it lossless"
+    return result._replace(record=with_note(result.record, note))
+
+
+def _warn_of_gaps(choices: Choices, selection: walk.Selection) -> None:
+    """Say what the settings were meant to reach, and will not."""
+    for table in () if choices.run.values["quiet"] else choices.idle_overrides(selection):
+        print_error(f"warning: {table.place}: {', '.join(table.globs)} matches nothing")
+    unstripped = [
+        path
+        for path in selection.ignored
+        if choices.of(path).values["strip"] and walk.holds_images(path)
+    ]
+    if unstripped:
+        print_error(f"warning: not stripped, as .gitignore covers it: {first_few(unstripped)}")
 
 
 def _refuse_speed_of_stills(entries: list[outputs.Entry]) -> None:
@@ -162,7 +186,7 @@ Examples:
     scope="run",
     common=True,
 )
-@flag("Output", "--strip", help="Drop the metadata that --in-place keeps.")
+@flag("Output", "--strip", help="Drop the metadata that --in-place keeps.", protects=True)
 @options.reading
 @picture_options.timing
 @options.selecting
@@ -172,9 +196,15 @@ Examples:
     help="Folders that --in-place leaves alone, instead of the usual ones; repeatable.",
     multiple=True,
     default=globs.PROTECTED,
+    protects=True,
     metavar="GLOB",
 )
-@flag("Input", "--leave-alone", help="Pass over files; meant for an override in a settings file.")
+@flag(
+    "Input",
+    "--leave-alone",
+    help="Pass over files; meant for an override in a settings file.",
+    protects=True,
+)
 @option(
     "Running",
     "--report",
@@ -210,13 +240,14 @@ def compress(**_: Any) -> int:
     run = choices.run.values
 
     def naming_for(path: str) -> outputs.Naming:
-        values, settings = choices.of(path)
+        values, settings, _ = choices.of(path)
         return outputs.Naming(
             values["format"], f"-k{settings.most_colors}", values["keep_original"]
         )
 
-    selection = choices.selection()
-    if rewriting := run["in_place"] or run["check"]:
+    rewriting = run["in_place"] or run["check"]
+    selection = choices.selection(obeys_gitignore=rewriting)
+    if rewriting:
         entries = outputs.in_place(
             run["inputs"], selection, lambda path: choices.of(path).values["protect"]
         )
@@ -233,11 +264,12 @@ def compress(**_: Any) -> int:
         entries = outputs.new_files(*inputs, naming_for, animation)
         if click.get_current_context().params["speed"]:
             _refuse_speed_of_stills(entries)
-    taken = [entry for entry in entries if not choices.leaves_alone(entry.source.path)]
+    taken = [entry for entry in entries if not choices.of(entry.source.path).values["leave_alone"]]
     selection.passed_over += len(entries) - len(taken)
     entries = taken
     if to_stdout := any(entry.output == walk.STREAM for entry in entries):
         streams.refuse_terminal()
+    _warn_of_gaps(choices, selection)
     remarks, review = remarks_on(selection, choices.files_read, quiet=run["quiet"]), None
     if run["report"] is not None:
         from kmquant.cli.reviewing import review_of
@@ -246,6 +278,7 @@ def compress(**_: Any) -> int:
 
     with start_workers(len(entries), run["jobs"], run["scheduler"]) as workers:
         results = (_in_place if rewriting else _new_files)(choices, entries, workers)
+        results = map(partial(_noting_overruled, choices), results)
         code = report_all(
             map(review.add, results) if review else results,
             len(entries),

@@ -1,13 +1,14 @@
 """Finds and reads a settings file, whose keys are a command's long options."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import click
 
 from kmquant import files
-from kmquant.batch.globs import glob_matches, is_within, name_from, protected_folder
+from kmquant.batch.globs import GlobLists, protected_folder
+from kmquant.batch.links import is_within, names_from, routes_to
 from kmquant.batch.walk import STREAM
 from kmquant.cli.mistakes import FROM_PNGQUANT, quality_range
 from kmquant.cli.options import Option
@@ -36,20 +37,27 @@ class _Origin(NamedTuple):
     is_named: bool
 
 
-class Config(NamedTuple):
-    folder: str
-    base: Table
-    overrides: list[Table]
+class Config:
+    """One settings file. Its globs match a path however that was typed, and wherever from."""
 
-    def matches(self, globs: Sequence[str], path: str) -> bool:
-        """Whether a glob matches `path`, however that was typed and wherever the command runs.
+    def __init__(self, folder: str, base: Table, overrides: list[Table]) -> None:
+        self.folder, self.base, self.overrides = folder, base, overrides
+        self._overridden = GlobLists(table.globs for table in overrides)
+        self._excluded = GlobLists([base.values.get("exclude", ())])
+        self._included = GlobLists([base.values.get("include", ())])
 
-        A glob with a slash starts at this file's folder, and one without matches at any depth.
-        """
-        if not globs:
-            return False
-        name = name_from(self.folder, path)
-        return any(glob_matches(glob, name, anchored="/" in glob.rstrip("/")) for glob in globs)
+    def overrides_for(self, path: str) -> list[Table]:
+        """The overrides that match a file or folder, the strongest first."""
+        numbers = self._overridden.matching(names_from(self.folder, path))
+        return [self.overrides[number] for number in sorted(numbers, reverse=True)]
+
+    def excludes(self, path: str) -> bool:
+        return bool(self._excluded.matching(names_from(self.folder, path)))
+
+    def includes(self, path: str) -> bool:
+        if not self.base.values.get("include"):
+            return True
+        return bool(self._included.matching(names_from(self.folder, path)))
 
 
 def _as_on_the_command_line(text: str) -> str:
@@ -198,18 +206,26 @@ class Finder:
         self._check, self._searches = check, named is None and not disabled
         self._above: dict[str, list[Config]] = {}
         self._named: list[Config] = []
-        self.read: list[str] = []
+        self._by_identity: dict[object, list[Config]] = {}
+        self.read: list[Config] = []
         if named is not None:
             self._named = self._load(named, is_named=True)
             if not self._named:
                 raise UsageError(f"{named}: it has no [tool.kmquant] table")
 
     def _load(self, path: str, *, is_named: bool = False) -> list[Config]:
-        if not (is_named or os.path.isfile(path)) or not (file := _read(path, is_named=is_named)):
+        if not (is_named or os.path.isfile(path)):
             return []
-        self._check(file)
-        self.read.append(path)
-        return [file]
+        # Links can lead to one folder by several ways.
+        folder, name = os.path.split(path)
+        identity = os.path.realpath(folder), name
+        if identity not in self._by_identity:
+            file = _read(path, is_named=is_named)
+            self._by_identity[identity] = [file] if file else []
+            if file:
+                self._check(file)
+                self.read.append(file)
+        return self._by_identity[identity]
 
     def _from(self, folder: str) -> list[Config]:
         """The files in an absolute `folder` and above it, the nearest first."""
@@ -223,15 +239,16 @@ class Finder:
             self._above[folder] = own + (self._from(parent) if parent != folder else [])
         return self._above[folder]
 
-    def _above_all(self, folders: Sequence[str]) -> list[Config]:
-        """The files above each of these folders in turn; if none, the working directory's."""
+    def _above_all(self, folders: Iterable[str]) -> list[Config]:
+        """The files above each of these folders in turn; if none, the working directory's.
+
+        A file that is above several of them comes after all that are nearer.
+        """
         if not self._searches:
             return self._named
         try:
-            unique = dict.fromkeys(map(os.path.abspath, folders))
-            return [file for folder in unique for file in self._from(folder)] or self._from(
-                os.getcwd()
-            )
+            found = [file for folder in folders for file in self._from(os.path.abspath(folder))]
+            return [*reversed(dict.fromkeys(reversed(found)))] or self._from(os.getcwd())
         except FileNotFoundError:  # the working directory was removed
             return []
 
@@ -240,7 +257,10 @@ class Finder:
 
         A link into a repository does not escape its settings, and nor does one out of it.
         """
-        return self._above_all([os.path.dirname(os.path.realpath(path)), os.path.dirname(path)])
+        try:
+            return self._above_all(map(os.path.dirname, routes_to(path)))
+        except FileNotFoundError:  # the working directory was removed
+            return self._named
 
     def for_run(self, inputs: Sequence[str]) -> Config | None:
         """The nearest file above all of these files and folders, or the working directory's."""

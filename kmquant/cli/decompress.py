@@ -57,12 +57,13 @@ def decompress(
     if to_stdout := any(entry.output == walk.STREAM for entry in entries):
         streams.refuse_terminal()
     remarks = remarks_on(selection, [], quiet=quiet)
+    cache = Cache.of_user() if skip_existing else None
     rules = delivery.NewFiles(
         job_for,
         [entry.source.path for entry in entries],
         force=force,
         skip_existing=skip_existing,
-        cache=Cache.of_user() if skip_existing else None,
+        memory=delivery.Memory(cache, lambda _: settings) if cache else None,
     )
     with start_workers(len(entries), jobs, scheduler) as workers:
         records = runner.run(workers, entries, rules.prepare, rules.finish)

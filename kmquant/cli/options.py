@@ -43,6 +43,8 @@ class Option(click.Option):
         conflicts_if: Mapping[str, Callable[[Any, Any], bool]] | None = None,
         needs: Callable[[Any], str | None] = lambda _: None,
         new_files_only: bool = False,
+        protects: bool = False,
+        gives_way: bool = False,
         **keywords: Any,
     ) -> None:
         """`group` is its heading in the help, and a short help describes only the `common` ones.
@@ -55,9 +57,13 @@ class Option(click.Option):
         `Settings` names, nor with one in `conflicts_if` whose function is true of the two values.
         Without the option that its value `needs`, a setting is passed over. One that is
         `new_files_only` conflicts with `--in-place` and `--check`.
+
+        A setting that `protects` holds for all that is below its file, until something stronger
+        names it. It also wins over a conflicting option on the command line, if that `gives_way`.
         """
         super().__init__(*arguments, **keywords)
         self.group, self.scope, self.common, self.needs = group, scope, common, needs
+        self.protects, self.gives_way = protects, gives_way
         self._conflicts = {*conflicts, *CONFLICTS.get(self.name or "", ())}
         self._conflicts |= {"in_place", "check"} if new_files_only else set()
         self._conflicts_if = conflicts_if or {}
@@ -180,6 +186,7 @@ def colors(default: int | None) -> Decorator[Any]:
         default=default,
         metavar="K",
         common=True,
+        gives_way=True,
     )
 
 
@@ -306,7 +313,7 @@ destination = together(
     flag(
         "Output",
         "--skip-existing",
-        help="Skip inputs whose output is newer; renew our older ones.",
+        help="Skip inputs whose output is up to date; renew our others.",
         scope="run",
         new_files_only=True,
     ),

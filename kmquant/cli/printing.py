@@ -12,6 +12,7 @@ from kmquant.cli.status_line import cleared, is_terminal
 from kmquant.errors import KmquantError
 
 _SWATCHES = 32
+_PATHS_LISTED = 3
 _TALLY = ("written", "handed on", "to rewrite", "failed", "left alone")
 
 
@@ -144,6 +145,11 @@ def _near(path: str) -> str:
         return path
 
 
+def first_few(paths: Sequence[str]) -> str:
+    shown = ", ".join(map(_near, paths[:_PATHS_LISTED]))
+    return f"{shown} and {len(paths) - _PATHS_LISTED:,} more" if paths[_PATHS_LISTED:] else shown
+
+
 def remarks_on(selection: Selection, settings_files: Sequence[str], *, quiet: bool) -> list[str]:
     """Lines for a summary, once the inputs are gathered. Warns now of excludes that did nothing."""
     for glob in () if quiet else selection.unmatched:
@@ -152,6 +158,8 @@ def remarks_on(selection: Selection, settings_files: Sequence[str], *, quiet: bo
     if count := selection.passed_over:
         what = "file that is" if count == 1 else "files that are"
         remarks.append(f"Passed over {count:,} {what} hidden, linked, excluded or of another kind.")
+    if selection.ignored:
+        remarks.append(f"Passed over what .gitignore covers: {first_few(selection.ignored)}.")
     if settings_files:
         remarks.append(f"Settings were read from {', '.join(map(_near, settings_files))}.")
     return remarks

@@ -91,24 +91,31 @@ def _rivals_of_lossless(context: click.Context) -> list[str]:
     """The typed options that would undo `lossless = true`."""
     (lossless,) = (each for each in context.command.params if each.name == "lossless")
     assert isinstance(lossless, Option)
+
+    def undoes(option: Option, name: str, value: object) -> bool:
+        if option is lossless:
+            return not value
+        is_rival = lossless.rules_out(True, name, value) or option.rules_out(
+            value, "lossless", True
+        )
+        return is_rival and not option.gives_way
+
     return [
         next(_words(option, context.params[name]))
         for name, option in _typed_options(context).items()
-        if lossless.rules_out(True, name, context.params[name])
-        or option.rules_out(context.params[name], "lossless", True)
-        or (option is lossless and not context.params[name])
+        if undoes(option, name, context.params[name])
     ]
 
 
 def _caveat(context: click.Context) -> str:
-    """The command line wins over a settings file, so it can make pasted lines useless."""
+    """What on the command line would make pasted lines useless."""
     if context.params["no_config"]:
         return "Lines pasted into a settings file have no effect until you drop --no-config."
     sentences = []
     if rivals := _rivals_of_lossless(context):
         sentences.append(
             f"To keep a file lossless, first move {' and '.join(rivals)} from the command into the "
-            "settings file, because the command wins over any lines that you paste."
+            "settings file, because in the command it wins over the lines that you paste."
         )
     if "leave_alone" in _typed_options(context) and not context.params["leave_alone"]:
         sentences.append("To leave a file alone, first drop --no-leave-alone from the command.")

@@ -5,7 +5,7 @@ import re
 import shlex
 from collections.abc import Iterable
 
-from kmquant.batch.globs import name_from
+from kmquant.batch.links import names_from
 
 
 def _in_utf8(name: str) -> str:
@@ -15,7 +15,7 @@ def _in_utf8(name: str) -> str:
 
 def glob_for(path: str, folder: str) -> str:
     """The glob by which a settings file in `folder` matches the file at `path`."""
-    name = name_from(folder, path)
+    name = names_from(folder, path)[0]
     glob = re.sub(r"[*?[]", r"[\g<0>]", _in_utf8(name).replace(os.sep, "/"))
     glob = re.sub("[\ud800-\udfff]", "?", glob)  # TOML cannot hold a byte that is not UTF-8
     return glob if "/" in glob else f"./{glob}"  # without a slash, it would match at any depth
