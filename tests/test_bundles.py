@@ -8,7 +8,7 @@ from pathlib import Path
 import kmq_reference
 import numpy as np
 import pytest
-from helpers import noise, photo, put, records, refusal, run, shown, soft_disc, tree
+from helpers import noise, photo, put, records, refusal, run, shown, soft_disc, tree, visible
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -86,7 +86,7 @@ def test_bands_are_cut_as_specified():
 
 @pytest.mark.parametrize("format", ["kmq", "npz"])
 def test_decompress_and_info_agree_with_compress(format):
-    put("in.png", soft_disc())
+    put("in.png", visible(soft_disc()))
     run("compress", "in.png", "-k", 12, "-o", "direct.png")
     (made,) = records("compress", "in.png", "-k", 12, "-o", f"a.{format}")
     run("decompress", f"a.{format}")

@@ -5,8 +5,9 @@ import io
 import numpy as np
 import pytest
 from helpers import encoded, noise, photo, visible
-from PIL import Image, ImageSequence
+from PIL import Image, ImageCms, ImageSequence
 
+from kmquant.color.smallest import smallest_profile
 from kmquant.errors import KmquantError
 from kmquant.formats.gif import blocks, read
 from kmquant.formats.gif.lossless import recompress
@@ -141,9 +142,10 @@ def test_recompressing_keeps_every_frame_and_settles(seed):
 
 def test_recompressing_keeps_what_is_not_pixels():
     comment = b"!\xfe" + blocks.in_blocks(b"by me")
-    data = gif(image(np.eye(40), clear=0), size=(40, 40), icc=b"profile", metadata=[comment])
+    icc = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    data = gif(image(np.eye(40), clear=0), size=(40, 40), icc=icc, metadata=[comment])
     kept, bare = (blocks.parse(recompress(data + b"more", strip=s)) for s in (False, True))
     assert (kept.metadata, bare.metadata) == ([comment], [])
-    assert (bare.icc, bare.tail) == (b"profile", b"")
+    assert (kept.icc, bare.icc, bare.tail) == (icc, smallest_profile(icc), b"")
     assert bare.images[0].depth == 2
     assert bare.colors[3 * bare.images[0].clear :][:3] == INKS[:3]

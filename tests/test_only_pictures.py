@@ -67,6 +67,15 @@ DATA = {
     "grey depth beside a wider photo": np.hstack([photo(200, 192), np.dstack([depth()] * 3)]),
     "packed depth below a photo": np.vstack([photo(192, 192), digits(depth() * 9)]),
     "depth in a photo's alpha": np.dstack([photo(192, 192), 50 + depth()]),
+    "exponents in alpha": np.dstack([photo(192, 192), 126 + hills(0) // 90]),
+    "a program in alpha's low bits": np.dstack(
+        [photo(192, 192), 252 + noise(192, 192, top=4) * (Y < 20)]
+    ),
+    "a message in alpha's last bit": np.dstack(
+        [photo(192, 192), 255 - noise(192, 192, top=2) * (Y < 20)]
+    ),
+    "a flag in alpha": np.dstack([photo(192, 192), 255 - 127 * (hills(0) > 170)]),
+    "ids in four bytes": np.dstack([digits(Y * 192 + X), 0 * X]),
     "elevation": digits(100_000 + hills(0) * 10),
     "depth in four channels": digits(hills(1).clip(1, 254) * 2.0**24 + X * 999, 4),
     "materials": np.dstack([hills(seed) / 8 + 100 for seed in range(3)]),
@@ -220,11 +229,3 @@ def test_strip_takes_the_position_from_formats_that_are_not_rewritten(name):
     assert b"Private" not in Path(name).read_bytes() and np.array_equal(shown(name), before)
     assert dict(Image.open(name).getexif()) == {274: 6}
     run("compress", name, "--check", "--strip", "--no-cache")
-
-
-def test_metadata_that_cannot_be_stripped_is_not_passed_over_in_silence():
-    put("a.png", noise(9, 9).astype("u2") * 99), put("b.tif", photo()), put("c.jpg", photo())
-    for options in (["--in-place"], ["--in-place", "-q"], ["--check", "--report", "r.md"]):
-        warnings = run("compress", ".", "--strip", *options).stderr.decode().splitlines()
-        assert ["not stripped" in line for line in warnings] == [True, True]
-    assert "kmquant: 2 files could not be stripped" in Path("r.md").read_text("utf-8")

@@ -13,6 +13,7 @@ from PIL import Image, ImageDraw
 from kmquant import KmquantError, TargetError, UsageError, kmeans, machine, quantize, recipe
 from kmquant.kernels import library
 from kmquant.metrics.ssimulacra2 import score as ssimulacra2
+from kmquant.model import pack
 from kmquant.settings import Dither
 
 TUNES = ["visual", "mse"]
@@ -77,11 +78,11 @@ def test_an_opaque_colour_is_not_lost_among_translucent_ones():
 
 
 @pytest.mark.parametrize("k", [8, 64])
-def test_hidden_colours_and_an_idle_alpha_channel_change_nothing(k):
+def test_hidden_colours_and_an_idle_alpha_channel_change_nothing_visible(k):
     disc, opaque = soft_disc(), np.dstack([photo(), np.full((64, 96), 255, np.uint8)])
     for first, second in ((disc, visible(disc)), (opaque, photo())):
         one, other = quantize(first, k), quantize(second, k)
-        assert np.array_equal(one.to_array(), other.to_array())
+        assert np.array_equal(pack(one.to_array()), pack(other.to_array()))
         assert one.report["wcss"] == other.report["wcss"]
 
 
@@ -210,7 +211,7 @@ def test_a_given_palette_keeps_its_order_and_its_exact_pixels(dither):
 
 
 def test_a_given_palette_gains_one_transparent_entry_at_the_end():
-    disc = soft_disc()
+    disc = visible(soft_disc())
     image = quantize(disc, palette="white, black")
     assert image.report["palette"] == ["#ffffff", "#000000", "#00000000"]
     assert np.array_equal(image.indices == 2, disc[..., 3] < 128)

@@ -26,6 +26,7 @@ from PIL import Image, ImageCms, ImageFile, ImageOps
 
 from kmquant import KmquantError, quantize
 from kmquant.color import icc
+from kmquant.color.smallest import smallest_profile
 from kmquant.formats.gif.blocks import profile_block
 
 SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
@@ -210,7 +211,7 @@ def test_profiles_in_bmp_and_gif():
     assert read(plain[:-1] + b"!\xff\x0bICCRGBG1012" + short_blocks + b"\0;").tags.icc == SWAPPED
     run("compress", put("a.gif", gif), "--in-place", "--strip", "-k", 8)
     assert Path("a.gif").read_bytes() != gif
-    assert read(Path("a.gif").read_bytes()).tags.icc == SWAPPED
+    assert read(Path("a.gif").read_bytes()).tags.icc == smallest_profile(SWAPPED)
 
 
 def test_a_grey_profile_is_applied():

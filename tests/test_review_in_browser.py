@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import numpy as np
 import pytest
-from helpers import encoded, noise, photo, put, run, shown, soft_disc
+from helpers import encoded, noise, photo, put, run, shown, soft_disc, visible
 from PIL import Image
 
 playwright = pytest.importorskip("playwright.sync_api")
@@ -26,6 +26,7 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("review")
     white = soft_disc()
     white[..., :3] = 255 - noise(64, 64, 3, top=20)
+    white = visible(white)
     first, *rest = (Image.fromarray(np.roll(photo(), 9 * n, axis=1)) for n in range(4))
     put(folder / "in/moving.png", encoded(first, save_all=True, append_images=rest, duration=90))
     put(folder / "in/large.png", photo(700, 900)), put(folder / "in/white.png", white)

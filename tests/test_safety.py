@@ -153,13 +153,13 @@ def test_lossless_writes_new_files_too(source):
 
 
 def test_lossless_is_only_said_if_no_sample_changed():
-    (kept,) = records("compress", put("a.png", padded_sprite(2)))
+    (kept,) = records("compress", put("a.png", padded_sprite(1)))
     (merged,) = records("compress", put("b.png", padded_sprite(99)))
     assert (kept["lossless"], merged["lossless"], merged["wcss"]) == (True, False, 0)
 
 
-def test_a_transparent_entry_takes_the_colour_of_the_edges():
-    pixels = np.zeros((70, 100, 4), np.uint8)
+def test_a_hidden_picture_gives_way_to_the_colour_of_the_edges():
+    pixels = np.dstack([photo(100, 70), np.zeros((70, 100), np.uint8)])
     pixels[2:-2, 2:-2] = (250, 200, 40, 255)
     pixels[3:-3, 3:-3, :3] = photo(94, 64)
     assert quantize(pixels).to_array()[0, 0].tolist() == [250, 200, 40, 0]

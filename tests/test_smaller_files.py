@@ -62,12 +62,21 @@ def test_a_small_profile_shows_the_same_in_little_cms(icc, most):
         display(A2B0=b"mft2"),
         display(cicp=b"cicp\0\0\0\0\x09\x10\0\1"),
         display().replace(b"gXYZ", b"none"),
-        display()[:200],
     ],
-    ids=["a table", "HDR", "incomplete", "cut"],
+    ids=["a table", "HDR", "incomplete"],
 )
-def test_a_profile_that_is_not_just_a_matrix_stays_whole(icc):
+def test_a_profile_that_is_not_just_a_matrix_loses_only_its_text(icc):
     assert smallest_profile(icc) == icc
+    assert smallest_profile(icc.replace(b"none\0\0\0\0XYZ", b"mine\0\0\0\0XYZ")) == icc
+
+
+def test_what_is_no_profile_goes():
+    assert smallest_profile(display()[:200]) == smallest_profile(b"a private note") == b""
+
+
+def test_a_profile_whose_tags_all_overlap_does_not_swell():
+    index = b"".join(struct.pack(">4sII", b"A2B%d" % n, 240 + n, 9000) for n in range(9))
+    assert smallest_profile(display()[:128] + struct.pack(">I", 9) + index + bytes(9009)) == b""
 
 
 @pytest.mark.parametrize("format", ["png", "webp"])

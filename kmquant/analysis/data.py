@@ -11,8 +11,9 @@ from math import isqrt
 import numpy as np
 
 from kmquant.analysis.exact import distinct_colors
+from kmquant.analysis.hidden import Hidden
 from kmquant.kernels.steps import Steps, total
-from kmquant.model import Picture, U8Array, distinct, pack, unpack
+from kmquant.model import OPAQUE, Picture, U8Array, distinct, pack, unpack
 from kmquant.settings import MAX_COLORS
 
 _SAMPLES = 1 << 13  # pixels whose colours are sampled from a frame
@@ -30,14 +31,20 @@ _MOST_LONE = 0.85
 _MOST_IN_PATCHES = 0.8
 #: Half of a picture may well be a few plain panels.
 _FEW_COLORS = 16
-#: A picture that is evenly translucent has few levels of alpha.
-_FEW_ALPHAS = 16
+#: Alpha cuts out a shape if this share of the pixels is clear, and varies if so many are unusual.
+_LEAST_CLEAR = _LEAST_UNUSUAL = 0.01
+_NEARLY_OPAQUE = 240  # alpha that stays above this can hardly be seen
 #: A picture's slopes are gentle or curved. Straight ones are under a third, but most of a field.
 _MOST_ON_RAMPS = 0.45
 #: A small field has few ramps between its corners, but then its channels are partly apart too.
 _PARTLY_IN_LIGHT, _MOST_ON_RAMPS_IF_APART = 0.62, 0.35
 #: The ramps of a dim table are steep only over several pixels, as are a picture's gradients.
 _STRIDE, _MOST_ON_LONG_RAMPS = 4, 0.55
+
+# The signs that may come of alpha alone.
+_NO_SHAPE = "its alpha varies, but cuts out no shape"
+_ALL_CLEAR = "all its colours lie under alpha 0"
+_RAMPS = "it is made of straight ramps, as distance fields and look-up tables are"
 
 #: The quarters that make up the top, bottom, left and right half.
 _HALVES = (0, 1), (2, 3), (0, 2), (1, 3)
@@ -75,14 +82,33 @@ def _holds_directions(pixels: U8Array) -> bool:
     return bool(max(abs(x), abs(y)) < 0.1 and z > 0.6 and np.mean(pixels[:, 2] > 127) > 0.99)
 
 
-def _alpha_is_a_map(pixels: U8Array) -> bool:
-    """Whether the alpha of these N x C colours varies throughout, and cuts out no shape."""
-    if pixels.shape[1] < 4:
+def _grid_step(frame: U8Array) -> int:
+    """The step along both axes that samples an H x W x C frame. It is odd, as tiles seldom are."""
+    return (isqrt(frame[..., 0].size // _SAMPLES) + 1) | 1
+
+
+def _varies(levels: U8Array) -> bool:
+    usual = np.bincount(levels.ravel(), minlength=1).max()
+    return bool(levels.size - usual > _LEAST_UNUSUAL * levels.size)
+
+
+def _alpha_is_a_map(frame: U8Array) -> bool:
+    """Whether the alpha of an H x W x C frame varies, and yet cuts out no shape.
+
+    A shape leaves some pixels clear. Or, like a window with its shadow, it is mostly opaque, and
+    fades visibly but only towards its border.
+    """
+    if frame.shape[2] < 4:
         return False
-    counts = np.bincount(pixels[:, 3], minlength=256)
-    is_mostly_partial = counts[1:255].sum() > 0.5 * len(pixels)
-    is_seldom_clear = counts[0] < 0.01 * len(pixels)
-    return bool(is_mostly_partial and is_seldom_clear and np.count_nonzero(counts) > _FEW_ALPHAS)
+    every = _grid_step(frame)
+    alpha = frame[::every, ::every, 3]
+    if np.mean(alpha == 0) >= _LEAST_CLEAR:
+        return False
+    fades_at_border = np.mean(alpha == OPAQUE) > 0.5 and alpha.min() < _NEARLY_OPAQUE
+    if fades_at_border:
+        rows, columns = (slice(side // 4, side - side // 4) for side in alpha.shape)
+        alpha = alpha[rows, columns]
+    return _varies(alpha)
 
 
 def _colors_fill_patches(frame: U8Array) -> bool:
@@ -91,7 +117,7 @@ def _colors_fill_patches(frame: U8Array) -> bool:
     A pixel is in a patch if its colour goes on both sideways and up or down. That says nothing of
     a frame that fits a palette, since every colour of an undithered GIF is flat somewhere.
     """
-    every = (isqrt(frame[..., 0].size // _SAMPLES) + 1) | 1  # odd, as tiles seldom are
+    every = _grid_step(frame)
     before, at, after = slice(0, -2, every), slice(1, -1, every), slice(2, None, every)
     keys = pack(frame[at, at])
     goes_sideways = (keys == pack(frame[at, before])) | (keys == pack(frame[at, after]))
@@ -112,8 +138,11 @@ def _sign_in_colors(frame: U8Array) -> str | None:
     # The slopes of a surface can rise and fall together, and would then pass for shading.
     if _holds_directions(sample):
         return "its colours are directions, as in a normal map"
-    if _alpha_is_a_map(sample):
-        return "its alpha varies throughout, as a map of depth or gloss does"
+    if _alpha_is_a_map(frame):
+        return _NO_SHAPE
+    hidden = Hidden(frame)
+    if hidden.count == len(pixels) and not hidden.is_one_color:
+        return _ALL_CLEAR
     if _colors_fill_patches(frame):
         return "half or more of it is flat patches, as in a mask or a depth map"
     return None
@@ -155,5 +184,16 @@ def sign_of_data(pictures: Iterable[Picture]) -> str | None:
     if whole.lone > _MOST_LONE * whole.length:
         return "it is all flat patches with hard edges, as a mask is"
     if _has_ramps(whole, strides):
-        return "it is made of straight ramps, as distance fields and look-up tables are"
+        return _RAMPS
     return None
+
+
+def hides_data(pictures: Iterable[Picture]) -> bool:
+    """Whether these frames are data, of which what lies under alpha 0 is a part.
+
+    A plain drawing can pass for data. If words were erased from it, then with them it does not.
+    """
+    sign = sign_of_data(pictures)
+    if sign is None or sign in (_NO_SHAPE, _ALL_CLEAR, _RAMPS):
+        return sign is not None
+    return sign_of_data(Picture(picture.frames[..., :3]) for picture in pictures) is not None

@@ -1,19 +1,19 @@
 """All that palette design needs to know of some pictures, in bounded memory."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from kmquant.analysis import drawn, texture
 from kmquant.analysis.drawn_tiles import drawn_tiles
-from kmquant.analysis.edges import edge_sums
 from kmquant.analysis.exact import distinct_colors
 from kmquant.analysis.flats import NONE, FlatAreas, find_flats
+from kmquant.analysis.hidden import Hidden
 from kmquant.analysis.histogram import Histogram, histogram, merge
 from kmquant.analysis.nine_patch import nine_patch_colors
 from kmquant.kernels.histogram import Weights
 from kmquant.lazy import lazy
-from kmquant.model import ColorKeys, I64Array, Picture, U8Array, distinct
+from kmquant.model import ColorKeys, Picture, U8Array, distinct
 from kmquant.recipe import Recipe
 from kmquant.settings import MAX_COLORS
 
@@ -26,7 +26,8 @@ class ColorStats:
     flats: FlatAreas
     colors: ColorKeys | None  # every colour, if a palette could hold them all
     animated: bool = False  # whether any of the pictures is
-    edges: I64Array = field(default_factory=lambda: np.zeros(4, np.int64))  # as `edge_sums` adds
+    #: How many transparent pixels hide one colour, and that colour as `Hidden.color` gives it.
+    hidden: tuple[int, int] = 0, 0
     marks: ColorKeys = field(default_factory=lambda: np.zeros(0, np.uint32))  # of nine-patches
 
     @lazy
@@ -51,9 +52,14 @@ class ColorStats:
             self.flats + other.flats,
             colors,
             self.animated or other.animated,
-            self.edges + other.edges,
+            _most_hidden(self.hidden, other.hidden),
             distinct(self.marks, other.marks),
         )
+
+
+def _most_hidden(first: tuple[int, int], second: tuple[int, int]) -> tuple[int, int]:
+    """A palette has one transparent entry, so the colour of more pixels wins."""
+    return (first[0] + second[0], first[1]) if first[1] == second[1] else max(first, second)
 
 
 class Analysis:
@@ -92,13 +98,11 @@ class Analysis:
     @lazy
     def stats(self) -> ColorStats:
         pixels, recipe = self.pixels, self._recipe
-        stats = ColorStats(
+        hidden, marks = Hidden(pixels), nine_patch_colors(pixels)
+        return ColorStats(
             histogram(pixels, self._weights(), recipe.budget.bins),
             self._flats if recipe.visual else NONE,
             distinct_colors(pixels, MAX_COLORS),
-            edges=edge_sums(pixels),
+            hidden=(hidden.count, hidden.color),
+            marks=NONE.keys if marks is None else marks,
         )
-        if (marks := nine_patch_colors(pixels)) is None:
-            return stats
-        # The frame is to stay as it is, down to the colour that it hides.
-        return replace(stats, marks=marks, edges=np.array([*pixels[0, 0, :3], 1], np.int64))

@@ -33,10 +33,11 @@ class Request(NamedTuple):
 
     settings: Settings
     strip: bool = False
+    only_looks: bool = False  # whether the file is only searched for metadata
 
     def spelt_out(self) -> str:
         values = {each.name: getattr(self.settings, each.name) for each in fields(self.settings)}
-        return json.dumps(values | {"strip": self.strip})
+        return json.dumps(values | {"strip": self.strip, "only_looks": self.only_looks})
 
 
 def _program() -> bytes:

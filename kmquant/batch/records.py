@@ -51,7 +51,8 @@ class Delivered(NamedTuple):
     changed: bool = False  # a file was written or removed, or would be
     look: Look | None = None  # for `--report`
     log: tuple[str, ...] = ()  # for `-vv`
-    keeps_metadata: bool = False  # though it was to be stripped; that is said even under -q
+    unstripped: bool = False  # though it was to be stripped; that is said even under -q
+    fails_check: bool = False  # though no rewrite can mend it
     is_from_video: bool = False  # if so, the source's size says nothing about the result's
 
 

@@ -1,5 +1,6 @@
 """Results that replace their sources: `--in-place`, and `--check`, which only says so."""
 
+import io
 import os
 from collections.abc import Callable
 from functools import partial
@@ -9,14 +10,13 @@ from kmquant.batch.cache import Cache, Request
 from kmquant.batch.delivery import Skip, SourceChanged, require_version
 from kmquant.batch.jobs import image_job, read_image
 from kmquant.batch.outputs import Entry
-from kmquant.batch.records import Delivered, record
+from kmquant.batch.records import Delivered, Record, record, with_note
 from kmquant.batch.runner import Failure, Job, Made
 from kmquant.errors import KmquantError, Unsupported, cause
 from kmquant.formats.header import HEAD_BYTES, identify
 from kmquant.formats.kinds import KINDS
 
 _MOST_CACHED_BYTES = 64 << 20  # a larger file is not read until its header has been checked
-_WITH_A_PLACE_FOR_GPS = (".tif", ".tiff", ".avif", ".heic", ".heif")
 
 
 def _never_rewritten(path: str, request: Request) -> str | None:
@@ -62,6 +62,9 @@ class InPlace:
         self._review, self._explain = review, explain
         self._read: dict[str, tuple[files.Version, bytes]] = {}  # of jobs in flight
 
+    def _cache_for(self, path: str) -> Cache | None:
+        return self._cache if os.path.getsize(path) <= _MOST_CACHED_BYTES else None
+
     def prepare(self, entry: Entry) -> Job | Skip | Delivered:
         path = entry.source.path
         if entry.source.problem:
@@ -73,7 +76,7 @@ class InPlace:
             return Skip(f"programs read the files in {entry.protected_by}; see --protect")
         if reason := _never_rewritten(path, request):
             return Skip(reason)
-        cache = self._cache if os.path.getsize(path) <= _MOST_CACHED_BYTES else None
+        cache = self._cache_for(path)
         if cache and not self._explain and (known := cache.recall(files.read(path), request)):
             output = path if known["status"] == "unchanged" else None
             return Delivered(record(path, known["status"], known, output=output))
@@ -84,59 +87,94 @@ class InPlace:
         self._read[path] = version, bytes(data)
         from kmquant.batch.work import rewritten
 
-        work = partial(rewritten, **request._asdict(), review=self._review, explain=self._explain)
+        work = partial(
+            rewritten,
+            settings=request.settings,
+            strip=request.strip,
+            review=self._review,
+            explain=self._explain,
+        )
         return image_job(work, data, header, request.settings, scored=True)
 
-    def _replace(self, path: str, version: files.Version, source: bytes, result: bytes) -> None:
+    def _replace(self, path: str, version: files.Version, source: bytes, result: bytes) -> bool:
+        """Returns False if another run has just made the same change."""
+
         def guard() -> None:
             # A save within one tick of the file system's clock shows only in the contents.
             if not files.holds(path, source):
                 raise SourceChanged
             require_version(path, version)
 
-        require_version(path, version)
-        if not os.access(path, os.W_OK):
-            raise KmquantError("permission denied")
-        files.replace(path, result, guard)
+        try:
+            require_version(path, version)
+            if not os.access(path, os.W_OK):
+                raise KmquantError("permission denied")
+            files.replace(path, result, guard)
+        except SourceChanged:
+            if not files.holds(path, result):
+                raise
+            return False
+        return True
 
-    @staticmethod
-    def _may_keep_metadata(entry: Entry, outcome: Made | Failure | Skip) -> bool:
-        if isinstance(outcome, Skip):
-            path = entry.source.path.lower()
-            return not entry.protected_by and path.endswith(_WITH_A_PLACE_FOR_GPS)
-        return isinstance(outcome, Failure)
+    def _leftovers(self, path: str) -> str | None:
+        """What stays in a file that `--strip` has left alone."""
+        cache, request = self._cache_for(path), self._request_for(path)._replace(only_looks=True)
+        data = files.read(path) if cache else b""
+        if cache and cache.recall(data, request):
+            return None
+        from kmquant.formats.leftovers import leftovers_in
+
+        with io.BytesIO(data) if cache else open(path, "rb") as file:
+            found = leftovers_in(file, request.settings)
+        if cache and found is None:
+            cache.remember(data, request, {"status": "skipped"})
+        return found
+
+    def _passed_over(self, path: str, reason: str, source: bytes) -> Delivered:
+        """For a file that no result may replace. Its metadata is never passed over in silence."""
+        idle = record(path, "skipped", reason=reason, input_bytes=len(source) or None)
+        if not self._request_for(path).strip or not (found := self._leftovers(path)):
+            return Delivered(idle)
+        fails_check = self._check and found == "a GPS position"
+        return Delivered(
+            with_note(idle, f"it keeps {found}"), unstripped=True, fails_check=fails_check
+        )
+
+    def _unchanged(self, path: str, made: Made) -> Record:
+        if not made.kept:
+            return record(path, "unchanged", made.report, output=path)
+        reason = "; ".join(filter(None, (made.kept, made.report["note"])))
+        return record(path, "skipped", reason=reason, input_bytes=len(made.data))
+
+    def _rewritten(self, path: str, version: files.Version, source: bytes, made: Made) -> Delivered:
+        changed = self._check or self._replace(path, version, source, bytes(made.data))
+        status = "would-write" if self._check else "written" if changed else "unchanged"
+        return Delivered(record(path, status, made.report, output=path), changed, made.look)
 
     def finish(self, entry: Entry, outcome: Made | Failure | Skip | Delivered) -> Delivered:
         if isinstance(outcome, Delivered):
             return outcome
         path = entry.source.path
         version, source = self._read.pop(path, (None, b""))
-        log = () if isinstance(outcome, Skip) else outcome.log
         if isinstance(outcome, Failure) and not outcome.off_target:
             return Delivered(record(path, "failed", reason=outcome.reason))
-        if not isinstance(outcome, Made):
-            idle = record(path, "skipped", reason=outcome.reason, input_bytes=len(source) or None)
-        elif outcome.data == source and outcome.kept:
-            reason = "; ".join(filter(None, (outcome.kept, outcome.report["note"])))
-            idle = record(path, "skipped", reason=reason, input_bytes=len(source))
-        elif outcome.data == source:
-            idle = record(path, "unchanged", outcome.report, output=path)
-        else:
-            assert version is not None
-            try:
-                if not self._check:
-                    self._replace(path, version, source, bytes(outcome.data))
-            except (KmquantError, OSError) as error:
-                return Delivered(record(path, "failed", reason=cause(error)))
-            if self._cache and not self._check:  # rewriting a result changes no byte
-                self._cache.remember(bytes(outcome.data), self._request_for(path), None)
-            status = "would-write" if self._check else "written"
-            return Delivered(
-                record(path, status, outcome.report, output=path), True, outcome.look, log
-            )
-        # What --strip cannot remove is never passed over in silence, so it is not remembered.
-        if self._request_for(path).strip and self._may_keep_metadata(entry, outcome):
-            return Delivered(idle, log=log, keeps_metadata=True)
-        if self._cache and source:
-            self._cache.remember(source, self._request_for(path), idle)
-        return Delivered(idle, log=log)
+        request = self._request_for(path)
+        try:
+            if not isinstance(outcome, Made):
+                result = self._passed_over(path, outcome.reason, source)
+            elif outcome.data == source:
+                result = Delivered(self._unchanged(path, outcome))
+            else:
+                assert version is not None
+                result = self._rewritten(path, version, source, outcome)
+        except (KmquantError, OSError) as error:
+            return Delivered(record(path, "failed", reason=cause(error)))
+        if isinstance(outcome, Made) and outcome.still_hides and request.strip:
+            result = result._replace(unstripped=True)
+        # A file that gets a warning is not remembered, so that it gets one on every run.
+        if self._cache and source and not result.unstripped:
+            if not isinstance(outcome, Made) or outcome.data == source:
+                self._cache.remember(source, request, result.record)
+            elif not self._check:  # rewriting a result changes no byte
+                self._cache.remember(bytes(outcome.data), request, None)
+        return result._replace(log=() if isinstance(outcome, Skip) else outcome.log)

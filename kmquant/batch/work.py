@@ -20,6 +20,7 @@ def _made(data: Data, plan: Plan, *, review: bool, explain: bool) -> Made | Fail
     if isinstance(output, Failure):
         return output._replace(log=tuple(log))
     made = Made(output.data, output.report, output.kept, log=tuple(log))
+    made = made._replace(still_hides=output.hidden in ("kept as data", "stuck"))
     if not review or output.pairs is None:
         return made
     from kmquant.batch.review.looking import look
@@ -50,7 +51,7 @@ def new_file(
     plan = plan._replace(by_scenes=plan.by_scenes and scenes)
     made = _made(data, plan, review=review, explain=explain)
     if keep_original and isinstance(made, Made) and not made.kept and len(made.data) > len(data):
-        note = f"the original was not kept, as this {header.kind}'s metadata cannot be removed"
+        note = f"the original was not kept, as this {header.kind} has metadata or hidden pixels"
         return made._replace(report=with_note(made.report, note))
     return made
 

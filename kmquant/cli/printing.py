@@ -184,6 +184,7 @@ def report_all(
     several, talk = brief and total != 1, not (as_json or quiet)
     counts: Counter[str] = Counter()
     before = after = 0
+    fails_check = False
     for result in results:
         record, status = result.record, result.record["status"]
         counts[_tally_word(result)] += 1
@@ -199,8 +200,10 @@ def report_all(
             say(summary(result, out), out)
         elif talk and (result.changed or verbose or not several):
             say(_line(result), out)
-        if result.keeps_metadata:
-            print_error(f"warning: {record['input']}: not stripped: {record['reason']}")
+        if result.unstripped:
+            why = "; ".join(filter(None, (record["reason"], record["note"])))
+            print_error(f"warning: {record['input']}: not stripped: {why}")
+        fails_check |= result.fails_check
         for line in result.log:
             say(f"    {line}", sys.stderr if as_json else out)
     if several and talk:
@@ -209,4 +212,4 @@ def report_all(
         say(f"{total} files: {tally or 'nothing to do'}{sizes}", out)
     for remark in remarks if talk else ():
         say(printable(remark), out)
-    return 1 if counts["failed"] else 3 if counts["to rewrite"] else 0
+    return 1 if counts["failed"] else 3 if counts["to rewrite"] or fails_check else 0

@@ -19,6 +19,7 @@ CURVES, COLORANTS = (b"rTRC", b"gTRC", b"bTRC"), (b"rXYZ", b"gXYZ", b"bXYZ")
 
 _OF_MATRIX = {*CURVES, *COLORANTS, b"wtpt", b"chad", b"cicp"}
 _MOST_TAGS = 100
+_RGB_DISPLAY = b"mntrRGB XYZ "
 _D65 = SRGB_PRIMARIES[:2]
 _D50 = (0.9642, 1.0, 0.8249)
 _BRADFORD = np.array(
@@ -47,6 +48,11 @@ def is_measurable(tags: Tags) -> bool:
     return not tags.cicp or (tags.cicp[0] in _PRIMARIES and tags.cicp[1] in (*_POWERS, *_LIKE_SRGB))
 
 
+def are_srgb_primaries(chrm: bytes) -> bool:
+    """Whether the data of a cHRM chunk states sRGB's, but for rounding."""
+    return bool(abs(np.frombuffer(chrm, ">u4") / 1e5 - SRGB_PRIMARIES).max() <= 2e-4)
+
+
 def as_profile(tags: Tags) -> bytes | None:
     """The profile that the tags amount to, in PNG's order of precedence. None is sRGB."""
     power: float | None = None
@@ -66,7 +72,7 @@ def as_profile(tags: Tags) -> bytes | None:
     else:
         if tags.gamma and abs(int.from_bytes(tags.gamma) - 45455) > 100:  # 1/2.2 stands for sRGB
             power = 1e5 / max(int.from_bytes(tags.gamma), 1)
-        if tags.primaries:
+        if tags.primaries and not are_srgb_primaries(tags.primaries):
             primaries = tuple(value / 1e5 for value in struct.unpack(">8I", tags.primaries))
     if (power, primaries, low) == (None, SRGB_PRIMARIES, 0):
         return None
@@ -107,8 +113,18 @@ def _build(colorants: F64Array, curve: Callable[[int], float]) -> bytes:
     return profile_of(tags, version=2)
 
 
-def profile_of(colors: dict[bytes, bytes], *, version: int, intent: int = 0) -> bytes:
-    """A display profile of version 2 or 4 with these tags. Equal ones share their data."""
+def profile_of(
+    colors: dict[bytes, bytes],
+    *,
+    version: int,
+    revision: int = 0x10,
+    intent: int = 0,
+    kind: bytes = _RGB_DISPLAY,
+) -> bytes:
+    """A profile of version 2 or 4 with these tags. Equal ones share their data.
+
+    `kind` has the header's class of device, its colour space and the connection space.
+    """
     if version == 2:
         name = b"desc\0\0\0\0" + struct.pack(">I", 4) + b"RGB\0" + bytes(78)
         rights = b"text\0\0\0\0none\0"
@@ -127,7 +143,7 @@ def profile_of(colors: dict[bytes, bytes], *, version: int, intent: int = 0) -> 
             data += body + bytes(-len(body) % 4)
         index += tag + struct.pack(">II", places[body], len(body))
     date = struct.pack(">6H", 2000, 1, 1, 0, 0, 0)
-    fields = (start + len(data), version, 0x10, b"mntrRGB XYZ ", date, b"acsp", intent)
+    fields = (start + len(data), version, revision, kind, date, b"acsp", intent)
     header = struct.pack(">I4xBB2x12s12s4s24xI", *fields) + _fixed(_D50)
     return header.ljust(128, b"\0") + index + data
 
@@ -146,15 +162,19 @@ def curve_of(tag: bytes, codes: F64Array) -> F64Array:
     return np.where(codes >= knee, (gain * codes + offset) ** power, slope * codes)
 
 
-def matrix_tags(icc: bytes) -> dict[bytes, bytes] | None:
-    """The colour tags of an RGB display profile, or None unless it is curves and a matrix."""
+def tag_places(icc: bytes) -> dict[bytes, slice] | None:
+    """Where each tag's data lies, by its name; None unless it is a profile with a whole index."""
     count = int.from_bytes(icc[128:132])
-    if icc[12:24] != b"mntrRGB XYZ " or icc[36:40] != b"acsp":
-        return None
-    if count > _MOST_TAGS or len(icc) < 132 + 12 * count:
+    if icc[36:40] != b"acsp" or count > _MOST_TAGS or len(icc) < 132 + 12 * count:
         return None
     index = struct.iter_unpack(">4sII", icc[132 : 132 + 12 * count])
-    places = {name: slice(start, start + size) for name, start, size in index}
+    return {name: slice(start, start + size) for name, start, size in index}
+
+
+def matrix_tags(icc: bytes) -> dict[bytes, bytes] | None:
+    """The colour tags of an RGB display profile, or None unless it is curves and a matrix."""
+    if icc[12:24] != _RGB_DISPLAY or (places := tag_places(icc)) is None:
+        return None
     if any(name[:3] in (b"A2B", b"D2B") for name in places):
         return None
     return {name: icc[place] for name, place in places.items() if name in _OF_MATRIX}

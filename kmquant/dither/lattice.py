@@ -8,7 +8,6 @@ its pixels alone, and never round it a second time.
 import numpy as np
 
 from kmquant.analysis.drawn import limits
-from kmquant.analysis.edges import edge_color
 from kmquant.analysis.stats import Analysis
 from kmquant.kernels.lattice import Lattice, round_to_lattice
 from kmquant.machine import each_band
@@ -26,15 +25,6 @@ _SAMPLES = 1 << 14
 _LEAST_KNOWN_STEP, _LEAST_SHARE, _LEAST_COLORS = 3, 0.45, 32
 
 
-def _with_hidden(pixels: U8Array, color: U8Array) -> U8Array:
-    """H x W x C pixels with one colour under alpha 0, where an erased picture may still lie."""
-    if pixels.shape[2] == 3:
-        return pixels
-    result = pixels.copy()
-    result[result[..., 3] == 0, :3] = color
-    return result
-
-
 def on_lattice(analysis: Analysis, step: int, recipe: Recipe) -> U8Array:
     """The analysed picture as H x W x C pixels that are mostly multiples of `step`."""
     pixels, visibility = analysis.pixels, analysis.visibility
@@ -42,13 +32,12 @@ def on_lattice(analysis: Analysis, step: int, recipe: Recipe) -> U8Array:
     lattice = Lattice(step, strength, _PULL, _BRIGHTNESS, _LONG_RUN)
     allowed = limits(recipe.tuning, min(step / _DRAWN_STEP, recipe.leeway or 1), margin=0.9)
     flats = analysis.stats.flats.solid(pixels[..., 0].size).keys
-    hidden = edge_color(analysis.stats.edges)
     out: U8Array = np.empty_like(pixels)
 
     def fill(rows: slice) -> None:
         seen = slice(max(rows.start - _RUN_UP, 0), rows.stop)
         drawn = None if visibility is None else visibility[seen]
-        band = round_to_lattice(_with_hidden(pixels[seen], hidden), drawn, flats, lattice, allowed)
+        band = round_to_lattice(pixels[seen], drawn, flats, lattice, allowed)
         out[rows] = band[rows.start - seen.start :]
 
     each_band(fill, pixels.shape)

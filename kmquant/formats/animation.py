@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from kmquant.analysis.hidden import with_hidden
 from kmquant.model import OPAQUE, U8Array
 
 Disposal = Literal["keep", "clear", "restore"]
@@ -48,3 +49,8 @@ def compose(patches: Iterable[Patch], height: int, width: int) -> Iterator[U8Arr
         yield canvas.copy()
         if patch.disposal != "keep":
             area[...] = before
+
+
+def hiding(frames: Iterator[U8Array], color: int) -> Iterator[U8Array]:
+    """Frames that have zeros under alpha 0, with the file's own 0xBBGGRR there instead."""
+    return (with_hidden(frame, color) for frame in frames) if color else frames

@@ -6,6 +6,7 @@
 | `read`     | `probe` and `decode`                                                             |
 | `strip`    | `strip`; and `obstacle`, if the kind is `stripped_in_place`                      |
 | `lossless` | `of_file`, `readable_form` and `has_extras`, if the kind is `rewritten`          |
+| `hidden`   | `in_stored_frames`, if its animations are rewritten and it `can_hide`            |
 """
 
 from importlib import import_module
@@ -21,6 +22,8 @@ class Kind(NamedTuple):
     suffixes: tuple[str, ...] = ()  # of the files that are taken from a directory
     rewritten: bool = False  # whether a result in its own format may replace it
     stripped_in_place: bool = False  # whether `--strip` applies to a file that is not rewritten
+    can_hide: bool = True  # whether its transparent pixels can have several colours
+    lossy: bool = False  # whether such a file is usually coded with loss
 
     @property
     def signature(self) -> bytes:
@@ -38,11 +41,17 @@ KINDS = {
     row.name: row
     for row in (
         Kind("PNG", "png", (".png", ".apng"), rewritten=True),
-        Kind("JPEG", "jpeg", (".jpg", ".jpeg", ".jpe", ".jfif"), stripped_in_place=True),
-        Kind("GIF", "gif", (".gif",), rewritten=True),
+        Kind(
+            "JPEG",
+            "jpeg",
+            (".jpg", ".jpeg", ".jpe", ".jfif"),
+            stripped_in_place=True,
+            can_hide=False,
+        ),
+        Kind("GIF", "gif", (".gif",), rewritten=True, can_hide=False),
         Kind("WebP", "webp", (".webp",), rewritten=True, stripped_in_place=True),
-        Kind("AVIF", "heif", (".avif",)),
-        Kind("HEIC", "heif", (".heic", ".heif")),
+        Kind("AVIF", "heif", (".avif",), lossy=True),
+        Kind("HEIC", "heif", (".heic", ".heif"), lossy=True),
         Kind("BMP", "bmp", (".bmp",)),
         Kind("TIFF", "tiff", (".tif", ".tiff")),
         Kind("PNM", "pnm", (".pnm", ".ppm", ".pgm", ".pbm")),

@@ -5,25 +5,31 @@ Each kind's folder does the work, and `kinds.py` says what a folder has.
 
 import io
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from importlib import import_module
+from itertools import zip_longest
 
 import numpy as np
 
+from kmquant.analysis.hidden import Hidden
+from kmquant.color.smallest import smallest_profile
 from kmquant.errors import KmquantError, Skipped
 from kmquant.formats import reading
 from kmquant.formats.header import VIDEOS, Header
 from kmquant.formats.kinds import KINDS
-from kmquant.formats.lossless_form import LosslessForm
+from kmquant.formats.lossless_form import LosslessForm, blanking
 from kmquant.formats.registry import Format
 from kmquant.formats.writing import Original
-from kmquant.model import Picture
+from kmquant.model import Picture, Tags, Timing, pack
 from kmquant.settings import MAX_FRAME_PIXELS, Settings
+from kmquant.spool import Data
 
 __all__ = [
     "LosslessForm",
+    "are_alike",
     "has_extras",
+    "hides_a_picture",
     "is_rewritten",
     "lossless_form",
     "readable_form",
@@ -62,6 +68,19 @@ def has_extras(data: bytes, header: Header) -> bool:
     return bool(kind.module("strip").strip(data) != data)
 
 
+def hides_a_picture(data: Data, header: Header, pictures: Iterable[Picture]) -> bool:
+    """Whether the file, which has these frames, holds a picture under alpha 0."""
+    kind, is_animated = KINDS.get(header.kind), header.frames > 1
+    if kind is None or not kind.can_hide or (is_animated and header.kind in VIDEOS):
+        return False  # such a video or sequence never stands in for a result
+    if is_animated and is_rewritten(header):
+        frames: Iterable[Hidden] = kind.module("hidden").in_stored_frames(bytes(data))
+    else:
+        frames = (Hidden(picture.frames[0]) for picture in pictures)
+    is_smeared = kind.lossy or header.unlike_rewritten
+    return any(one.has_detail if is_smeared else one.is_picture for one in frames)
+
+
 def lossless_form(
     data: bytes,
     header: Header,
@@ -70,35 +89,54 @@ def lossless_form(
     decode: Callable[[], Picture],
     *,
     keep_metadata: bool,
+    keep_hidden: bool,
 ) -> LosslessForm | None:
     """The file's own samples as `format`; None unless that holds all that such a file may have.
 
-    `decode` gives its picture, which the other candidates need too.
+    `decode` gives its picture, which the other candidates need too. Without `keep_hidden`, only
+    one colour stays under alpha 0.
     """
     form: LosslessForm | None = None
     if is_rewritten(header) and format.name == header.kind.lower():
         if not settings.first_frame:
             own = KINDS[header.kind].module("lossless")
-            form = own.of_file(data, header, settings.effort, decode, keep_metadata=keep_metadata)
+            form = own.of_file(
+                data,
+                header,
+                settings.effort,
+                decode,
+                keep_metadata=keep_metadata,
+                keep_hidden=keep_hidden,
+            )
     elif format.truecolor and header.frames == 1 and not header.deep:
         other = import_module(f"kmquant.formats.{format.name}.lossless")
-        form = other.of_picture(decode, settings.effort)
+        form = other.of_picture(decode if keep_hidden else blanking(decode), settings.effort)
     return form
+
+
+def _color_of(tags: Tags) -> Tags:
+    return replace(tags, density=None, icc=(tags.icc and smallest_profile(tags.icc)) or None)
+
+
+def _is_alike(new: Picture, old: Picture) -> bool:
+    if new.timing != old.timing or _color_of(new.tags) != _color_of(old.tags):
+        return False
+    if np.array_equal(new.frames, old.frames):
+        return True
+    # Frames are drawn over each other, so what an animation hides depends on how it is stored.
+    is_frame = new.timing != Timing()
+    return is_frame and np.array_equal(pack(new.frames), pack(old.frames))
+
+
+def are_alike(found: Iterable[Picture], meant: Iterable[Picture]) -> bool:
+    """Whether two rows of frames have the same samples, colour and timing."""
+    return all(new and old and _is_alike(new, old) for new, old in zip_longest(found, meant))
 
 
 def _shows_the_same(bare: bytes, data: bytes, header: Header) -> bool:
     settings = Settings(max_pixels=max(header.pixels, MAX_FRAME_PIXELS))
-    pairs = zip(
-        reading.pictures(*reading.load(io.BytesIO(bare), settings)),
-        reading.pictures(data, header),
-        strict=True,
-    )
-    return all(
-        replace(new.tags, density=None) == replace(old.tags, density=None)
-        and new.timing == old.timing
-        and np.array_equal(new.frames, old.frames)
-        for new, old in pairs
-    )
+    found = reading.pictures(*reading.load(io.BytesIO(bare), settings))
+    return are_alike(found, reading.pictures(data, header))
 
 
 def stripped(data: bytes, header: Header, most_bytes: int | None = None) -> bytes | None:

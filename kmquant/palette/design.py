@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kmquant.analysis.edges import edge_color
 from kmquant.analysis.flats import FlatAreas
+from kmquant.analysis.hidden import as_rgb
 from kmquant.analysis.histogram import Histogram, are_opaque
 from kmquant.analysis.stats import ColorStats
 from kmquant.errors import KmquantError
@@ -116,7 +116,7 @@ def design(stats: ColorStats, recipe: Recipe) -> Palette:
     if k < (needed := fewest_colors(stats, recipe)):
         what = "the colours to keep and " * bool(recipe.settings.keep) + "the image's alpha"
         raise KmquantError(f"k = {k} is too small for {what}; it needs at least {needed}")
-    hidden = edge_color(stats.edges)
+    hidden = as_rgb(stats.hidden[1])
     everything = None if stats.colors is None else distinct(stats.colors, pins)
     if everything is not None and len(everything) <= k and _suits_grid(everything, recipe):
         colors = on_grid(in_order(everything, hidden), recipe.settings.bits)

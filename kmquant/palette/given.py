@@ -7,9 +7,10 @@ import numpy as np
 from kmquant.analysis import texture
 from kmquant.analysis.exact import distinct_colors
 from kmquant.analysis.flats import NONE, FlatAreas, find_flats
+from kmquant.analysis.hidden import Hidden
 from kmquant.analysis.stats import Analysis
 from kmquant.errors import KmquantError
-from kmquant.model import OPAQUE, ColorKeys, Picture, U8Array, distinct, pack
+from kmquant.model import OPAQUE, ColorKeys, Picture, U8Array, distinct, pack, unpack
 from kmquant.palette import flat_areas
 from kmquant.palette.entries import Palette
 from kmquant.palette.grid import on_grid
@@ -65,17 +66,19 @@ def imposed(analyses: Iterable[Analysis], recipe: Recipe) -> Palette:
     """
     settings = recipe.settings
     colors = with_key(on_grid(np.array(settings.palette, np.uint8), settings.bits), settings)
-    needs_clear, drawings_ahead = False, 0
+    added: U8Array | None = None  # the transparent entry
+    drawings_ahead = 0
     plain = dithered = NONE.keys
     for analysis in analyses:
-        needs_clear |= _needs_clear_entry(analysis.picture, colors)
+        if _needs_clear_entry(analysis.picture, colors) and added is None:
+            added = unpack(np.array([Hidden(analysis.pixels).color], np.uint32))
         if recipe.dither.mixes:
             drawings_ahead += 1 if _is_drawing(analysis) else -1
             flat, bands = _flat_colors(analysis)
             close = flat_areas.close_to_an_entry(flat, colors)
             vanishing = flat_areas.would_vanish(analysis.pixels, close, colors)
             plain, dithered = distinct(plain, close), distinct(dithered, bands, vanishing)
-    if needs_clear:
-        colors = np.vstack([colors, np.zeros((1, 4), np.uint8)])
+    if added is not None:
+        colors = np.vstack([colors, on_grid(added, settings.bits)])
     plain = np.setdiff1d(plain, dithered, assume_unique=True)
     return Palette(colors, distinct(pack(colors)), plain=plain, for_drawing=drawings_ahead > 0)

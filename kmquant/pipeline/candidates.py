@@ -48,6 +48,11 @@ class Candidate(ABC):
         return len(self.data) > size
 
     @property
+    def shown_frames(self) -> Iterable[Picture] | None:
+        """What its file is to show, or None if it was made of the source's own samples."""
+        return None
+
+    @property
     def changed_frames(self) -> Iterable[Picture] | None:
         """What it shows, or None if that is just what the source shows."""
         return None
@@ -112,8 +117,12 @@ class Indexed(Candidate):
         return self.animation.images if self.animation else [self.image]
 
     @property
+    def shown_frames(self) -> Iterable[Picture]:
+        return (image.shown() for image in self.images)
+
+    @property
     def changed_frames(self) -> Iterable[Picture] | None:
-        return (image.shown() for image in self.images) if self.request.measures.error else None
+        return self.shown_frames if self.request.measures.error else None
 
     def scored(self, score: float) -> "Indexed":
         request = self.request._replace(measures=self.request.measures._replace(quality=score))

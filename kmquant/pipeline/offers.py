@@ -1,6 +1,6 @@
 """Which candidates are put before the judge, and in what order. On a tie, the earlier one wins."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -56,6 +56,7 @@ class Offers:
             plan.settings,
             lambda: next(iter(pictures)),
             keep_metadata=keep_metadata,
+            keep_hidden=plan.hidden != "removed",
         )
 
     def _recompressed(self) -> list[Recompressed]:
@@ -77,12 +78,14 @@ class Offers:
         can_stay = goal.budget is None and self._recompressed()
         reduced = already_reduced(self._plan, pictures) if can_stay else None
         if reduced and (self._plan.header.indexed or self._plan.header.grey):
-            return reduced  # which needs no pixels
+            return reduced  # whether it is data or not
         if goal.guards_data and (sign := sign_of_data(pictures)):
             self.notes = (f"kept its samples, as it may be data: {sign}",)
             return "its samples are kept"
         if reduced:
             return reduced
+        if self._plan.hidden == "kept in place":
+            return "a picture lies under alpha 0"
         if goal.score is not None and not is_measurable(next(iter(pictures)).tags):
             return "quality cannot be measured in HDR or unusual colour"
         return None
@@ -97,7 +100,13 @@ class Offers:
         plan, data = self._plan, bytes(winner.data)
         decode = winner.image.shown
         form = lossless_form(
-            data, plan.header, plan.format, plan.settings, decode, keep_metadata=True
+            data,
+            plan.header,
+            plan.format,
+            plan.settings,
+            decode,
+            keep_metadata=True,
+            keep_hidden=True,
         )
         assert form is not None
         twin = replace(winner, name=f"{winner.name}, packed harder", packed=form.data)
@@ -105,10 +114,12 @@ class Offers:
             self._judge.scores.known[twin] = known
         return twin
 
-    def _stripped(self) -> list[Source]:
+    def _stripped(self) -> Sequence[Candidate]:
         """The source without its metadata, if that can be had and could still win."""
         from kmquant.formats.rewriting import stripped
 
+        if self._plan.hidden == "removed":  # its coded pixels hold what has to go
+            return [] if self._goal.offers_lossless else self._recompressed()
         data, header, leader = bytes(self._data), self._plan.header, self._judge.leader
         bare = stripped(data, header, None if leader is None else len(leader.data))
         notes = ("only its metadata was removed",) if self._plan.original else ()
@@ -146,7 +157,8 @@ class Offers:
         leader = self._judge.leader
         if isinstance(leader, Indexed) and (leader.animation or not self._plan.format.truecolor):
             yield self._repacked(leader)
-        if not (original.strip and rewriting.has_extras(data, header)):
+        has_to_change = original.strip and rewriting.has_extras(data, header)
+        if not has_to_change and self._plan.hidden != "removed":
             yield Source(data, header, len(data), head_start=_WORTH_A_REWRITE)
         elif self._judge.leader is None:
             if not (bare := self._stripped()):

@@ -16,6 +16,8 @@ from kmquant.settings import PICTURE_EDITS, SPEED_ADVICE, TIME_EDITS, Settings
 #: Which pixels become opaque, while the rest become transparent: none (alpha is kept), those at
 #: least half opaque, those visible at all, or those over half as opaque as the most opaque.
 AlphaCut = Literal["none", "half", "visible", "strong"]
+#: What becomes of a picture under alpha 0. It is stuck in a file that is only ever stripped.
+HiddenFate = Literal["removed", "kept in place", "kept as asked", "kept as data", "stuck"]
 
 
 def _names_entries(settings: Settings) -> bool:
@@ -36,6 +38,12 @@ class Plan(NamedTuple):
     shared: Palette | None = None  # designed for several pictures together
     original: Original | None = None  # the file that the result will replace
     by_scenes: bool = False  # whether each scene of an animation gets a palette of its own
+    hidden: HiddenFate | None = None  # set once the pixels are read, if they hide a picture
+
+    @property
+    def keeps_hidden(self) -> bool:
+        """Whether the colours under alpha 0 stay as they are, however many there are."""
+        return self.goal.aim == "exact" or self.hidden not in (None, "removed")
 
     @property
     def animated(self) -> bool:

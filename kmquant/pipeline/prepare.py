@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from kmquant.analysis.hidden import Hidden, with_hidden
 from kmquant.color.profiles import in_srgb, to_srgb
 from kmquant.formats.header import ARRAY, SEQUENCE, VIDEOS, check_size
 from kmquant.formats.registry import Format
@@ -53,10 +54,22 @@ def _keyed(picture: Picture, settings: Settings) -> Picture:
     return replace(picture, frames=keyed)
 
 
+def _hiding_one_color(picture: Picture, source: Picture) -> Picture:
+    """The picture, with nothing under alpha 0 but the colour that its `source` has there."""
+    hidden = Hidden(source.frames[0])
+    if picture.frames is source.frames and hidden.is_one_color:
+        return picture
+    if hidden.count == 0:  # only a cut has made pixels transparent
+        hidden = Hidden(picture.frames[0])
+    frames = with_hidden(picture.frames, hidden.color)
+    return picture if frames is picture.frames else replace(picture, frames=frames)
+
+
 def prepare(picture: Picture, plan: Plan) -> Picture:
     """The picture that is quantized, and that errors are measured against."""
     settings = plan.settings
-    picture = _keyed(picture, settings)  # first, while the key's colour is exact and unmixed
+    # The key comes first, while its colour is exact and unmixed.
+    picture = source = _keyed(picture, settings)
     if settings.crop or settings.resize or settings.fit or settings.fill:
         from kmquant.pipeline.resizing import reshaped
 
@@ -69,7 +82,9 @@ def prepare(picture: Picture, plan: Plan) -> Picture:
     if picture.has_alpha and not plan.format.stores_alpha and not is_keyed:
         picture = replace(_laid_on(picture, _WHITE), notes=(*picture.notes, _ON_WHITE))
     frames, notes = _cut_alpha(picture.frames, plan.alpha_cut)
-    return replace(picture, frames=frames, notes=picture.notes + notes) if notes else picture
+    if notes:
+        picture = replace(picture, frames=frames, notes=picture.notes + notes)
+    return picture if plan.keeps_hidden else _hiding_one_color(picture, source)
 
 
 def retimed(source: Iterable[Picture], plan: Plan) -> Iterable[Picture]:

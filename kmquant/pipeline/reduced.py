@@ -6,11 +6,14 @@ import numpy as np
 
 from kmquant.analysis.exact import distinct_colors
 from kmquant.dither.lattice import is_on_lattice
+from kmquant.formats.rewriting import is_rewritten
+from kmquant.machine import bands
 from kmquant.model import Picture, U8Array, distinct, pack
 from kmquant.pipeline.plan import Plan
 from kmquant.settings import MAX_COLORS
 
 _SAMPLES = 1 << 13
+_GLANCE_ROWS = 32  # a look at rows this far apart settles most pictures
 _MOST_IN_RUNS, _MOST_GROUND, _LEAST_ON_PALETTE = 0.6, 0.12, 0.85
 
 
@@ -21,6 +24,24 @@ def _has_at_most(colors: int, pictures: Iterable[Picture]) -> bool:
         if found is None or len(seen := distinct(seen, found)) > colors:
             return False
     return True
+
+
+def _is_grey(frame: U8Array) -> bool:
+    """Whether every visible pixel of an H x W x C frame is grey."""
+    for rows in (slice(None, None, _GLANCE_ROWS), *bands(*frame.shape[:2])):
+        red, green, blue, *alpha = np.moveaxis(frame[rows], -1, 0)
+        is_colored = (red != green) | (green != blue)
+        if is_colored.any(where=alpha[0] > 0 if alpha else True):
+            return False
+    return True
+
+
+def _has_only_greys(plan: Plan, pictures: Iterable[Picture]) -> bool:
+    """Whether a file that could be a mask is all grey, whatever its colour type."""
+    header = plan.header
+    if header.grey or not is_rewritten(header):
+        return header.grey
+    return all(_is_grey(picture.frames[0]) for picture in pictures)
 
 
 def _is_edited_dither(frame: U8Array) -> bool:
@@ -48,12 +69,15 @@ def already_reduced(plan: Plan, pictures: Iterable[Picture]) -> str | None:
     then be marked as done.
     """
     header, goal, most = plan.header, plan.goal, plan.settings.most_colors
-    is_stored_so = header.indexed or header.grey
+    is_grey = _has_only_greys(plan, pictures)
+    is_stored_so = header.indexed or is_grey
     if not goal.indexed:
+        if is_grey:
+            return "it is grey"
         if header.takes_one_loss and goal.aim == "smallest":
             return None
-        if is_stored_so:
-            return "it is grey" if header.grey else "it has been reduced to a palette already"
+        if header.indexed:
+            return "it has been reduced to a palette already"
         frame = next(iter(pictures)).frames[0]
         if not plan.animated and is_on_lattice(frame):
             return "its colours have been rounded already"

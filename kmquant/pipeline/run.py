@@ -1,6 +1,7 @@
 """The one way through the pipeline, and the pure functions from bytes to bytes that take it."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -9,10 +10,10 @@ from kmquant.formats import reading, writing
 from kmquant.formats.registry import Format
 from kmquant.metrics.report import Report
 from kmquant.model import Picture
-from kmquant.pipeline import offers
+from kmquant.pipeline import hidden, offers
 from kmquant.pipeline.candidates import Candidate, Indexed, Source
 from kmquant.pipeline.judge import Judge
-from kmquant.pipeline.plan import Plan
+from kmquant.pipeline.plan import HiddenFate, Plan
 from kmquant.pipeline.renderer import Renderer
 from kmquant.pipeline.unheeded import unheeded
 from kmquant.replay import Replay
@@ -28,6 +29,7 @@ class Output(NamedTuple):
     kept: str | None = None  # why this is the source's own coded pixels, and not a result
     #: Each frame as it was quantized and as the file shows it, if the two differ at all.
     pairs: Iterator[tuple[Picture, Picture]] | None = None
+    hidden: HiddenFate | None = None
 
     @classmethod
     def of(cls, winner: Candidate, notes: tuple[str, ...] = ()) -> "Output":
@@ -47,11 +49,14 @@ def _renderer(source: Iterable[Picture], plan: Plan, input_bytes: int) -> Render
 def choose(source: Iterable[Picture], plan: Plan, input_bytes: int) -> Indexed:
     """The best indexed result under `plan`, for a source whose file has `input_bytes`.
 
-    `source` is a list of one still, or yields the same frames of an animation on every pass.
+    `source` yields one still, or the same frames of an animation on every pass.
     """
-    renderer = _renderer(source, plan, input_bytes)
+    source = source if plan.animated else list(source)
+    renderer = _renderer(source, hidden.settled(source, plan), input_bytes)
     judge = Judge(renderer)
-    return judge.pick(offers.indexed(renderer, judge))
+    winner = judge.pick(offers.indexed(renderer, judge))
+    notes = hidden.notes_on(renderer.plan, winner)
+    return replace(winner, notes=winner.notes + notes) if notes else winner
 
 
 def _pictures(data: Data, plan: Plan) -> Iterable[Picture]:
@@ -74,7 +79,9 @@ def compress(data: Data, plan: Plan, log: list[str] | None = None) -> Output:
 
     Raises `TargetError` if nothing meets the goal, and `Skipped` if a rewrite would lose something.
     """
-    renderer = _renderer(_pictures(data, plan), plan, len(data))
+    source = _pictures(data, plan)
+    plan = hidden.settled(source, plan, data)
+    renderer = _renderer(source, plan, len(data))
     judge = Judge(renderer, logged=log is not None)
     offered = offers.Offers(data, renderer, judge)
     try:
@@ -84,11 +91,20 @@ def compress(data: Data, plan: Plan, log: list[str] | None = None) -> Output:
     finally:
         if log is not None:
             log += judge.log()
+    if plan.original:
+        from kmquant.pipeline.checking import check
+
+        check(winner, source, plan)
     kept = judge.why_no_result() if isinstance(winner, Source) else None
-    notes = offered.notes + unheeded(plan, winner, offered.why_exact)
+    notes = (
+        offered.notes + hidden.notes_on(plan, winner) + unheeded(plan, winner, offered.why_exact)
+    )
     shown = winner.changed_frames
     pairs = None if shown is None else _pairs(renderer, shown)
-    return Output.of(winner, notes)._replace(kept=kept, pairs=pairs)
+    output = Output.of(winner, notes)
+    if plan.hidden == "removed":
+        output.report["lossless"] = False
+    return output._replace(kept=kept, pairs=pairs, hidden=plan.hidden)
 
 
 def decompress(data: bytes, settings: Settings, format: Format) -> Output:

@@ -47,6 +47,10 @@ class Truecolor(Candidate):
         )
 
     @property
+    def shown_frames(self) -> Iterable[Picture]:
+        return [self.picture]
+
+    @property
     def changed_frames(self) -> Iterable[Picture] | None:
         return None if self.picture is self.source else [self.picture]
 

@@ -74,7 +74,9 @@ class Row(NamedTuple):
         remarks = [record["reason"], record["note"]]
         return cls(
             record["input"],
-            _STATUSES["not stripped" if result.keeps_metadata else record["status"]],
+            _STATUSES[
+                "not stripped" if result.unstripped and not result.changed else record["status"]
+            ],
             record["input_bytes"] or _size_on_disk(record["input"]),
             record["output_bytes"],
             score,

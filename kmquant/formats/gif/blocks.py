@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from kmquant.color.smallest import smallest_profile
 from kmquant.errors import KmquantError
 from kmquant.formats.header import damaged
 
@@ -63,7 +64,19 @@ class File:
     @property
     def has_extras(self) -> bool:
         """Whether `--strip` has anything to remove."""
-        return bool(self.metadata or self.tail)
+        return bool(self.metadata or self.tail) or self.icc != self.bare_profile
+
+    @property
+    def bare_profile(self) -> bytes | None:
+        return (self.icc and smallest_profile(self.icc)) or None
+
+    @property
+    def hidden(self) -> bytes:
+        """The RGB of the first image's transparent entry, which shows where alpha is ignored."""
+        first = self.images[0]
+        if first.clear is None:
+            return bytes(3)
+        return (first.colors or self.colors)[3 * first.clear :][:3].ljust(3, b"\0")
 
     def head(self) -> bytes:
         """Everything before the first image."""

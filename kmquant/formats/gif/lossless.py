@@ -66,18 +66,16 @@ def _redrawn(file: File) -> File:
     """The file made anew from what it shows, whatever way that was stored."""
     table, transparent = _shared_table(file)
     colors, first = bytearray(table_bytes(table)), file.images[0]
-    hidden, still = b"", len(file.images) == 1
-    if transparent and first.clear is not None:  # it shows where a program ignores transparency
-        hidden = (first.colors or file.colors)[3 * first.clear :][:3]
+    hidden, still = file.hidden if transparent else bytes(3), len(file.images) == 1
     if table[-1] == 0:
-        colors[-3:] = hidden.ljust(3, b"\0")
+        colors[-3:] = hidden
 
     def images() -> Iterator[Image]:
         for change, old in zip(_changes(file), file.images, strict=True):
             new = stored(change, table, old.delay, still=still, marked=transparent, thorough=True)
             if new.colors and new.clear is not None and old is first:
                 at = 3 * new.clear
-                own = new.colors[:at] + hidden.ljust(3, b"\0") + new.colors[at + 3 :]
+                own = new.colors[:at] + hidden + new.colors[at + 3 :]
                 new = new._replace(colors=own)
             yield new
 
@@ -115,13 +113,19 @@ def recompress(data: bytes, *, strip: bool) -> bytes:
     """
     file = parse(data)
     if strip and file.has_extras:
-        file = replace(file, metadata=[], tail=b"")
+        file = replace(file, metadata=[], tail=b"", icc=file.bare_profile)
         data = _encoded(file)
     return min(data, _encoded(_remade(file)), key=len)
 
 
 def of_file(
-    data: bytes, header: Header, effort: Effort, decode: object, *, keep_metadata: bool
+    data: bytes,
+    header: Header,
+    effort: Effort,
+    decode: object,
+    *,
+    keep_metadata: bool,
+    keep_hidden: bool,
 ) -> LosslessForm:
     return Recoded(lambda: recompress(data, strip=not keep_metadata), header)
 

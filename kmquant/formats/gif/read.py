@@ -8,7 +8,7 @@ from typing import BinaryIO
 import numpy as np
 
 from kmquant.errors import KmquantError
-from kmquant.formats.animation import Disposal, Patch, compose
+from kmquant.formats.animation import Disposal, Patch, compose, hiding
 from kmquant.formats.decoded import Decoded, Frame, as_played
 from kmquant.formats.gif.blocks import File, Image, contents, parse
 from kmquant.formats.header import Header, check_size, damaged
@@ -72,5 +72,5 @@ def shown(file: File) -> Iterator[U8Array]:
 def decode(data: bytes, header: Header) -> Decoded:
     file = parse(data)
     delays = (as_played(Fraction(image.delay, 100)) for image in file.images)
-    frames = map(Frame, shown(file), delays)
+    frames = map(Frame, hiding(shown(file), int.from_bytes(file.hidden, "little")), delays)
     return Decoded(frames, Tags(icc=file.icc), plays=file.plays, notes=file.notes)

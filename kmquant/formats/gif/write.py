@@ -25,7 +25,9 @@ def _head(image: IndexedImage, colors: U8Array, clear: int | None, request: Requ
         old = parse(original.data)
         file.icc, file.aspect = image.tags.icc, old.aspect
         file.reduced = len(old.images) > 1
-        file.metadata = [] if original.strip else old.metadata
+        file.metadata = old.metadata
+        if original.strip:
+            file.metadata, file.icc = [], file.bare_profile
     return file.head()
 
 

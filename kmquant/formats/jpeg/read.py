@@ -42,9 +42,9 @@ def _contents(jpeg: jpeg_stream.Checked, marker: int, name: bytes) -> list[bytes
     ]
 
 
-def _profile(jpeg: jpeg_stream.Checked) -> tuple[bytes | None, tuple[str, ...]]:
+def profile_in(jpeg: jpeg_stream.Checked) -> tuple[bytes | None, tuple[str, ...]]:
     """The ICC profile, which is stored in numbered pieces, or a note if they do not add up."""
-    pieces = sorted(set(_contents(jpeg, jpeg_stream.ICC, b"ICC_PROFILE\0")))
+    pieces = sorted(set(_contents(jpeg, jpeg_stream.ICC, jpeg_stream.PROFILE_PREFIX)))
     if any(piece[1:2] != bytes([len(pieces) % 256]) for piece in pieces):
         return None, ("the colour profile is incomplete, and was ignored",)
     return b"".join(piece[2:] for piece in pieces) or None, ()
@@ -100,7 +100,7 @@ def decode(data: bytes, header: Header) -> Decoded:
     """The first picture in the JPEG file `data`."""
     with refusing("JPEG"):
         jpeg = jpeg_stream.check(data)
-        icc, notes = _profile(jpeg)
+        icc, notes = profile_in(jpeg)
         exif = next(iter(_contents(jpeg, jpeg_stream.EXIF, EXIF_PREFIX)), b"")
         tags = Tags(icc=icc, density=_density(jpeg, exif))
         return Decoded(

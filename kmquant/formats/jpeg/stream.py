@@ -19,6 +19,7 @@ from kmquant.kernels import jpeg as kernel
 
 _HUFFMAN, _CONDITIONING, _END, _SCAN, _QUANTIZATION, _RESTARTS = 0xC4, 0xCC, 0xD9, 0xDA, 0xDB, 0xDD
 JFIF, EXIF, ICC, ADOBE = 0xE0, 0xE1, 0xE2, 0xEE
+PROFILE_PREFIX = b"ICC_PROFILE\0"
 _FRAMES = set(range(0xC0, 0xD0)) - {_HUFFMAN, 0xC8, _CONDITIONING}
 _MARKER = re.compile(rb"\xff[\xc0-\xcf\xd9-\xfe]")  # restart markers lie within scans
 _MAX_SIDE, _MAX_SCANS = 65500, 500

@@ -13,7 +13,7 @@ from kmquant.errors import Skipped
 from kmquant.formats.header import Header
 from kmquant.formats.lossless_form import LosslessForm, Recoded
 from kmquant.formats.orientation import orientation, upright
-from kmquant.formats.png import metadata, read
+from kmquant.formats.png import hidden, metadata, read
 from kmquant.formats.png.chunks import FRAME_CONTROL, Chunk, Contents, parse
 from kmquant.formats.png.filtering import Filtered, best_filtered, deflated, glance
 from kmquant.formats.png.raster import GREY, GREY_ALPHA, PALETTE, RGB, RGBA, Raster, bit_depth
@@ -67,12 +67,17 @@ def _raster(contents: Contents, decode: Callable[[], Picture]) -> Raster:
     return _picture_source(decode()).raster
 
 
-def _file_source(data: bytes, decode: Callable[[], Picture], *, keep_metadata: bool) -> _Source:
+def _file_source(
+    data: bytes, decode: Callable[[], Picture], *, keep_metadata: bool, keep_hidden: bool
+) -> _Source:
     """A PNG's still image. Without its metadata, it is turned if all viewers turn it."""
     contents = parse(data)
     raster, tags = _raster(contents, decode), read.tags_of(contents)
+    stored = contents if keep_hidden else None
+    if not keep_hidden:
+        raster = hidden.blanked(raster)
     if keep_metadata:
-        return _Source(raster, partial(metadata.carried_over, contents), contents)
+        return _Source(raster, partial(metadata.carried_over, contents), stored)
     if raster.color_type not in (GREY, GREY_ALPHA):  # drop the tags that only say sRGB
         tags = in_color(np.zeros((1, 1, 1, 3), np.uint8), tags)[1]
     late = metadata.has_late_orientation(contents)
@@ -81,7 +86,7 @@ def _file_source(data: bytes, decode: Callable[[], Picture], *, keep_metadata: b
         tags = replace(tags, density=transposed(tags.density))
     raster = raster._replace(samples=upright(raster.samples[None], turn)[0])
     chunks = metadata.stripped(contents, tags, upright=not late)
-    return _Source(raster, lambda _: chunks, None if turn > 1 else contents)
+    return _Source(raster, lambda _: chunks, None if turn > 1 else stored)
 
 
 class _Still:
@@ -134,12 +139,17 @@ class _Still:
         return metadata.assemble(raster, self._source.chunks(raster), [Chunk(b"IDAT", coded)])
 
 
-def _animation(data: bytes, effort: Effort, *, keep_metadata: bool) -> bytes:
+def _animation(data: bytes, effort: Effort, *, keep_metadata: bool, keep_hidden: bool) -> bytes:
     """An APNG with the same stored frames, each compressed afresh."""
     contents = parse(data)
-    pixels, sequence, first = [Chunk(b"acTL", contents.first(b"acTL"))], 0, read.raster_of(contents)
+
+    def raster_of(frame: read.StoredFrame | None) -> Raster:
+        raster = read.raster_of(contents, frame)
+        return raster if keep_hidden else hidden.blanked(raster)
+
+    pixels, sequence, first = [Chunk(b"acTL", contents.first(b"acTL"))], 0, raster_of(None)
     for frame in read.stored_frames(contents)[: int.from_bytes(pixels[0].data[:4])]:
-        coded = deflated(best_filtered(glance(read.raster_of(contents, frame)), effort), effort)
+        coded = deflated(best_filtered(glance(raster_of(frame)), effort), effort)
         pixels.append(Chunk(b"fcTL", FRAME_CONTROL.pack(sequence, *frame[0][1:])))
         pixels.append(
             Chunk(b"fdAT", (sequence + 1).to_bytes(4) + coded)
@@ -170,11 +180,13 @@ def of_file(
     decode: Callable[[], Picture],
     *,
     keep_metadata: bool,
+    keep_hidden: bool,
 ) -> LosslessForm:
     """For a PNG or an APNG."""
+    keeping = {"keep_metadata": keep_metadata, "keep_hidden": keep_hidden}
     if header.frames > 1:
-        return Recoded(partial(_animation, data, effort, keep_metadata=keep_metadata), header)
-    return _Still(partial(_file_source, data, decode, keep_metadata=keep_metadata), effort)
+        return Recoded(partial(_animation, data, effort, **keeping), header)
+    return _Still(partial(_file_source, data, decode, **keeping), effort)
 
 
 def readable_form(original: Original) -> bytes:

@@ -7,7 +7,7 @@ import deflate
 import numpy as np
 
 from kmquant.color.smallest import smallest_profile
-from kmquant.formats.orientation import bare_exif, orientation
+from kmquant.formats.orientation import orientation
 from kmquant.formats.png.chunks import (
     COLOR_CHUNKS,
     PIXEL_CHUNKS,
@@ -17,6 +17,7 @@ from kmquant.formats.png.chunks import (
     parse,
 )
 from kmquant.formats.png.raster import GREY, GREY_ALPHA, PALETTE, Raster
+from kmquant.formats.png.read import profile_in
 from kmquant.formats.png.text import needed_text
 from kmquant.formats.writing import Original
 from kmquant.model import Tags
@@ -32,6 +33,7 @@ _LOST = {
     b"gmAP": "gain map",
     b"gdAT": "gain map",
 }
+_PROFILE_NAME = b"ICC\0\0"  # with its end, and the method of compression
 _SAME_BACKGROUND = 4  # levels
 
 
@@ -43,14 +45,33 @@ class Metadata(NamedTuple):
     after_pixels: list[Chunk]
 
 
+def bare_profile(icc: bytes | None) -> bytes:
+    """The data of an iCCP chunk with no more than decides the colours; empty if nothing does."""
+    small = smallest_profile(icc) if icc else b""
+    return small and _PROFILE_NAME + bytes(deflate.zlib_compress(small, 12))
+
+
+def _has_text(iccp: bytes) -> bool:
+    """Whether the data of an iCCP chunk holds more than `bare_profile` would."""
+    icc = profile_in(iccp)
+    return not (icc and iccp.startswith(_PROFILE_NAME) and smallest_profile(icc) == icc)
+
+
+def bare_exif_of(header: bytes, exif: bytes, *, upright: bool = False) -> bytes:
+    """What stays of the data of an eXIf chunk, in a file with this IHDR."""
+    from kmquant.formats.exif import needed_exif  # which loads Pillow
+
+    size = int.from_bytes(header[:4]), int.from_bytes(header[4:8])
+    return needed_exif(exif, size, has_own_resolution=True, upright=upright)
+
+
 def of_tags(tags: Tags) -> Metadata:
     """All that a new file says besides its pixels."""
-    icc = tags.icc and smallest_profile(tags.icc)
     named = {
         b"cICP": tags.cicp,
         b"mDCV": tags.mastering,
         b"cLLI": tags.light_levels,
-        b"iCCP": icc and b"ICC\0\0" + deflate.zlib_compress(icc, 12),
+        b"iCCP": bare_profile(tags.icc),
         b"gAMA": tags.gamma,
         b"cHRM": tags.primaries,
         b"pHYs": tags.density,
@@ -62,21 +83,27 @@ def _is_carried(name: bytes) -> bool:
     return name not in PIXEL_CHUNKS and (name in _STILL_TRUE or name[3:].islower())
 
 
+def _has_late_exif(source: Contents) -> bool:
+    return [name for name in source.firsts if name in (b"IDAT", b"eXIf")] == [b"IDAT", b"eXIf"]
+
+
 def has_late_orientation(source: Contents) -> bool:
     """Whether the file is turned by an eXIf after its pixels, which only some viewers obey.
 
     To turn the pixels, or to move or drop that chunk, would change the picture for one side.
     """
-    order = [name for name in source.firsts if name in (b"IDAT", b"eXIf")]
-    return order == [b"IDAT", b"eXIf"] and orientation(source.first(b"eXIf")) > 1
+    return _has_late_exif(source) and orientation(source.first(b"eXIf")) > 1
 
 
 def stripped(source: Contents, tags: Tags, *, upright: bool) -> Metadata:
-    """These `tags`, and the source's orientation where it was, unless the pixels are `upright`."""
-    kept, turn = of_tags(tags), orientation(source.first(b"eXIf"))
-    if turn > 1 and not upright:
-        place = kept.after_pixels if has_late_orientation(source) else kept.before_palette
-        place.append(Chunk(b"eXIf", bare_exif(turn)))
+    """These `tags`, and what decides how the source is laid out, where it was.
+
+    That includes its orientation, unless the pixels are now `upright`.
+    """
+    kept, exif = of_tags(tags), source.first(b"eXIf")
+    if exif and (exif := bare_exif_of(source.first(b"IHDR"), exif, upright=upright)):
+        place = kept.after_pixels if _has_late_exif(source) else kept.before_palette
+        place.append(Chunk(b"eXIf", exif))
     kept.before_palette.extend(needed_text(source.chunks))
     return kept
 
@@ -87,7 +114,11 @@ def has_extras(source: Contents) -> bool:
     extras = [chunk for chunk in source.chunks if chunk.name not in harmless]
     stays_turned = has_late_orientation(source) or b"acTL" in source.firsts
     needed = stripped(source, Tags(), upright=not stays_turned)
-    return bool(source.spoilt) or extras not in ([], needed.before_palette + needed.after_pixels)
+    if source.spoilt or "iCCP" in source.late:
+        return True
+    if any(_has_text(bytes(data)) for name, data in source.chunks if name == b"iCCP"):
+        return True
+    return extras not in ([], needed.before_palette + needed.after_pixels)
 
 
 def obstacle(source: Contents, *, strip: bool) -> str | None:

@@ -6,16 +6,15 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import BinaryIO
 
-import numpy as np
-
-from kmquant.color.icc import SRGB_PRIMARIES
+from kmquant.analysis.hidden import Hidden
+from kmquant.color.icc import are_srgb_primaries
 from kmquant.color.profiles import MAX_PROFILE_BYTES
 from kmquant.formats.decoded import Decoded, Frame, as_played
 from kmquant.formats.header import Header, damaged, unsupported
 from kmquant.formats.orientation import orientation
 from kmquant.formats.png.chunks import FRAME_CONTROL, Contents, parse, walk
 from kmquant.formats.png.raster import GREY, GREY_ALPHA, PALETTE, Raster, read_raster
-from kmquant.model import Tags, pack, unpack
+from kmquant.model import Tags, U8Array, pack, unpack
 from kmquant.settings import Settings
 
 #: An animation frame's control fields, and the parts of its zlib stream.
@@ -42,6 +41,15 @@ def probe(stream: BinaryIO, kind: str, settings: Settings) -> Header:
     return Header(kind, width, height, frames, depth == 16, indexed, grey)
 
 
+def profile_in(chunk: bytes) -> bytes | None:
+    """The profile in an iCCP chunk's data, if it can be unpacked."""
+    packed = chunk.partition(b"\0")[2][1:]
+    try:
+        return zlib.decompressobj().decompress(packed, MAX_PROFILE_BYTES) or None
+    except zlib.error:
+        return None
+
+
 def tags_of(contents: Contents) -> Tags:
     """The colour tags and the resolution."""
 
@@ -49,14 +57,10 @@ def tags_of(contents: Contents) -> Tags:
         data = contents.first(name)
         return data if len(data) == size and any(data) else None
 
-    icc, gamma, primaries, cicp = None, sized(b"gAMA", 4), sized(b"cHRM", 32), sized(b"cICP", 4)
-    if profile := contents.first(b"iCCP"):
-        try:
-            packed = profile.partition(b"\0")[2][1:]
-            icc = zlib.decompressobj().decompress(packed, MAX_PROFILE_BYTES)
-        except zlib.error:
-            icc = None
-    if primaries and abs(np.frombuffer(primaries, ">u4") / 1e5 - SRGB_PRIMARIES).max() <= 2e-4:
+    icc = profile_in(contents.first(b"iCCP"))
+    gamma, primaries, cicp = sized(b"gAMA", 4), sized(b"cHRM", 32), sized(b"cICP", 4)
+    # Beside gAMA even sRGB's primaries matter, as Chromium then takes a gamma of 2.2 at its word.
+    if primaries and not gamma and are_srgb_primaries(primaries):
         primaries = None
     if contents.first(b"sRGB"):
         gamma = primaries = None
@@ -88,8 +92,14 @@ def stored_frames(contents: Contents) -> list[StoredFrame]:
     return frames
 
 
+def in_rgb(raster: Raster) -> U8Array:
+    """The H x W x 3 or 4 pixels of a raster of any colour type."""
+    samples = raster.shown()
+    return samples[..., [0, 0, *range(samples.shape[2])]] if samples.shape[2] <= 2 else samples
+
+
 def _animation(contents: Contents, stored: list[StoredFrame], header: Header) -> Iterator[Frame]:
-    from kmquant.formats.animation import Disposal, Patch, compose
+    from kmquant.formats.animation import Disposal, Patch, compose, hiding
 
     disposals: tuple[Disposal, ...] = ("keep", "clear", "restore")
 
@@ -97,14 +107,13 @@ def _animation(contents: Contents, stored: list[StoredFrame], header: Header) ->
         _, width, height, left, top, _, _, disposal, blend = frame[0]
         if left + width > header.width or top + height > header.height or disposal > 2:
             raise damaged("APNG", "bad frame control")
-        samples = raster_of(contents, frame).shown()
-        if samples.shape[2] <= 2:
-            samples = samples[..., [0, 0, *range(samples.shape[2])]]
+        samples = in_rgb(raster_of(contents, frame))
         rgba = unpack(pack(samples).ravel()).reshape(height, width, 4)
         return Patch(rgba, left, top, bool(blend), disposals[disposal])
 
     grey = contents.first(b"IHDR")[9] in (GREY, GREY_ALPHA)
     shown = compose(map(patch, stored), header.height, header.width)
+    shown = hiding(shown, Hidden(in_rgb(raster_of(contents, stored[0]))).color)
     for canvas, (control, _) in zip(shown, stored, strict=True):
         delay = as_played(Fraction(control[5], control[6] or 100))
         yield Frame(canvas[..., 2:] if grey else canvas, delay)

@@ -1,14 +1,16 @@
-"""An orientation in a text chunk, which browsers ignore and Pillow and Exiv2 obey."""
+"""EXIF and XMP in text chunks. Browsers ignore an orientation there; Pillow and Exiv2 obey it."""
 
+import io
 import zlib
 
 from kmquant.formats.orientation import EXIF_PREFIX, bare_exif, orientation, states_orientation
-from kmquant.formats.png.chunks import Chunk
+from kmquant.formats.png.chunks import Chunk, walk
 from kmquant.formats.xmp import needed_xmp
 
 _XMP = b"XML:com.adobe.xmp"
 #: From before eXIf existed: a name, a length and the EXIF in hexadecimal, each on a new line.
 _RAW_EXIF = (b"Raw profile type exif", b"Raw profile type APP1")
+_RAW_XMP = b"Raw profile type xmp"
 _MOST_BYTES = 1 << 22
 
 
@@ -41,6 +43,15 @@ def _from_hexadecimal(text: bytes) -> bytes:
         return bytes.fromhex(text.split(b"\n", 3)[-1].decode())
     except ValueError:
         return b""
+
+
+def packed_metadata(data: bytes) -> list[bytes]:
+    """The EXIF and XMP that the text of the PNG file `data` holds, unpacked."""
+    chunks = [
+        Chunk(name, memoryview(data)[start:end]) for name, start, end in walk(io.BytesIO(data))
+    ]
+    in_hexadecimal = [_first_text(chunks, keyword)[1] for keyword in (*_RAW_EXIF, _RAW_XMP)]
+    return [_first_text(chunks, _XMP)[1], *map(_from_hexadecimal, in_hexadecimal)]
 
 
 def needed_text(chunks: list[Chunk]) -> list[Chunk]:

@@ -2,6 +2,7 @@
 
 import io
 
+from kmquant.color.smallest import smallest_profile
 from kmquant.formats.tiff.tags import Tag, directories
 
 # The layout and coding of the samples, orientation, resolution, and colour.
@@ -27,4 +28,8 @@ def strip(data: bytes) -> bytes:
     for offset, size in spans:
         out[offset : offset + size] = data[offset : offset + size]
     out[first.offset : directory_end] = directory
+    icc = first.values(Tag.ICC).tobytes()
+    if 0 < len(small := smallest_profile(icc)) <= len(icc):  # so it can take the other's place
+        start = first.place_of(Tag.ICC)
+        out[start : start + len(icc)] = small.ljust(len(icc), b"\0")
     return bytes(out)

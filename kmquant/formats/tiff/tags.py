@@ -48,6 +48,7 @@ class Tag:
     SAMPLE_FORMAT = 339
     JPEG_TABLES = 347
     ICC = 34675
+    GPS = 34853
 
 
 class Directory:
@@ -77,6 +78,14 @@ class Directory:
     def __contains__(self, tag: int) -> bool:
         return tag in self._entries
 
+    @property
+    def tags(self) -> set[int]:
+        return set(self._entries)
+
+    def child(self, tag: int) -> "Directory":
+        """The directory that this tag points to. Raises ValueError if it is not all there."""
+        return Directory(self._stream, self._order, self._word.format[1:], self.number(tag))
+
     def values(self, tag: int) -> NDArray[Any]:
         """The tag's N numbers, or N x 2 for fractions; none if it is absent."""
         kind, count, field = self._entries.get(tag, (0, 0, b""))
@@ -86,6 +95,11 @@ class Directory:
         if count * item.itemsize > len(field):
             field = self._read(self._word.unpack(field)[0], count * item.itemsize)
         return np.frombuffer(field, item, count)
+
+    def place_of(self, tag: int) -> int:
+        """The offset of values that are too long for their entry."""
+        offset: int = self._word.unpack(self._entries[tag][2])[0]
+        return offset
 
     def number(self, tag: int, default: int = 0) -> int:
         """The tag's first number."""

@@ -5,12 +5,19 @@ import struct
 
 from kmquant.color.icc import as_profile
 from kmquant.color.smallest import smallest_profile
-from kmquant.formats.webp.chunks import FIRST, chunk, stated_end, walk
+from kmquant.formats.webp.chunks import (
+    FIRST,
+    HAS_PROFILE,
+    announces_profile,
+    chunk,
+    stated_end,
+    walk,
+)
 from kmquant.formats.webp.strip import strip
 from kmquant.formats.writing import Original
 from kmquant.model import Tags
 
-_HAS_PROFILE, _HAS_ALPHA, _IS_ANIMATED = 0x20, 0x10, 0x02
+_HAS_ALPHA, _IS_ANIMATED = 0x10, 0x02
 _SIDE_BITS = 14
 
 Chunks = list[tuple[bytes, bytes]]  # the name and data of each
@@ -46,7 +53,7 @@ def has_alpha(bitstream: bytes) -> bool:
 def start_of_animation(width: int, height: int, tags: Tags, *, alpha: bool) -> bytes:
     """The chunks that come before ANIM."""
     icc = _profile(tags)
-    flags = _HAS_PROFILE * bool(icc) | _HAS_ALPHA * alpha | _IS_ANIMATED
+    flags = HAS_PROFILE * bool(icc) | _HAS_ALPHA * alpha | _IS_ANIMATED
     return chunk(*_features(flags, width, height)) + (chunk(b"ICCP", icc) if icc else b"")
 
 
@@ -60,15 +67,15 @@ def still(bitstream: bytes, tags: Tags, original: Original | None) -> bytes:
         source = chunks_of(strip(original.data) if original.strip else original.data)
     first = dict(reversed(source))
     if original and not (original.strip or original.converted):
-        icc = first.get(b"ICCP")
+        icc, is_announced = first.get(b"ICCP"), announces_profile(original.data)
     else:
-        icc = _profile(tags)
+        icc, is_announced = _profile(tags), True
     before: Chunks = [(b"ICCP", icc)] if icc else []
     after = [one for one in source if one[0] not in (b"VP8X", b"ICCP", b"ALPH", b"VP8L")]
     if before or (after and b"VP8X" in first):
         fields = int.from_bytes(bitstream[1:5], "little")
         width, height = (1 + (fields >> at) % (1 << _SIDE_BITS) for at in (0, _SIDE_BITS))
-        flags = int.from_bytes(first.get(b"VP8X", b"")[:1]) & ~(_HAS_PROFILE | _HAS_ALPHA)
-        flags |= _HAS_PROFILE * bool(icc) | _HAS_ALPHA * has_alpha(bitstream)
+        flags = int.from_bytes(first.get(b"VP8X", b"")[:1]) & ~(HAS_PROFILE | _HAS_ALPHA)
+        flags |= HAS_PROFILE * bool(icc and is_announced) | _HAS_ALPHA * has_alpha(bitstream)
         before.insert(0, _features(flags, width, height))
     return file_of([*before, (b"VP8L", bitstream), *after])

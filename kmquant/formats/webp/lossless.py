@@ -7,7 +7,7 @@ from kmquant.analysis.exact import exactly_indexed
 from kmquant.errors import Skipped
 from kmquant.formats import reading
 from kmquant.formats.header import Header
-from kmquant.formats.lossless_form import LosslessForm
+from kmquant.formats.lossless_form import LosslessForm, blanking
 from kmquant.formats.orientation import orientation
 from kmquant.formats.webp import container, strip
 from kmquant.formats.webp.chunks import stated_end
@@ -22,9 +22,16 @@ class _Still:
     """One picture, coded afresh unless the `original` that holds it did better."""
 
     def __init__(
-        self, decode: Callable[[], Picture], effort: Effort, original: Original | None = None
+        self,
+        decode: Callable[[], Picture],
+        effort: Effort,
+        original: Original | None = None,
+        *,
+        is_changed: bool = False,
     ) -> None:
+        """If the picture `is_changed`, the original serves only for its metadata."""
         self._decode, self._effort, self._original = decode, effort, original
+        self._is_changed = is_changed
 
     @lazy
     def _picture(self) -> Picture:
@@ -53,7 +60,11 @@ class _Still:
 
     @lazy
     def data(self) -> bytes:
-        stored = container.chunks_of(self._original.data) if self._original else []
+        stored = (
+            container.chunks_of(self._original.data)
+            if self._original and not self._is_changed
+            else []
+        )
         ways = [data for name, data in stored if name == b"VP8L"][:1]
         ways.append(bitstream(self._picture.frames[0], self._effort))
         return container.still(min(ways, key=len), self._picture.tags, self._original)
@@ -76,11 +87,15 @@ def of_file(
     decode: Callable[[], Picture],
     *,
     keep_metadata: bool,
+    keep_hidden: bool,
 ) -> LosslessForm:
     """For a lossless still."""
     if orientation(dict(container.chunks_of(data)).get(b"EXIF")) > 1:
         decode = partial(reading.decode, _as_stored(data), header)
-    return _Still(decode, effort, Original(data, strip=not keep_metadata))
+    original = Original(data, strip=not keep_metadata)
+    return _Still(
+        decode if keep_hidden else blanking(decode), effort, original, is_changed=not keep_hidden
+    )
 
 
 def readable_form(original: Original) -> bytes:

@@ -10,7 +10,7 @@ from kmquant.formats.decoding import opencv_decode, refusing
 from kmquant.formats.header import Header, damaged
 from kmquant.formats.orientation import orientation
 from kmquant.formats.tiff.tags import exif_density
-from kmquant.formats.webp.chunks import FIRST, stated_end, walk
+from kmquant.formats.webp.chunks import FIRST, announces_profile, canvas_size, stated_end, walk
 from kmquant.model import Tags
 from kmquant.settings import Settings
 
@@ -41,10 +41,11 @@ def probe(stream: BinaryIO, kind: str, settings: Settings) -> Header:
     names = [name for name, _ in _chunks(stream)]
     if not {b"ANMF", b"VP8 ", b"VP8L"} & set(names):
         raise damaged(kind, "it holds no picture")
-    stream.seek(20)
-    head = stream.read(10).ljust(10, b"\0")
+    stream.seek(0)
+    start = stream.read(30).ljust(30, b"\0")
+    head = start[20:]  # of the first chunk's data
     if names[0] == b"VP8X":
-        width, height = (1 + int.from_bytes(head[at : at + 3], "little") for at in (4, 7))
+        width, height = canvas_size(start)
     elif names[0] == b"VP8L":
         width, height = (
             1 + (int.from_bytes(head[1:5], "little") >> at) % (1 << 14) for at in (0, 14)
@@ -74,6 +75,7 @@ def decode(data: bytes, header: Header) -> Decoded:
     chunks = list(_chunks(io.BytesIO(data)))
     first = dict(reversed(chunks))
     icc, exif = (data[first.get(name, slice(0))] for name in (b"ICCP", b"EXIF"))
+    icc = icc if announces_profile(data) else b""
     tags, turn = Tags(icc=icc or None, density=exif_density(exif)), orientation(exif)
     is_cut = stated_end(data) > len(data)
     notes = ("the WebP is cut short after its picture",) if is_cut else ()

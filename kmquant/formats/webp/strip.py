@@ -3,14 +3,23 @@
 import io
 from collections.abc import Iterator
 
+from kmquant.color.smallest import smallest_profile
 from kmquant.formats.appended import appended
 from kmquant.formats.exif import needed_exif
 from kmquant.formats.orientation import EXIF_PREFIX
-from kmquant.formats.webp.chunks import FIRST, chunk, stated_end, walk
+from kmquant.formats.webp.chunks import (
+    FIRST,
+    HAS_PROFILE,
+    announces_profile,
+    canvas_size,
+    chunk,
+    stated_end,
+    walk,
+)
 from kmquant.formats.xmp import needed_xmp
 
-_NEEDED = {b"VP8X", b"ICCP", b"ANIM", b"ALPH", b"VP8 ", b"VP8L"}
-_FLAGS = {b"EXIF": 8, b"XMP ": 4}  # by which VP8X announces these chunks
+_NEEDED = {b"VP8X", b"ANIM", b"ALPH", b"VP8 ", b"VP8L"}
+_FLAGS = {b"ICCP": HAS_PROFILE, b"EXIF": 8, b"XMP ": 4}  # by which VP8X announces these chunks
 _FRAME_FIELDS = 16  # bytes, before the chunks within a frame
 
 
@@ -20,10 +29,12 @@ def _needed(data: bytes, at: int) -> Iterator[bytes]:
     for name, body in chunks:
         if name == b"ANMF":
             yield chunk(name, b"".join([body[:_FRAME_FIELDS], *_needed(body, _FRAME_FIELDS)]))
-        elif name == b"EXIF" and (tags := needed_exif(body)):
+        elif name == b"EXIF" and (tags := needed_exif(body, canvas_size(data))):
             yield chunk(name, EXIF_PREFIX + tags if body.startswith(EXIF_PREFIX) else tags)
         elif name == b"XMP " and (tags := needed_xmp(body, exif)):
             yield chunk(name, tags)
+        elif name == b"ICCP" and announces_profile(data) and (icc := smallest_profile(body)):
+            yield chunk(name, icc)
         elif name in _NEEDED:
             yield chunk(name, body)
 
