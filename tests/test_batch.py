@@ -469,3 +469,11 @@ def test_so_do_other_frames_and_another_bundle():
         os.utime("c.kmq", (9, 9))
         run("decompress", "c.kmq", "--skip-existing")
         assert len(shown("c.png")) == side
+
+
+@posix_only
+def test_an_output_is_not_renewed_through_a_link():
+    run("compress", put("a.png", photo()), "-o", "out/", "--skip-existing")
+    os.rename("out", "kept"), os.mkdir("out"), os.symlink("../kept/a.png", "out/a.png")
+    put("a.png", photo(9, 9))
+    assert "--force" in refusal("compress", "a.png", "-o", "out/", "--skip-existing")

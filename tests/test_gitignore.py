@@ -65,6 +65,9 @@ def test_what_is_named_is_taken(file, text):
     assert taken(".") == {"a.png"}
     assert taken("dist") == {"dist/b.png", "dist/deep/c.png"}
     assert taken("dist/deep") == taken("dist/deep/c.png") == {"dist/deep/c.png"}
+    if file == ".":
+        os.chdir("dist")
+        assert taken(".") == {"b.png", "deep/c.png"}
 
 
 def test_rules_from_above_hold_in_a_named_folder_but_not_in_another_repository():
@@ -86,3 +89,9 @@ def test_only_a_rewrite_obeys_it_and_says_so():
     (warning,) = run("compress", "site", "--in-place", "--strip", "-q").stderr.decode().splitlines()
     assert "not stripped" in warning and warning.endswith(": " + os.path.join("site", "dist"))
     assert not run("compress", "site", "site/dist", "--in-place", "--strip").stderr
+
+
+@pytest.mark.parametrize("marker", [".git", "notes.txt"])
+def test_at_the_top_a_star_only_opens_a_list_of_exceptions(marker):
+    put("a.png", b""), put("b.png", b""), put(marker, b""), put(".gitignore", "*\n!a.png")
+    assert taken(".") == {"a.png"}

@@ -106,6 +106,8 @@ def test_crumbs_on_a_soft_edge_are_no_picture_but_a_bled_rim_is():
     pixels[rim & (noise(128, 128, top=4) == 0), :3] = PURPLE
     after, record = rewrite_once(encoded(pixels), k=8)
     assert record["k"] == 8 and hidden_in(after) == {(0, 0, 0)}
+    tight, _ = rewrite_once(encoded(pixels), lossless=True)
+    assert hidden_in(rewrite_once(tight, strip=True, min_quality=100)[0]) == {(0, 0, 0)}
     pixels[rim, :3] = PURPLE
     assert Hidden(pixels).is_picture
 
@@ -222,12 +224,34 @@ def test_data_keeps_it_unless_k_says_that_it_is_a_picture():
     ids = noise(6, 6, 4, top=9).repeat(20, 0).repeat(20, 1) * np.uint8(20)
     ids[..., 3] = 255 * (ids[..., 3] > 50)
     put("a.png", ids, compress_level=0)
-    run("compress", "a.png", "-o", "new.png")
-    run("compress", "a.png", "-o", "out/", "--keep-original")
-    assert b"may be data" in run("compress", "a.png", "--in-place", "--strip", "-q").stderr
+    for options in ("-o new.png", "-o out/ --keep-original", "--in-place --strip"):
+        assert b"may be data" in run("compress", "a.png", "-q", *options.split()).stderr
     for result in ("new.png", "out/a.png", "a.png"):
         assert np.array_equal(shown(result, "RGBA"), ids)
     assert len(hidden_in(rewrite_once(Path("a.png").read_bytes(), strip=True, k=256)[0])) == 1
+
+
+def test_data_in_alpha_keeps_it_wherever_the_result_has_room():
+    pixels = np.dstack([photo(), noise(64, 96, top=4)])
+    assert np.array_equal(shown(rewrite_once(encoded(pixels), strip=True)[0], "RGBA"), pixels)
+    done = run("compress", put("a.png", pixels), "-o", "b.png")
+    assert b"removed the picture" in done.stdout and not done.stderr
+
+
+@pytest.mark.parametrize("format", ["PNG", "WEBP"])
+def test_it_goes_even_if_the_stored_pixels_are_smaller_with_it(format):
+    pixels = np.dstack([np.tile(photo(200, 1), (120, 1, 1)), erased()[..., 3]])
+    tight, _ = rewrite_once(
+        encoded(pixels, format, lossless=True, exact=True), lossless=True, effort="best"
+    )
+    after, _ = rewrite_once(tight, strip=True, min_quality=100, effort="fast")
+    assert len(hidden_in(after)) == 1
+
+
+def test_a_nine_patchs_frame_decides_the_colour():
+    pixels = np.pad(erased(), [(1, 1), (1, 1), (0, 0)])
+    pixels[0, 40] = pixels[20, 0] = 0, 0, 0, 255
+    assert hidden_in(quantize(pixels).to_bytes()) == {(0, 0, 0)}
 
 
 def test_words_erased_from_a_plain_drawing_are_no_data():

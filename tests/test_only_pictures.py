@@ -74,6 +74,10 @@ DATA = {
     "a message in alpha's last bit": np.dstack(
         [photo(192, 192), 255 - noise(192, 192, top=2) * (Y < 20)]
     ),
+    "exponents, and black": np.dstack([photo(192, 192), 126 + hills(0) // 90])
+    * (Y < 150)[..., None],
+    "two bits of flags in alpha": np.dstack([photo(192, 192), noise(192, 192, top=4)]),
+    "gloss along the top": np.dstack([photo(192, 192), np.where(Y < 40, 30 + hills(0) / 2, 255)]),
     "a flag in alpha": np.dstack([photo(192, 192), 255 - 127 * (hills(0) > 170)]),
     "ids in four bytes": np.dstack([digits(Y * 192 + X), 0 * X]),
     "elevation": digits(100_000 + hills(0) * 10),
@@ -131,6 +135,7 @@ NEARLY_DATA = {
     "a small red mark beside a photo": beside_photo(np.dstack([(X == Y) * 9, 0 * X, 0 * X])),
     "an evenly translucent photo": np.dstack([photo(192, 192), 0 * X + 128]),
     "a photo with a faded edge": np.dstack([photo(192, 192), 255 - (X - 150).clip(0)]),
+    "a photo with a small hole": np.dstack([photo(192, 192), 255 * (np.hypot(X - 96, Y - 96) > 9)]),
     "a translucent cut-out": np.dstack([photo(192, 192), (X > 20) * (100 + Y // 4)]),
 }
 

@@ -195,3 +195,10 @@ def test_a_twin_that_is_not_ours_stays():
     os.utime(put("out/a.jpg", b"retouched"), ns=(edited.st_atime_ns, edited.st_mtime_ns))
     run(*arguments, put(source, noise(256, 256, 3), quality=100))
     assert tree("out")["a.jpg"] == b"retouched"
+
+
+def test_nor_is_the_output_of_a_source_with_the_same_stem_removed():
+    arguments = ("compress", "-o", "out/", "--keep-original", "-k", 16)
+    run(*arguments, put("a.png", photo()))
+    run(*arguments, put("a.jpg", noise(256, 256, 3), quality=1))
+    assert list(tree("out")) == ["a.jpg", "a.png"]

@@ -85,7 +85,9 @@ def test_a_typed_exclude_follows_a_linked_folder_and_no_glob_reaches_above_the_p
 def test_an_override_that_matches_nothing_in_its_whole_folder_gets_a_warning():
     for name in ("maps/a.png", "raw/deep/b.png", "other/c.png"):
         put(name, photo(8, 8))
-    overrides = [KEEP_MAPS.replace("maps", glob) for glob in ("maps", "mpas", "raw/deep/*", "c.*")]
+    overrides = [
+        KEEP_MAPS.replace("maps", glob) for glob in ("maps", "mpas", "raw/deep/*", "b.*", "c.*")
+    ]
     put("kmquant.toml", 'exclude = ["raw", "c.png"]\n' + "".join(overrides))
     (warning,) = run("compress", ".", "--in-place").stderr.decode().splitlines()
     assert (
@@ -94,3 +96,26 @@ def test_an_override_that_matches_nothing_in_its_whole_folder_gets_a_warning():
     )
     for part in ("maps", "maps/a.png"):
         assert not run("compress", part, "--in-place").stderr
+
+
+def test_a_stronger_edit_in_the_settings_wins_only_for_a_new_file():
+    put(
+        "kmquant.toml", 'lossless = true\n[[overrides]]\nfiles = ["a.png"]\nfit = "9x9"\ncolors = 2'
+    )
+    assert stays_whole("a.png")
+    assert "-k had no effect" in records("compress", "a.png", "--check")[0]["note"]
+    (record,) = records("compress", "a.png", "-o", "b.png")
+    assert (record["width"], record["k"]) == (9, 2)
+
+
+@posix_only
+def test_a_file_beside_a_link_is_nearer_than_one_above_both_its_ends():
+    put("kmquant.toml", "lossless = false"), put("maps/kmquant.toml", "lossless = true")
+    os.symlink("../store/a.png", "maps/a.png")
+    assert stays_whole("store/a.png", "-k", 4, inputs="maps/a.png")
+
+
+@posix_only
+def test_a_loop_of_links_fails_as_one_file():
+    put("kmquant.toml", KEEP_MAPS), os.symlink("a.png", "a.png")
+    assert statuses("a.png", "--check", code=1) == {"a.png": "failed"}

@@ -2,6 +2,7 @@
 
 import io
 import struct
+import subprocess
 import zlib
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from helpers import (
     chunks_of,
     encoded,
     imports,
+    installed,
     noise,
     photo,
     put,
@@ -21,12 +23,14 @@ from helpers import (
     run,
     shown,
     with_chunks,
+    write_video,
 )
 from PIL import Image, ImageCms
 
 from kmquant import quantize
 from kmquant.color.icc import as_profile, profile_of
-from kmquant.formats import reading
+from kmquant.formats import leftovers, reading
+from kmquant.formats.gif.blocks import profile_block
 from kmquant.formats.rewriting import stripped
 from kmquant.formats.webp import container
 from kmquant.model import Tags
@@ -100,11 +104,18 @@ def test_a_file_with_nothing_to_strip_gets_no_warning_and_is_remembered():
     assert "numpy" not in imports("compress", ".", "--check", "--strip")
 
 
-def with_second_picture(second, kind=0):
+def described(picture):
+    picture = picture.copy()
+    picture.encoderinfo = {"xmp": b"<x:xmpmeta>a map of depth</x:xmpmeta>"}
+    return picture
+
+
+def with_second_picture(second, kind=0, shift=0):
     data = encoded(photo(), "MPO", save_all=True, append_images=[second], exif=exif(POSITION))
     first = Image.open(io.BytesIO(data)).mpinfo[0xB002][0]
     at = data.index(struct.pack("<II", 0x030000, first["Size"])) + 16
-    return data[:at] + struct.pack("<I", kind) + data[at + 4 :]
+    _, size, offset = struct.unpack_from("<3I", data, at)
+    return data[:at] + struct.pack("<3I", kind, size, offset + shift) + data[at + 12 :]
 
 
 SMALL, WHOLE = Image.fromarray(photo(48, 32)), Image.fromarray(photo())
@@ -126,9 +137,19 @@ def test_a_cameras_preview_goes(second, kind):
         with_second_picture(SMALL, 0x020002),
         with_second_picture(SMALL.convert("L")),
         with_second_picture(SMALL.resize((32, 32))),
+        with_second_picture(described(SMALL)),
+        with_second_picture(WHOLE, 0x010001, shift=-1),
         with_second_picture(SMALL, 0x010001) + b"\0\0\0\x18ftypmp42",
     ],
-    ids=["a second shot", "stereo", "a map", "another shape", "a video as well"],
+    ids=[
+        "a second shot",
+        "stereo",
+        "a map",
+        "another shape",
+        "described",
+        "a wrong offset",
+        "a video as well",
+    ],
 )
 def test_any_other_picture_stays(source):
     assert rewrite_once(source, strip=True)[0] == source
@@ -233,3 +254,25 @@ def test_a_profile_after_the_pixels_goes():
     source = tight[:-12] + chunk(b"iCCP", b"Mine\0\0" + zlib.compress(MATRIX)) + tight[-12:]
     (record,) = records("compress", put("a.png", source), "--in-place", "--strip", "--lossless")
     assert record["status"] == "written" and b"Mine" not in Path("a.png").read_bytes()
+
+
+def test_a_position_in_a_video_that_is_named_counts_too():
+    for name in ("a.mp4", "a.mov", "a.mkv"):
+        source = "-f", "lavfi", "-i", "testsrc=d=0.1", "-metadata", "location=+48.8+002.3/"
+        subprocess.run([installed("ffmpeg"), "-v", "error", *source, name], check=True)
+        assert b"GPS" in run("compress", name, "--check", "--strip", code=3).stderr
+    write_video("b.mov", photo()[None])
+    assert b"keeps its metadata" in run("compress", "b.mov", "--check", "--strip").stderr
+
+
+def test_a_file_that_is_searched_only_at_its_ends_does_not_pass_for_bare(monkeypatch):
+    monkeypatch.setattr(leftovers, "_END_BYTES", 2000)
+    monkeypatch.setattr(leftovers, "_is_bare", lambda *_: True)
+    found = leftovers.leftovers_in(io.BytesIO(encoded(photo())), Settings())
+    assert found is leftovers.Leftovers.METADATA
+
+
+def test_a_gifs_profile_loses_its_text_however_little_that_saves():
+    tight, _ = rewrite_once(encoded(photo(300, 200), "GIF"))
+    source = tight[:-1] + profile_block(MATRIX) + b";"
+    assert b"Mine" in source and b"Mine" not in rewrite_once(source, strip=True)[0]

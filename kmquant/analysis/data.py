@@ -13,7 +13,7 @@ import numpy as np
 from kmquant.analysis.exact import distinct_colors
 from kmquant.analysis.hidden import Hidden
 from kmquant.kernels.steps import Steps, total
-from kmquant.model import OPAQUE, Picture, U8Array, distinct, pack, unpack
+from kmquant.model import OPAQUE, Mask, Picture, U8Array, distinct, pack, unpack
 from kmquant.settings import MAX_COLORS
 
 _SAMPLES = 1 << 13  # pixels whose colours are sampled from a frame
@@ -31,9 +31,10 @@ _MOST_LONE = 0.85
 _MOST_IN_PATCHES = 0.8
 #: Half of a picture may well be a few plain panels.
 _FEW_COLORS = 16
-#: Alpha cuts out a shape if this share of the pixels is clear, and varies if so many are unusual.
-_LEAST_CLEAR = _LEAST_UNUSUAL = 0.01
-_NEARLY_OPAQUE = 240  # alpha that stays above this can hardly be seen
+#: What under this share of the pixels have says nothing of alpha as a whole.
+_RARE = 0.01
+#: Alpha that stays within so many levels holds exponents, flags or a message, and is no fade.
+_NARROW_ALPHA = 32
 #: A picture's slopes are gentle or curved. Straight ones are under a third, but most of a field.
 _MOST_ON_RAMPS = 0.45
 #: A small field has few ramps between its corners, but then its channels are partly apart too.
@@ -87,28 +88,37 @@ def _grid_step(frame: U8Array) -> int:
     return (isqrt(frame[..., 0].size // _SAMPLES) + 1) | 1
 
 
-def _varies(levels: U8Array) -> bool:
-    usual = np.bincount(levels.ravel(), minlength=1).max()
-    return bool(levels.size - usual > _LEAST_UNUSUAL * levels.size)
+def _dents(alpha: U8Array) -> Mask:
+    """Where H x W alpha is less than it is somewhere on both sides, along a row or a column."""
+    dents = np.zeros(alpha.shape, bool)
+    for lines, found in ((alpha, dents), (alpha.T, dents.T)):
+        before = np.maximum.accumulate(lines)
+        after = np.maximum.accumulate(lines[::-1])[::-1]
+        found |= lines < np.minimum(before, after)
+    return dents
 
 
 def _alpha_is_a_map(frame: U8Array) -> bool:
     """Whether the alpha of an H x W x C frame varies, and yet cuts out no shape.
 
-    A shape leaves some pixels clear. Or, like a window with its shadow, it is mostly opaque, and
-    fades visibly but only towards its border.
+    The soft edge of a shape runs through many levels. And a shape leaves some pixels clear or, like
+    a window with its shadow, is mostly opaque and only fades outwards.
     """
     if frame.shape[2] < 4:
         return False
     every = _grid_step(frame)
     alpha = frame[::every, ::every, 3]
-    if np.mean(alpha == 0) >= _LEAST_CLEAR:
+    levels = np.sort(alpha[alpha > 0])
+    if len(levels) == 0:
         return False
-    fades_at_border = np.mean(alpha == OPAQUE) > 0.5 and alpha.min() < _NEARLY_OPAQUE
-    if fades_at_border:
-        rows, columns = (slice(side // 4, side - side // 4) for side in alpha.shape)
-        alpha = alpha[rows, columns]
-    return _varies(alpha)
+    rare = int(_RARE * len(levels))
+    spread = int(levels[-1 - rare]) - int(levels[rare])
+    if spread <= _NARROW_ALPHA:
+        return spread > 0
+    if np.mean(alpha == 0) >= _RARE:
+        return False
+    is_mostly_opaque = np.mean(alpha == OPAQUE) > 0.5
+    return bool(not is_mostly_opaque or np.mean(_dents(alpha) & (alpha > 0)) > _RARE)
 
 
 def _colors_fill_patches(frame: U8Array) -> bool:

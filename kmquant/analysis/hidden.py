@@ -4,11 +4,13 @@ No viewer shows it, but programs use it. A game blends it into the edges of a sc
 it to the scene, and a shader may take alpha for a mask. It can also be what someone meant to erase.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from kmquant.analysis.nine_patch import nine_patch_colors
 from kmquant.lazy import lazy
-from kmquant.model import OPAQUE, ColorKeys, Mask, U8Array, unpack
+from kmquant.model import OPAQUE, ColorKeys, Mask, Picture, U8Array, unpack
 
 _LEAST_VISIBLE = 1 << 24  # of the colours as 0xAABBGGRR
 _CRUMB_REACH = 3  # pixels from a soft edge
@@ -132,7 +134,6 @@ def with_hidden(frames: U8Array, color: int) -> U8Array:
     return np.where(is_other, np.uint32(color), keys)[..., None].view(np.uint8)
 
 
-def blanked(frame: U8Array) -> U8Array:
-    """An H x W x C frame with only one colour under alpha 0."""
-    hidden = Hidden(frame)
-    return frame if hidden.is_one_color else with_hidden(frame, hidden.color)
+def without_hidden(picture: Picture) -> Picture:
+    """A still or a frame, with only one colour under alpha 0."""
+    return replace(picture, frames=with_hidden(picture.frames, Hidden(picture.frames[0]).color))

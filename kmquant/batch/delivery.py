@@ -199,6 +199,5 @@ class NewFiles:
         if outcome.kept:
             status, reason = "skipped", f"kept the original: {outcome.kept}"
             report = report | {"reason": reason}
-        return Delivered(
-            record(source, status, report, output=path), changed, outcome.look, outcome.log
-        )
+        made = record(source, status, report, output=path)
+        return Delivered(made, changed, outcome.look, outcome.log, outcome.unstripped)

@@ -107,10 +107,10 @@ class Ignores:
         is_top = _is_repository(folder) or os.path.normpath(folder) == os.curdir
         folder = os.path.realpath(folder)
         ignores = cls._of(folder)
-        if is_top or not ignores._cover_all():
-            return ignores
-        if not cls._of(os.path.dirname(folder))._cover_all():
-            ignores._files = []
+        if ignores._cover_all():
+            outer = None if _is_repository(folder) else cls._of(os.path.dirname(folder))
+            if not (outer and outer._cover_all()):
+                ignores._files = [file for file in ignores._files if is_top and not file.way_down]
         return ignores
 
     def _cover_all(self) -> bool:

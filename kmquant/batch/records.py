@@ -51,7 +51,7 @@ class Delivered(NamedTuple):
     changed: bool = False  # a file was written or removed, or would be
     look: Look | None = None  # for `--report`
     log: tuple[str, ...] = ()  # for `-vv`
-    unstripped: bool = False  # though it was to be stripped; that is said even under -q
+    unstripped: str | None = None  # why it keeps what was to go; that is said even under -q
     fails_check: bool = False  # though no rewrite can mend it
     is_from_video: bool = False  # if so, the source's size says nothing about the result's
 

@@ -4,6 +4,7 @@ import io
 import os
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 from kmquant import files
 from kmquant.batch.cache import Cache, Request
@@ -15,6 +16,9 @@ from kmquant.batch.runner import Failure, Job, Made
 from kmquant.errors import KmquantError, Unsupported, cause
 from kmquant.formats.header import HEAD_BYTES, identify
 from kmquant.formats.kinds import KINDS
+
+if TYPE_CHECKING:
+    from kmquant.formats.leftovers import Leftovers
 
 _MOST_CACHED_BYTES = 64 << 20  # a larger file is not read until its header has been checked
 
@@ -116,7 +120,7 @@ class InPlace:
             return False
         return True
 
-    def _leftovers(self, path: str) -> str | None:
+    def _leftovers(self, path: str) -> "Leftovers | None":
         """What stays in a file that `--strip` has left alone."""
         cache, request = self._cache_for(path), self._request_for(path)._replace(only_looks=True)
         data = files.read(path) if cache else b""
@@ -135,9 +139,11 @@ class InPlace:
         idle = record(path, "skipped", reason=reason, input_bytes=len(source) or None)
         if not self._request_for(path).strip or not (found := self._leftovers(path)):
             return Delivered(idle)
-        fails_check = self._check and found == "a GPS position"
+        note = f"it keeps {found.value}"
         return Delivered(
-            with_note(idle, f"it keeps {found}"), unstripped=True, fails_check=fails_check
+            with_note(idle, note),
+            unstripped=f"{reason}; {note}",
+            fails_check=self._check and found is found.POSITION,
         )
 
     def _unchanged(self, path: str, made: Made) -> Record:
@@ -169,8 +175,8 @@ class InPlace:
                 result = self._rewritten(path, version, source, outcome)
         except (KmquantError, OSError) as error:
             return Delivered(record(path, "failed", reason=cause(error)))
-        if isinstance(outcome, Made) and outcome.still_hides and request.strip:
-            result = result._replace(unstripped=True)
+        if isinstance(outcome, Made):
+            result = result._replace(unstripped=outcome.unstripped)
         # A file that gets a warning is not remembered, so that it gets one on every run.
         if self._cache and source and not result.unstripped:
             if not isinstance(outcome, Made) or outcome.data == source:

@@ -50,7 +50,7 @@ class Made(NamedTuple):
     kept: str | None = None  # why this is the source, handed on, and not a result
     look: Look | None = None
     log: tuple[str, ...] = ()  # a line for each candidate
-    still_hides: bool = False  # whether a picture stays under alpha 0 that the user may want gone
+    unstripped: str | None = None  # why it has a picture under alpha 0 that was to go
 
     @property
     def weight(self) -> int:

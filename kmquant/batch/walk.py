@@ -139,9 +139,11 @@ def _walk(root: str, selection: Selection, avoid: tuple[int, int] | None) -> Ite
         pending += reversed(folders)
 
 
-def holds_images(path: str) -> bool:
-    """Whether an image or a folder would give a run anything to do, if it were named."""
-    return not os.path.isdir(path) or any(_walk(path, Selection(IMAGE_SUFFIXES), None))
+def images_in(path: str) -> Iterator[str]:
+    """An image itself, or those that a walk would find in a folder if nothing were excluded."""
+    if not os.path.isdir(path):
+        return iter([path])
+    return (source.path for source in _walk(path, Selection(IMAGE_SUFFIXES), None))
 
 
 def gather(paths: Sequence[str], selection: Selection, output: str | None = None) -> list[Source]:

@@ -19,8 +19,9 @@ def _made(data: Data, plan: Plan, *, review: bool, explain: bool) -> Made | Fail
     )
     if isinstance(output, Failure):
         return output._replace(log=tuple(log))
-    made = Made(output.data, output.report, output.kept, log=tuple(log))
-    made = made._replace(still_hides=output.hidden in ("kept as data", "stuck"))
+    made = Made(
+        output.data, output.report, output.kept, log=tuple(log), unstripped=output.unstripped
+    )
     if not review or output.pairs is None:
         return made
     from kmquant.batch.review.looking import look

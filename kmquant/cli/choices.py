@@ -12,8 +12,7 @@ import click
 from click.core import ParameterSource
 
 from kmquant.batch import outputs, walk
-from kmquant.batch.globs import comparable
-from kmquant.batch.links import is_within, names_from
+from kmquant.batch.links import is_within
 from kmquant.cli import config
 from kmquant.cli.config import Config, Table, Values
 from kmquant.cli.options import Option
@@ -25,7 +24,7 @@ from kmquant.settings import Settings, conflict, is_set
 class Chosen(NamedTuple):
     values: Values  # of every parameter
     settings: Settings
-    overruled: tuple[str, ...] = ()  # the options on the command line that gave way to a protection
+    overruled: tuple[str, ...] = ()  # the stronger options that gave way to a protection
 
 
 def _implied(given: Values) -> Values:
@@ -134,32 +133,25 @@ class Choices:
     def _rivals(self, name: str, value: object, others: Values) -> list[str]:
         return [other for other in others if self._rival(name, value, {other: others[other]})]
 
-    def _protections(self, tables: list[Table]) -> Values:
-        """Each protection as the strongest table that names it has it.
-
-        The command line undoes one by naming it, or by asking for another picture, as a crop does.
-        """
-        found = Values()
-        for table in reversed(tables):
-            found |= {n: value for n, value in table.values.items() if self._options[n].protects}
-        return {
-            name: value
-            for name, value in found.items()
-            if name not in self._given
-            and all(self._options[one].gives_way for one in self._rivals(name, value, self._given))
-        }
-
     def _for_tables(self, nearest: list[Table], farther: list[Table]) -> Chosen:
-        """The options under the nearest file's tables, and the protections of those above it."""
-        protections = self._protections(nearest + farther)
-        beaten = [
-            rival
-            for name, value in protections.items()
-            for rival in self._rivals(name, value, self._settled)
-        ]
-        unset = {name: () if self._options[name].multiple else None for name in beaten}
-        chosen = self._chosen(self._settled | unset | protections, nearest)
-        return chosen._replace(overruled=tuple(name for name in beaten if name in self._given))
+        """The options under the nearest file's tables, and the protections of those above it.
+
+        A protection is as the strongest table that names it has it. Something stronger undoes it
+        only by naming it too, or by asking for another picture, as a crop does.
+        """
+        firm, named, overruled = dict(self._settled), set(self._given), list[str]()
+        for number, table in enumerate(nearest + farther):
+            for name, value in table.values.items():
+                if not self._options[name].protects or name in named:
+                    continue
+                named.add(name)
+                rivals = self._rivals(name, value, self._merged(self._given, nearest[:number]))
+                if all(self._options[rival].gives_way for rival in rivals):
+                    overruled += rivals
+                    for rival in self._rivals(name, value, firm):
+                        firm[rival] = () if self._options[rival].multiple else None
+                    firm[name] = value
+        return self._chosen(firm, nearest)._replace(overruled=tuple(overruled))
 
     def of(self, path: str) -> Chosen:
         """The options for the source at `path`."""
@@ -190,24 +182,17 @@ class Choices:
     def idle_overrides(self, selection: walk.Selection) -> list[Table]:
         """The overrides that matched nothing, in the files whose whole folder was walked.
 
-        Call this once every source has been asked for. An override is not idle if it is for
-        something that the walk passed over.
+        Call this once every source has been asked for. An override is not idle if it is for an
+        image that the walk passed over.
         """
         walked = [os.path.realpath(path) for path in self._given["inputs"] if os.path.isdir(path)]
-        idle = []
+        idle: list[Table] = []
         for file in self._finder.read:
-            is_walked = any(is_within(file.folder, folder) for folder in walked)
-            if not is_walked or all(table.place in self._matched for table in file.overrides):
+            if not any(is_within(file.folder, folder) for folder in walked):
                 continue
-            unseen = []
-            for path in selection.left_out:
-                self._tables(file, path)
-                unseen.append(comparable(names_from(file.folder, path)[0]) + "/")
-            starts = tuple(unseen)
-            idle += [
-                table
-                for table in file.overrides
-                if table.place not in self._matched
-                and not any(comparable(glob).startswith(starts) for glob in table.globs)
-            ]
+            unmatched = {table.place for table in file.overrides} - self._matched
+            unseen = (image for path in selection.left_out for image in walk.images_in(path))
+            while unmatched and (image := next(unseen, None)):
+                unmatched -= {table.place for table in file.overrides_for(image)}
+            idle += [table for table in file.overrides if table.place in unmatched]
         return idle

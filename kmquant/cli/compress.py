@@ -139,7 +139,7 @@ def _warn_of_gaps(choices: Choices, selection: walk.Selection) -> None:
     unstripped = [
         path
         for path in selection.ignored
-        if choices.of(path).values["strip"] and walk.holds_images(path)
+        if choices.of(path).values["strip"] and any(walk.images_in(path))
     ]
     if unstripped:
         print_error(f"warning: not stripped, as .gitignore covers it: {first_few(unstripped)}")

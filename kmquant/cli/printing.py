@@ -201,8 +201,7 @@ def report_all(
         elif talk and (result.changed or verbose or not several):
             say(_line(result), out)
         if result.unstripped:
-            why = "; ".join(filter(None, (record["reason"], record["note"])))
-            print_error(f"warning: {record['input']}: not stripped: {why}")
+            print_error(f"warning: {record['input']}: not stripped: {result.unstripped}")
         fails_check |= result.fails_check
         for line in result.log:
             say(f"    {line}", sys.stderr if as_json else out)

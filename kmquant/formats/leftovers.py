@@ -7,8 +7,9 @@ signs, wherever it lies.
 import io
 import re
 from contextlib import suppress
+from enum import Enum
 from itertools import islice
-from typing import BinaryIO, Literal
+from typing import BinaryIO
 
 from kmquant.errors import KmquantError
 from kmquant.formats import reading
@@ -16,17 +17,26 @@ from kmquant.formats.decoding import refusing
 from kmquant.formats.header import HEAD_BYTES, VIDEOS, identify
 from kmquant.formats.kinds import KINDS
 from kmquant.formats.png.text import packed_metadata
-from kmquant.formats.rewriting import hides_a_picture
+from kmquant.formats.rewriting import hidden_in
 from kmquant.formats.tiff.tags import Tag, directories
 from kmquant.settings import Settings
 
-Leftovers = Literal["a GPS position", "its metadata", "a picture under alpha 0"]
+
+class Leftovers(Enum):
+    """Each in the words of a report."""
+
+    POSITION = "a GPS position"
+    METADATA = "its metadata"
+    HIDDEN = "a picture under alpha 0"
+
 
 _END_BYTES = 32 << 20  # of a larger file, only this much of each end is searched
 _EXIF = re.compile(rb"II\*\0..\0\0|MM\0\*\0\0..", re.DOTALL)
 _EXIF_BYTES, _MOST_EXIFS = 1 << 17, 1000
-#: As XMP states a position, and as the cameras of Android, Apple and 3GPP do in a video.
-_POSITION = re.compile(rb"GPSL(?:at|ong)itude|\xa9xyz\0|location\.ISO6709|loci\0{4}")
+#: As XMP states a position, and as the videos of Android, Apple, 3GPP and Matroska do.
+_POSITION = re.compile(
+    rb"GPSL(?:at|ong)itude|\xa9xyz\0|location\.ISO6709|loci\0{4}|LOCATION.{2,24}[+-]\d\d", re.DOTALL
+)
 _XMP_OR_EXIF = re.compile(rb"<x:xmpmeta|Exif\0\0|Exif(?=\0{4})|brobExif")
 _GPS_VERSION = 0  # the one tag that a camera writes even without a position
 
@@ -56,7 +66,7 @@ def _is_bare(data: bytes, kind: str) -> bool:
 def _hides_a_picture(data: bytes, settings: Settings) -> bool:
     with suppress(KmquantError):
         _, header = reading.load(io.BytesIO(data), settings)
-        return hides_a_picture(data, header, reading.pictures(data, header))
+        return hidden_in(data, header, reading.pictures(data, header)) == "picture"
     return False
 
 
@@ -73,9 +83,9 @@ def leftovers_in(file: BinaryIO, settings: Settings) -> Leftovers | None:
         kind = None
     places = [data, *packed_metadata(data)] if kind == "PNG" else [data]
     if any(map(_has_position, places)) or (kind == "TIFF" and _has_gps_tags(file)):
-        return "a GPS position"
+        return Leftovers.POSITION
     if kind is None:
-        return "its metadata" if _XMP_OR_EXIF.search(data) else None
+        return Leftovers.METADATA if _XMP_OR_EXIF.search(data) else None
     if len(data) < size or not _is_bare(data, kind):
-        return "its metadata"
-    return "a picture under alpha 0" if _hides_a_picture(data, settings) else None
+        return Leftovers.METADATA
+    return Leftovers.HIDDEN if _hides_a_picture(data, settings) else None

@@ -1,13 +1,11 @@
 """What a format's `lossless` module gives: a source's own samples in a smaller file."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from typing import Protocol
 
-from kmquant.analysis.hidden import blanked
 from kmquant.formats.header import Header
 from kmquant.lazy import lazy
-from kmquant.model import Picture, U8Array
+from kmquant.model import U8Array
 
 
 class LosslessForm(Protocol):
@@ -43,12 +41,3 @@ class Recoded:
     @lazy
     def data(self) -> bytes:
         return self._make()
-
-
-def without_hidden(picture: Picture) -> Picture:
-    """A still or a frame, with only one colour under alpha 0."""
-    return replace(picture, frames=blanked(picture.frames[0])[None])
-
-
-def blanking(decode: Callable[[], Picture]) -> Callable[[], Picture]:
-    return lambda: without_hidden(decode())

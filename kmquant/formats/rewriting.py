@@ -9,16 +9,17 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from importlib import import_module
 from itertools import zip_longest
+from typing import Literal
 
 import numpy as np
 
-from kmquant.analysis.hidden import Hidden
+from kmquant.analysis.hidden import Hidden, without_hidden
 from kmquant.color.smallest import smallest_profile
 from kmquant.errors import KmquantError, Skipped
 from kmquant.formats import reading
 from kmquant.formats.header import VIDEOS, Header
 from kmquant.formats.kinds import KINDS
-from kmquant.formats.lossless_form import LosslessForm, blanking
+from kmquant.formats.lossless_form import LosslessForm
 from kmquant.formats.registry import Format
 from kmquant.formats.writing import Original
 from kmquant.model import Picture, Tags, Timing, pack
@@ -29,7 +30,7 @@ __all__ = [
     "LosslessForm",
     "are_alike",
     "has_extras",
-    "hides_a_picture",
+    "hidden_in",
     "is_rewritten",
     "lossless_form",
     "readable_form",
@@ -68,17 +69,21 @@ def has_extras(data: bytes, header: Header) -> bool:
     return bool(kind.module("strip").strip(data) != data)
 
 
-def hides_a_picture(data: Data, header: Header, pictures: Iterable[Picture]) -> bool:
-    """Whether the file, which has these frames, holds a picture under alpha 0."""
+def hidden_in(
+    data: Data, header: Header, pictures: Iterable[Picture]
+) -> Literal["picture", "crumbs"] | None:
+    """What the file, which has these frames, holds under alpha 0 besides one colour."""
     kind, is_animated = KINDS.get(header.kind), header.frames > 1
     if kind is None or not kind.can_hide or (is_animated and header.kind in VIDEOS):
-        return False  # such a video or sequence never stands in for a result
+        return None  # such a video or sequence never stands in for a result
     if is_animated and is_rewritten(header):
         frames: Iterable[Hidden] = kind.module("hidden").in_stored_frames(bytes(data))
     else:
         frames = (Hidden(picture.frames[0]) for picture in pictures)
-    is_smeared = kind.lossy or header.unlike_rewritten
-    return any(one.has_detail if is_smeared else one.is_picture for one in frames)
+    if kind.lossy or header.unlike_rewritten:
+        return "picture" if any(one.has_detail for one in frames) else None
+    are_pictures = {one.is_picture for one in frames if not one.is_one_color}
+    return "picture" if True in are_pictures else "crumbs" if are_pictures else None
 
 
 def lossless_form(
@@ -110,7 +115,8 @@ def lossless_form(
             )
     elif format.truecolor and header.frames == 1 and not header.deep:
         other = import_module(f"kmquant.formats.{format.name}.lossless")
-        form = other.of_picture(decode if keep_hidden else blanking(decode), settings.effort)
+        picture = decode if keep_hidden else lambda: without_hidden(decode())
+        form = other.of_picture(picture, settings.effort)
     return form
 
 

@@ -3,9 +3,9 @@
 import io
 from collections.abc import Iterable
 
+from kmquant.analysis.hidden import without_hidden
 from kmquant.errors import KmquantError
 from kmquant.formats import reading, rewriting
-from kmquant.formats.lossless_form import without_hidden
 from kmquant.model import Picture
 from kmquant.pipeline.candidates import Candidate, Source
 from kmquant.pipeline.plan import Plan
@@ -17,7 +17,7 @@ def check(winner: Candidate, source: Iterable[Picture], plan: Plan) -> None:
     if isinstance(winner, Source):  # which is unchanged, or was checked when it was stripped
         return
     meant = winner.shown_frames
-    if meant is None and plan.hidden == "removed":
+    if meant is None and plan.removes_hidden:
         meant = map(without_hidden, source)
     try:
         data, header = reading.load(io.BytesIO(bytes(winner.data)), plan.settings)

@@ -14,19 +14,12 @@ from kmquant.spool import Data
 
 _NOTES: dict[HiddenFate, str] = {
     "removed": "removed the picture under alpha 0",
+    "crumbs removed": "removed stray colours under alpha 0",
     "kept in place": "kept the picture under alpha 0, which --strip removes",
     "kept as asked": "kept the picture under alpha 0",
-    "kept as data": "kept the picture under alpha 0, as the file may be data",
+    "kept as data": "kept the picture under alpha 0, as the file may be data (-k removes it)",
     "stuck": "kept the picture under alpha 0, which only coding the file again would remove",
 }
-
-
-def _has_one(source: Iterable[Picture], plan: Plan, data: Data) -> bool:
-    if plan.goal.fallback == "none":  # so no animation keeps it, and none need be read for it
-        return not plan.animated and Hidden(next(iter(source)).frames[0]).is_picture
-    from kmquant.formats.rewriting import hides_a_picture
-
-    return hides_a_picture(data, plan.header, source)
 
 
 def _fate(source: Iterable[Picture], plan: Plan) -> HiddenFate:
@@ -39,16 +32,43 @@ def _fate(source: Iterable[Picture], plan: Plan) -> HiddenFate:
     return "kept as data" if not plan.goal.indexed and hides_data(source) else "removed"
 
 
+def _fate_in_file(source: Iterable[Picture], plan: Plan, data: Data) -> HiddenFate | None:
+    """For a file whose own samples may stand in for a result."""
+    from kmquant.formats.rewriting import hidden_in, is_rewritten
+
+    found = hidden_in(data, plan.header, source)
+    if found == "picture":
+        return _fate(source, plan)
+    # Tiny words can pass for crumbs. So they go too, wherever the file can keep its format.
+    if found and is_rewritten(plan.header) and _fate(source, plan) == "removed":
+        return "crumbs removed"
+    return None
+
+
 def settled(source: Iterable[Picture], plan: Plan, data: Data = b"") -> Plan:
     """The plan, with the fate of any such picture in the frames of the file `data`."""
-    return plan._replace(hidden=_fate(source, plan)) if _has_one(source, plan, data) else plan
+    if plan.goal.fallback != "none":
+        return plan._replace(hidden=_fate_in_file(source, plan, data))
+    # An animation on a palette has no room for one, so it need not be read for this.
+    if not plan.animated and Hidden(next(iter(source)).frames[0]).is_picture:
+        return plan._replace(hidden=_fate(source, plan))
+    return plan
+
+
+def _fate_in(winner: Candidate, plan: Plan) -> HiddenFate | None:
+    """Data that is reduced to a palette loses its hidden picture after all."""
+    shown = winner.shown_frames if plan.hidden == "kept as data" else None
+    is_gone = shown is not None and Hidden(next(iter(shown)).frames[0]).is_one_color
+    return "removed" if is_gone else plan.hidden
 
 
 def notes_on(plan: Plan, winner: Candidate) -> tuple[str, ...]:
     """For the report."""
-    if plan.hidden is None:
-        return ()
-    # Data that is reduced to a palette has no room for it.
-    shown = winner.shown_frames if plan.hidden == "kept as data" else None
-    is_gone = shown is not None and Hidden(next(iter(shown)).frames[0]).is_one_color
-    return (_NOTES["removed" if is_gone else plan.hidden],)
+    fate = _fate_in(winner, plan)
+    return (_NOTES[fate],) if fate else ()
+
+
+def warning_on(plan: Plan, winner: Candidate) -> str | None:
+    """Why the winner has a hidden picture that the user would expect to be gone, if it has."""
+    fate = _fate_in(winner, plan)
+    return _NOTES[fate] if fate in ("kept as data", "stuck") else None

@@ -150,7 +150,7 @@ class Judge:
         goal, tried = self._goal, list(self.verdicts)
         if goal.aim == "exact":
             name = self._renderer.plan.format.name
-            return f"an indexed .{name} cannot hold this picture without loss"
+            return f"an indexed .{name} cannot hold this picture without loss, and lossless is set"
         if not tried:
             return "no result can stand in for it"
         limit = ""

@@ -56,7 +56,7 @@ class Offers:
             plan.settings,
             lambda: next(iter(pictures)),
             keep_metadata=keep_metadata,
-            keep_hidden=plan.hidden != "removed",
+            keep_hidden=not plan.removes_hidden,
         )
 
     def _recompressed(self) -> list[Recompressed]:
@@ -118,7 +118,7 @@ class Offers:
         """The source without its metadata, if that can be had and could still win."""
         from kmquant.formats.rewriting import stripped
 
-        if self._plan.hidden == "removed":  # its coded pixels hold what has to go
+        if self._plan.removes_hidden:  # its coded pixels hold what has to go
             return [] if self._goal.offers_lossless else self._recompressed()
         data, header, leader = bytes(self._data), self._plan.header, self._judge.leader
         bare = stripped(data, header, None if leader is None else len(leader.data))
@@ -158,7 +158,7 @@ class Offers:
         if isinstance(leader, Indexed) and (leader.animation or not self._plan.format.truecolor):
             yield self._repacked(leader)
         has_to_change = original.strip and rewriting.has_extras(data, header)
-        if not has_to_change and self._plan.hidden != "removed":
+        if not has_to_change and not self._plan.removes_hidden:
             yield Source(data, header, len(data), head_start=_WORTH_A_REWRITE)
         elif self._judge.leader is None:
             if not (bare := self._stripped()):

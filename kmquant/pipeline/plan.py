@@ -17,7 +17,9 @@ from kmquant.settings import PICTURE_EDITS, SPEED_ADVICE, TIME_EDITS, Settings
 #: least half opaque, those visible at all, or those over half as opaque as the most opaque.
 AlphaCut = Literal["none", "half", "visible", "strong"]
 #: What becomes of a picture under alpha 0. It is stuck in a file that is only ever stripped.
-HiddenFate = Literal["removed", "kept in place", "kept as asked", "kept as data", "stuck"]
+HiddenFate = Literal[
+    "removed", "crumbs removed", "kept in place", "kept as asked", "kept as data", "stuck"
+]
 
 
 def _names_entries(settings: Settings) -> bool:
@@ -41,9 +43,14 @@ class Plan(NamedTuple):
     hidden: HiddenFate | None = None  # set once the pixels are read, if they hide a picture
 
     @property
+    def removes_hidden(self) -> bool:
+        """Whether the source hides something that no result may have, not even a lossless one."""
+        return self.hidden in ("removed", "crumbs removed")
+
+    @property
     def keeps_hidden(self) -> bool:
         """Whether the colours under alpha 0 stay as they are, however many there are."""
-        return self.goal.aim == "exact" or self.hidden not in (None, "removed")
+        return self.goal.aim == "exact" or not (self.hidden is None or self.removes_hidden)
 
     @property
     def animated(self) -> bool:

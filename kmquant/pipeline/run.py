@@ -13,7 +13,7 @@ from kmquant.model import Picture
 from kmquant.pipeline import hidden, offers
 from kmquant.pipeline.candidates import Candidate, Indexed, Source
 from kmquant.pipeline.judge import Judge
-from kmquant.pipeline.plan import HiddenFate, Plan
+from kmquant.pipeline.plan import Plan
 from kmquant.pipeline.renderer import Renderer
 from kmquant.pipeline.unheeded import unheeded
 from kmquant.replay import Replay
@@ -29,7 +29,7 @@ class Output(NamedTuple):
     kept: str | None = None  # why this is the source's own coded pixels, and not a result
     #: Each frame as it was quantized and as the file shows it, if the two differ at all.
     pairs: Iterator[tuple[Picture, Picture]] | None = None
-    hidden: HiddenFate | None = None
+    unstripped: str | None = None  # why it has a hidden picture that was to go
 
     @classmethod
     def of(cls, winner: Candidate, notes: tuple[str, ...] = ()) -> "Output":
@@ -102,9 +102,9 @@ def compress(data: Data, plan: Plan, log: list[str] | None = None) -> Output:
     shown = winner.changed_frames
     pairs = None if shown is None else _pairs(renderer, shown)
     output = Output.of(winner, notes)
-    if plan.hidden == "removed":
+    if plan.removes_hidden:
         output.report["lossless"] = False
-    return output._replace(kept=kept, pairs=pairs, hidden=plan.hidden)
+    return output._replace(kept=kept, pairs=pairs, unstripped=hidden.warning_on(plan, winner))
 
 
 def decompress(data: bytes, settings: Settings, format: Format) -> Output:

@@ -13,8 +13,10 @@ from kmquant.formats.writing import Request
 from kmquant.model import IndexedImage, U8Array, reindexed
 
 _LINE_DIGITS = 32  # of hexadecimal
-#: libjpeg and libwebp have fields such as `image_width`, which a macro of that name would break.
-_STEMS_OF_FIELDS = ("image", "output", "jpeg", "downsampled", "crop", "scaled", "canvas")
+#: Fields of libjpeg and libwebp, which a macro of the same name would break.
+_FIELDS = re.compile(
+    r"(image|output|jpeg|downsampled|crop|scaled|canvas)_(width|height)|quantize_colors"
+)
 
 _TEMPLATE = """\
 /* Made by kmquant. Rows run from the top down, and each is padded to a whole byte.
@@ -64,7 +66,7 @@ def _constants(name: str, figures: dict[str, int]) -> str:
     """A line for each figure: a macro, which `#if` can test, wherever that is safe."""
     lines = []
     for key, value in figures.items():
-        if name in _STEMS_OF_FIELDS and key in ("width", "height"):
+        if _FIELDS.fullmatch(f"{name}_{key}"):
             lines.append(f"enum {{ {name}_{key} = {value} }};")
         else:
             lines.append(f"#define {name}_{key} {value}")

@@ -28,7 +28,7 @@ def _with_one_clear_entry(raster: Raster, color: U8Array) -> Raster:
     return raster._replace(samples=table[raster.samples], palette=colors[:, :3].tobytes())
 
 
-def blanked(raster: Raster) -> Raster:
+def without_hidden(raster: Raster) -> Raster:
     """The raster with one colour under alpha 0, and every visible sample as it was."""
     if raster.color_type not in (PALETTE, GREY_ALPHA, RGBA):  # a colour key is one colour
         return raster

@@ -75,7 +75,7 @@ def _file_source(
     raster, tags = _raster(contents, decode), read.tags_of(contents)
     stored = contents if keep_hidden else None
     if not keep_hidden:
-        raster = hidden.blanked(raster)
+        raster = hidden.without_hidden(raster)
     if keep_metadata:
         return _Source(raster, partial(metadata.carried_over, contents), stored)
     if raster.color_type not in (GREY, GREY_ALPHA):  # drop the tags that only say sRGB
@@ -145,7 +145,7 @@ def _animation(data: bytes, effort: Effort, *, keep_metadata: bool, keep_hidden:
 
     def raster_of(frame: read.StoredFrame | None) -> Raster:
         raster = read.raster_of(contents, frame)
-        return raster if keep_hidden else hidden.blanked(raster)
+        return raster if keep_hidden else hidden.without_hidden(raster)
 
     pixels, sequence, first = [Chunk(b"acTL", contents.first(b"acTL"))], 0, raster_of(None)
     for frame in read.stored_frames(contents)[: int.from_bytes(pixels[0].data[:4])]:

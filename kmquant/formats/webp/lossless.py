@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from kmquant.analysis.exact import exactly_indexed
+from kmquant.analysis.hidden import without_hidden
 from kmquant.errors import Skipped
 from kmquant.formats import reading
 from kmquant.formats.header import Header
-from kmquant.formats.lossless_form import LosslessForm, blanking
+from kmquant.formats.lossless_form import LosslessForm
 from kmquant.formats.orientation import orientation
 from kmquant.formats.webp import container, strip
 from kmquant.formats.webp.chunks import stated_end
@@ -93,9 +94,9 @@ def of_file(
     if orientation(dict(container.chunks_of(data)).get(b"EXIF")) > 1:
         decode = partial(reading.decode, _as_stored(data), header)
     original = Original(data, strip=not keep_metadata)
-    return _Still(
-        decode if keep_hidden else blanking(decode), effort, original, is_changed=not keep_hidden
-    )
+    if keep_hidden:
+        return _Still(decode, effort, original)
+    return _Still(lambda: without_hidden(decode()), effort, original, is_changed=True)
 
 
 def readable_form(original: Original) -> bytes:
