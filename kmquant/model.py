@@ -168,8 +168,3 @@ class IndexedImage:
     def palette(self) -> U8Array:
         """The colours as k x 3 RGB, or k x 4 RGBA if any is not opaque."""
         return self.colors if self.has_alpha else self.colors[:, :3]
-
-    def shown(self) -> Picture:
-        """The pixels."""
-        palette = np.ascontiguousarray(self.palette)
-        return Picture(reindexed(self.frames, palette), self.tags, self.timing)

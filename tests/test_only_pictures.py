@@ -78,6 +78,7 @@ DATA = {
     * (Y < 150)[..., None],
     "two bits of flags in alpha": np.dstack([photo(192, 192), noise(192, 192, top=4)]),
     "gloss along the top": np.dstack([photo(192, 192), np.where(Y < 40, 30 + hills(0) / 2, 255)]),
+    "a very short program": np.dstack([photo(192, 192), 252 + X % 4 * (Y == 0)]),
     "a flag in alpha": np.dstack([photo(192, 192), 255 - 127 * (hills(0) > 170)]),
     "ids in four bytes": np.dstack([digits(Y * 192 + X), 0 * X]),
     "elevation": digits(100_000 + hills(0) * 10),
@@ -136,6 +137,10 @@ NEARLY_DATA = {
     "an evenly translucent photo": np.dstack([photo(192, 192), 0 * X + 128]),
     "a photo with a faded edge": np.dstack([photo(192, 192), 255 - (X - 150).clip(0)]),
     "a photo with a small hole": np.dstack([photo(192, 192), 255 * (np.hypot(X - 96, Y - 96) > 9)]),
+    "a window with a faint outline": np.dstack([photo(192, 192), 255 - 9 * (X * Y == 0)]),
+    "a logo with a seam": np.dstack(
+        [photo(192, 192), 255 - 90 * (abs(np.hypot(X - 96, Y - 96) - 80) < 0.8)]
+    ),
     "a translucent cut-out": np.dstack([photo(192, 192), (X > 20) * (100 + Y // 4)]),
 }
 

@@ -33,8 +33,9 @@ _MOST_IN_PATCHES = 0.8
 _FEW_COLORS = 16
 #: What under this share of the pixels have says nothing of alpha as a whole.
 _RARE = 0.01
-#: Alpha that stays within so many levels holds exponents, flags or a message, and is no fade.
-_NARROW_ALPHA = 32
+#: Alpha that nearly always stays this close to its usual level holds exponents, flags or a message.
+_NARROW_ALPHA, _NEARLY_ALL = 16, 0.9
+_BORDER = 2  # pixels, which a window's translucent outline may take
 #: A picture's slopes are gentle or curved. Straight ones are under a third, but most of a field.
 _MOST_ON_RAMPS = 0.45
 #: A small field has few ramps between its corners, but then its channels are partly apart too.
@@ -106,19 +107,23 @@ def _alpha_is_a_map(frame: U8Array) -> bool:
     """
     if frame.shape[2] < 4:
         return False
-    every = _grid_step(frame)
-    alpha = frame[::every, ::every, 3]
-    levels = np.sort(alpha[alpha > 0])
+    inside = slice(_BORDER, -_BORDER, _grid_step(frame))
+    alpha = frame[inside, inside, 3]
+    levels = alpha[alpha > 0].astype(np.int16)
     if len(levels) == 0:
         return False
-    rare = int(_RARE * len(levels))
-    spread = int(levels[-1 - rare]) - int(levels[rare])
-    if spread <= _NARROW_ALPHA:
-        return spread > 0
+    offsets = abs(levels - np.bincount(levels).argmax())
+    unusual = offsets[offsets > 0]
+    if len(unusual) > _RARE * len(levels) and np.mean(unusual <= _NARROW_ALPHA) > _NEARLY_ALL:
+        return True
     if np.mean(alpha == 0) >= _RARE:
         return False
-    is_mostly_opaque = np.mean(alpha == OPAQUE) > 0.5
-    return bool(not is_mostly_opaque or np.mean(_dents(alpha) & (alpha > 0)) > _RARE)
+    if np.mean(alpha == OPAQUE) <= 0.5:  # every pixel counts, as a message may be short
+        whole = frame[..., 3]
+        return bool(whole.min(where=whole > 0, initial=OPAQUE) < whole.max())
+    dents = _dents(alpha) & (alpha > 0)
+    in_areas = dents[:-1, :-1] & dents[1:, :-1] & dents[:-1, 1:]  # a thin seam is none
+    return bool(np.count_nonzero(in_areas) > _RARE * alpha.size)
 
 
 def _colors_fill_patches(frame: U8Array) -> bool:

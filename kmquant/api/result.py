@@ -16,6 +16,7 @@ from kmquant.color.icc import as_profile
 from kmquant.errors import KmquantError, UsageError
 from kmquant.formats.header import ARRAY, Header
 from kmquant.formats.registry import FORMATS, format_named
+from kmquant.kernels.pixels import picture_of
 from kmquant.lazy import lazy
 from kmquant.metrics.report import Report
 from kmquant.model import OPAQUE, IndexedImage, U8Array, reindexed
@@ -95,7 +96,7 @@ class QuantizedImage:
             k=MAX_COLORS, effort=result.request.effort, max_pixels=frames * height * width
         )
         plan = make_plan(settings, Header(ARRAY, width, height, frames), wanted)
-        return choose(Replay(lambda: (image.shown() for image in result.images)), plan, 0).data
+        return choose(Replay(lambda: map(picture_of, result.images)), plan, 0).data
 
     def to_bytes(self, format: str | None = None) -> bytes:
         """A whole file in `format`, such as "png"; by default, the one it was designed for."""

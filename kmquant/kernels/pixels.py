@@ -3,7 +3,8 @@
 import numpy as np
 
 from kmquant.kernels.library import U8, U32, Int, Kernel
-from kmquant.model import ColorKeys, U8Array
+from kmquant.machine import each_band
+from kmquant.model import OPAQUE, ColorKeys, IndexedImage, Picture, U8Array, reindexed
 
 _renumber = Kernel("renumber", U8, Int, U8, U8)
 _drop_alpha = Kernel("drop_alpha", U8, Int, U8, returns=Int)
@@ -27,6 +28,24 @@ def without_idle_alpha(pixels: U8Array) -> U8Array:
     out = np.empty(3 * count + 1, np.uint8)
     opaque = _drop_alpha(np.ascontiguousarray(pixels), count, out)
     return out[:-1].reshape(*pixels.shape[:-1], 3) if opaque else pixels
+
+
+def looked_up(indices: U8Array, colors: U8Array) -> U8Array:
+    """The H x W x 4 pixels of indices into k x 4 colours; H x W x 3 if all of those are opaque."""
+    colors = np.ascontiguousarray(colors)
+    if colors[:, 3].min() < OPAQUE:
+        return reindexed(indices, colors)
+    out = np.empty((*indices.shape, 3), np.uint8)
+
+    def fill(rows: slice) -> None:  # NumPy takes four bytes at a time far faster than three
+        out[rows] = without_idle_alpha(colors.take(indices[rows], axis=0, mode="clip"))
+
+    each_band(fill, indices.shape)
+    return out
+
+
+def picture_of(image: IndexedImage) -> Picture:
+    return Picture(looked_up(image.frames[0], image.colors)[None], image.tags, image.timing)
 
 
 def packed_in_place(padded: U8Array) -> U8Array:

@@ -10,6 +10,7 @@ import numpy as np
 from kmquant.formats import writing
 from kmquant.formats.header import Header
 from kmquant.formats.registry import Format
+from kmquant.kernels.pixels import picture_of
 from kmquant.lazy import lazy
 from kmquant.metrics.report import Measures, Report, figures
 from kmquant.model import IndexedImage, Picture, U8Array
@@ -118,7 +119,7 @@ class Indexed(Candidate):
 
     @property
     def shown_frames(self) -> Iterable[Picture]:
-        return (image.shown() for image in self.images)
+        return map(picture_of, self.images)
 
     @property
     def changed_frames(self) -> Iterable[Picture] | None:

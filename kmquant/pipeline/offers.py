@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from kmquant.analysis.data import sign_of_data
 from kmquant.color.icc import is_measurable
 from kmquant.errors import KmquantError
+from kmquant.kernels.pixels import picture_of
 from kmquant.lazy import lazy
 from kmquant.metrics.report import Measures
 from kmquant.pipeline.candidates import Candidate, Indexed, Recompressed, Source
@@ -98,7 +100,7 @@ class Offers:
         from kmquant.formats.rewriting import lossless_form
 
         plan, data = self._plan, bytes(winner.data)
-        decode = winner.image.shown
+        decode = partial(picture_of, winner.image)
         form = lossless_form(
             data,
             plan.header,

@@ -11,6 +11,7 @@ import numpy as np
 from kmquant.formats.header import damaged
 from kmquant.formats.packed_rows import packed_rows
 from kmquant.formats.png.chunks import Chunk
+from kmquant.kernels.pixels import looked_up
 from kmquant.kernels.png import unfilter
 from kmquant.machine import bands
 from kmquant.model import OPAQUE, U8Array, reindexed
@@ -68,8 +69,7 @@ class Raster(NamedTuple):
         if self.color_type == PALETTE:
             table = np.tile(np.array([0, 0, 0, OPAQUE], np.uint8), (256, 1))  # as browsers show
             table[: len(self.colors)] = self.colors
-            channels = 3 if table[:, 3].min() == OPAQUE else 4
-            return reindexed(self.samples[..., 0], np.ascontiguousarray(table[:, :channels]))
+            return looked_up(self.samples[..., 0], table)
         top, samples = (1 << self.depth) - 1, self.samples
         values = samples.view(">u2") if self.depth == 16 else samples
         if self.depth != 8:
