@@ -8,12 +8,11 @@ import struct
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from importlib import import_module
-from itertools import zip_longest
 from typing import Literal
 
-import numpy as np
+import deflate
 
-from kmquant.analysis.hidden import Hidden, without_hidden
+from kmquant.analysis.hidden import Hidden, with_hidden, without_hidden
 from kmquant.color.smallest import smallest_profile
 from kmquant.errors import KmquantError, Skipped
 from kmquant.formats import reading
@@ -22,7 +21,7 @@ from kmquant.formats.kinds import KINDS
 from kmquant.formats.lossless_form import LosslessForm
 from kmquant.formats.registry import Format
 from kmquant.formats.writing import Original
-from kmquant.model import Picture, Tags, Timing, pack
+from kmquant.model import Picture, Timing
 from kmquant.settings import MAX_FRAME_PIXELS, Settings
 from kmquant.spool import Data
 
@@ -120,23 +119,19 @@ def lossless_form(
     return form
 
 
-def _color_of(tags: Tags) -> Tags:
-    return replace(tags, density=None, icc=(tags.icc and smallest_profile(tags.icc)) or None)
-
-
-def _is_alike(new: Picture, old: Picture) -> bool:
-    if new.timing != old.timing or _color_of(new.tags) != _color_of(old.tags):
-        return False
-    if np.array_equal(new.frames, old.frames):
-        return True
+def _fingerprint(picture: Picture) -> tuple[object, ...]:
+    """Equal for pictures with the same samples, colour and timing."""
+    tags, samples = picture.tags, picture.frames
+    color = replace(tags, density=None, icc=(tags.icc and smallest_profile(tags.icc)) or None)
     # Frames are drawn over each other, so what an animation hides depends on how it is stored.
-    is_frame = new.timing != Timing()
-    return is_frame and np.array_equal(pack(new.frames), pack(old.frames))
+    if picture.has_alpha and picture.timing != Timing():
+        samples = with_hidden(samples, 0)
+    return color, picture.timing, samples.shape, deflate.crc32(samples.reshape(-1).data)
 
 
 def are_alike(found: Iterable[Picture], meant: Iterable[Picture]) -> bool:
-    """Whether two rows of frames have the same samples, colour and timing."""
-    return all(new and old and _is_alike(new, old) for new, old in zip_longest(found, meant))
+    """Whether two rows of frames are the same. They are read in turn, so only one is held."""
+    return list(map(_fingerprint, found)) == list(map(_fingerprint, meant))
 
 
 def _shows_the_same(bare: bytes, data: bytes, header: Header) -> bool:
