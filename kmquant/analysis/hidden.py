@@ -40,7 +40,7 @@ class Hidden:
         self._frame = frame
         self._keys = _keys_of(frame) if frame.shape[2] == 4 else np.zeros((0, 0), np.uint32)
         #: How many pixels are transparent.
-        self.count = int(np.count_nonzero(self._keys < _LEAST_VISIBLE))
+        self.count = int(np.count_nonzero(self._is_clear))
 
     @lazy
     def _usual(self) -> tuple[int, int]:

@@ -91,6 +91,7 @@ class _Output:
 class Known(NamedTuple):
     """What is remembered of a file that we wrote, and that nobody has changed since."""
 
+    keys: _Output
     origin: bytes | None  # as `origin_of` gave it; None if it was made of another source
     last_source: str  # the real path of the source that it was last made of
 
@@ -143,9 +144,13 @@ class Cache:
     def note_output(self, path: str, source: str, origin: bytes) -> None:
         """Note that we made the file that is now at `path`, from the file at `source`."""
         with contextlib.suppress(OSError):
-            output = _Output(path, source)
-            self._keep(output.key_with_source, origin)
-            self._keep(output.key_alone, output.way_to_source)
+            self._note(_Output(path, source), origin)
+
+    def renew_output(self, known: Known) -> None:
+        """Keep what is known of an output from being swept away, as the file is still in use."""
+        assert known.origin is not None
+        with contextlib.suppress(OSError):
+            self._note(known.keys, known.origin)
 
     def output(self, path: str, source: str) -> Known | None:
         """What `note_output` was told of the file at `path`, if that is as it was then."""
@@ -156,9 +161,12 @@ class Cache:
         origin, made_of = self._read(output.key_with_source), self._read(output.key_alone)
         if origin is None and made_of is None:
             return None
-        return Known(
-            origin, os.path.normpath(os.path.join(output.folder, os.fsdecode(made_of or b"")))
-        )
+        last_source = os.path.join(output.folder, os.fsdecode(made_of or b""))
+        return Known(output, origin, os.path.normpath(last_source))
+
+    def _note(self, output: _Output, origin: bytes) -> None:
+        self._keep(output.key_with_source, origin)
+        self._keep(output.key_alone, output.way_to_source)
 
     def _keep(self, key: str, body: bytes) -> None:
         """Write an entry or, if it is there, keep it from being swept away."""

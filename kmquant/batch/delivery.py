@@ -112,7 +112,7 @@ class NewFiles:
             known = {path: one for path in outputs if (one := memory.cache.output(path, source))}
             for path, one in known.items():
                 if one.origin and one.origin == memory.origin(entry):
-                    memory.cache.note_output(path, source, one.origin)  # it is still in use
+                    memory.cache.renew_output(one)
                     return Skip("the output is up to date", path)
             if known:
                 return None

@@ -75,21 +75,22 @@ class Choices:
         """The settings files that have had a say so far."""
         return [file.base.place for file in self._finder.read]
 
-    def _rival(self, name: str, value: object, others: Values) -> str | None:
-        """The name of one of the `others` that this option cannot be combined with."""
-        for other, other_value in others.items():
-            if name in self._options and other in self._options:
-                if self._options[name].rules_out(value, other, other_value):
-                    return other
-                if self._options[other].rules_out(other_value, name, value):
-                    return other
-        return None
+    def _rivals(self, name: str, value: object, others: Values) -> list[str]:
+        """The names of those of the `others` that this option cannot be combined with."""
+        if name not in self._options:
+            return []
+        option = self._options[name]
+        return [
+            other
+            for other, other_value in others.items()
+            if other in self._options and option.clashes(value, self._options[other], other_value)
+        ]
 
     def _first_conflict(self, values: Values) -> tuple[str, str] | None:
         earlier = Values()
         for name, value in values.items():
-            if rival := self._rival(name, value, earlier):
-                return name, rival
+            if rivals := self._rivals(name, value, earlier):
+                return name, rivals[0]
             earlier[name] = value
         return None
 
@@ -98,7 +99,7 @@ class Choices:
         taken = dict(firm)
         for table in tables:
             for name, value in table.values.items():
-                if name not in taken and not self._rival(name, value, taken):
+                if name not in taken and not self._rivals(name, value, taken):
                     taken[name] = value
         for name in taken.keys() - firm.keys():
             needed = self._options[name].needs(taken[name])
@@ -129,9 +130,6 @@ class Choices:
         overrides = [] if path == walk.STREAM else file.overrides_for(path)
         self._matched.update(table.place for table in overrides)
         return [*overrides, file.base]
-
-    def _rivals(self, name: str, value: object, others: Values) -> list[str]:
-        return [other for other in others if self._rival(name, value, {other: others[other]})]
 
     def _for_tables(self, nearest: list[Table], farther: list[Table]) -> Chosen:
         """The options under the nearest file's tables, and the protections of those above it.

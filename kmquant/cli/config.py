@@ -207,11 +207,15 @@ class Finder:
         self._above: dict[str, list[Config]] = {}
         self._named: list[Config] = []
         self._by_identity: dict[object, list[Config]] = {}
-        self.read: list[Config] = []
         if named is not None:
             self._named = self._load(named, is_named=True)
             if not self._named:
                 raise UsageError(f"{named}: it has no [tool.kmquant] table")
+
+    @property
+    def read(self) -> list[Config]:
+        """The files that have been read so far."""
+        return [file for found in self._by_identity.values() for file in found]
 
     def _load(self, path: str, *, is_named: bool = False) -> list[Config]:
         if not (is_named or os.path.isfile(path)):
@@ -221,10 +225,9 @@ class Finder:
         identity = os.path.realpath(folder), name
         if identity not in self._by_identity:
             file = _read(path, is_named=is_named)
-            self._by_identity[identity] = [file] if file else []
             if file:
                 self._check(file)
-                self.read.append(file)
+            self._by_identity[identity] = [file] if file else []
         return self._by_identity[identity]
 
     def _from(self, folder: str) -> list[Config]:

@@ -68,8 +68,14 @@ class Option(click.Option):
         self._conflicts |= {"in_place", "check"} if new_files_only else set()
         self._conflicts_if = conflicts_if or {}
 
-    def rules_out(self, value: object, other: str, other_value: object) -> bool:
+    def clashes(self, value: object, other: "Option", other_value: object) -> bool:
         """Whether this option at `value` cannot be combined with another at `other_value`."""
+        if self._rules_out(value, other.name or "", other_value):
+            return True
+        return other._rules_out(other_value, self.name or "", value)
+
+    def _rules_out(self, value: object, other: str, other_value: object) -> bool:
+        """A conflict is declared by only one of the two options."""
         if not (is_set(value) and is_set(other_value)):
             return False
         if other in self._conflicts_if:

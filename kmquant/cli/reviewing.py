@@ -92,18 +92,15 @@ def _rivals_of_lossless(context: click.Context) -> list[str]:
     (lossless,) = (each for each in context.command.params if each.name == "lossless")
     assert isinstance(lossless, Option)
 
-    def undoes(option: Option, name: str, value: object) -> bool:
+    def undoes(option: Option, value: object) -> bool:
         if option is lossless:
             return not value
-        is_rival = lossless.rules_out(True, name, value) or option.rules_out(
-            value, "lossless", True
-        )
-        return is_rival and not option.gives_way
+        return lossless.clashes(True, option, value) and not option.gives_way
 
     return [
         next(_words(option, context.params[name]))
         for name, option in _typed_options(context).items()
-        if undoes(option, name, context.params[name])
+        if undoes(option, context.params[name])
     ]
 
 

@@ -54,12 +54,12 @@ def _without_text(icc: bytes, places: dict[bytes, slice]) -> bytes:
 
 
 @lru_cache(maxsize=8)
-def smallest_profile(icc: bytes) -> bytes:
+def smallest_profile(icc: bytes | None) -> bytes:
     """Only the curves and the matrix or, if a viewer may go by anything else, all but the text.
 
     It is empty for what is no profile, as viewers ignore that. A second pass changes nothing.
     """
-    if (places := tag_places(icc)) is None:
+    if not icc or (places := tag_places(icc)) is None:
         return b""
     tags, version = matrix_tags(icc) or {}, icc[8]
     is_matrix = all(name in tags for name in CURVES + COLORANTS)

@@ -122,7 +122,7 @@ def lossless_form(
 def _fingerprint(picture: Picture) -> tuple[object, ...]:
     """Equal for pictures with the same samples, colour and timing."""
     tags, samples = picture.tags, picture.frames
-    color = replace(tags, density=None, icc=(tags.icc and smallest_profile(tags.icc)) or None)
+    color = replace(tags, density=None, icc=smallest_profile(tags.icc))
     # Frames are drawn over each other, so what an animation hides depends on how it is stored.
     if picture.has_alpha and picture.timing != Timing():
         samples = with_hidden(samples, 0)

@@ -4,6 +4,7 @@ Where there is none, `prepare` sees to it that a result has the source's own col
 """
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from kmquant.analysis.data import hides_data
 from kmquant.analysis.hidden import Hidden
@@ -55,20 +56,19 @@ def settled(source: Iterable[Picture], plan: Plan, data: Data = b"") -> Plan:
     return plan
 
 
-def _fate_in(winner: Candidate, plan: Plan) -> HiddenFate | None:
-    """Data that is reduced to a palette loses its hidden picture after all."""
-    shown = winner.shown_frames if plan.hidden == "kept as data" else None
-    is_gone = shown is not None and Hidden(next(iter(shown)).frames[0]).is_one_color
-    return "removed" if is_gone else plan.hidden
+class Account(NamedTuple):
+    """What is said of a result's hidden picture."""
+
+    notes: tuple[str, ...] = ()  # for the report
+    warning: str | None = None  # why it has one that the user would expect to be gone
 
 
-def notes_on(plan: Plan, winner: Candidate) -> tuple[str, ...]:
-    """For the report."""
-    fate = _fate_in(winner, plan)
-    return (_NOTES[fate],) if fate else ()
-
-
-def warning_on(plan: Plan, winner: Candidate) -> str | None:
-    """Why the winner has a hidden picture that the user would expect to be gone, if it has."""
-    fate = _fate_in(winner, plan)
-    return _NOTES[fate] if fate in ("kept as data", "stuck") else None
+def account_of(winner: Candidate, plan: Plan) -> Account:
+    if (fate := plan.hidden) is None:
+        return Account()
+    # Data that is reduced to a palette loses its hidden picture after all.
+    shown = winner.shown_frames if fate == "kept as data" else None
+    if shown is not None and Hidden(next(iter(shown)).frames[0]).is_one_color:
+        fate = "removed"
+    note = _NOTES[fate]
+    return Account((note,), note if fate in ("kept as data", "stuck") else None)

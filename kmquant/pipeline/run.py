@@ -55,7 +55,7 @@ def choose(source: Iterable[Picture], plan: Plan, input_bytes: int) -> Indexed:
     renderer = _renderer(source, hidden.settled(source, plan), input_bytes)
     judge = Judge(renderer)
     winner = judge.pick(offers.indexed(renderer, judge))
-    notes = hidden.notes_on(renderer.plan, winner)
+    notes = hidden.account_of(winner, renderer.plan).notes
     return replace(winner, notes=winner.notes + notes) if notes else winner
 
 
@@ -96,15 +96,14 @@ def compress(data: Data, plan: Plan, log: list[str] | None = None) -> Output:
 
         check(winner, source, plan)
     kept = judge.why_no_result() if isinstance(winner, Source) else None
-    notes = (
-        offered.notes + hidden.notes_on(plan, winner) + unheeded(plan, winner, offered.why_exact)
-    )
+    account = hidden.account_of(winner, plan)
+    notes = offered.notes + account.notes + unheeded(plan, winner, offered.why_exact)
     shown = winner.changed_frames
     pairs = None if shown is None else _pairs(renderer, shown)
     output = Output.of(winner, notes)
     if plan.removes_hidden:
         output.report["lossless"] = False
-    return output._replace(kept=kept, pairs=pairs, unstripped=hidden.warning_on(plan, winner))
+    return output._replace(kept=kept, pairs=pairs, unstripped=account.warning)
 
 
 def decompress(data: bytes, settings: Settings, format: Format) -> Output:

@@ -72,11 +72,10 @@ class Row(NamedTuple):
         if score is None and result.look:
             score = result.look.score
         remarks = [record["reason"], record["note"]]
+        is_left_unstripped = result.unstripped and not result.changed
         return cls(
             record["input"],
-            _STATUSES[
-                "not stripped" if result.unstripped and not result.changed else record["status"]
-            ],
+            _STATUSES["not stripped" if is_left_unstripped else record["status"]],
             record["input_bytes"] or _size_on_disk(record["input"]),
             record["output_bytes"],
             score,

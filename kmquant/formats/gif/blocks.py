@@ -68,7 +68,7 @@ class File:
 
     @property
     def bare_profile(self) -> bytes | None:
-        return (self.icc and smallest_profile(self.icc)) or None
+        return smallest_profile(self.icc) or None
 
     @property
     def hidden(self) -> bytes:

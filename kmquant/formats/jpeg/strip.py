@@ -36,7 +36,7 @@ _LOST = (
 def _profile_segments(jpeg: Checked) -> list[bytes]:
     """The profile without its text, in numbered pieces."""
     icc, _ = profile_in(jpeg)
-    small = smallest_profile(icc) if icc else b""
+    small = smallest_profile(icc)
     pieces = [small[start : start + _PIECE_BYTES] for start in range(0, len(small), _PIECE_BYTES)]
     return [
         segment(ICC, PROFILE_PREFIX + bytes([number, len(pieces)]) + piece)

@@ -8,6 +8,7 @@ from kmquant.analysis.hidden import Hidden, as_rgb
 from kmquant.formats.png import read
 from kmquant.formats.png.chunks import parse
 from kmquant.formats.png.raster import CHANNELS, GREY_ALPHA, PALETTE, RGBA, Raster
+from kmquant.kernels.pixels import renumber
 from kmquant.model import U8Array
 
 
@@ -25,7 +26,7 @@ def _with_one_clear_entry(raster: Raster, color: U8Array) -> Raster:
     table = np.arange(256, dtype=np.uint8)
     table[clear] = clear[:1]
     colors[clear, :3] = color
-    return raster._replace(samples=table[raster.samples], palette=colors[:, :3].tobytes())
+    return raster._replace(samples=renumber(raster.samples, table), palette=colors[:, :3].tobytes())
 
 
 def without_hidden(raster: Raster) -> Raster:

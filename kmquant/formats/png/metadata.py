@@ -47,7 +47,7 @@ class Metadata(NamedTuple):
 
 def bare_profile(icc: bytes | None) -> bytes:
     """The data of an iCCP chunk with no more than decides the colours; empty if nothing does."""
-    small = smallest_profile(icc) if icc else b""
+    small = smallest_profile(icc)
     return small and _PROFILE_NAME + bytes(deflate.zlib_compress(small, 12))
 
 
@@ -110,14 +110,14 @@ def stripped(source: Contents, tags: Tags, *, upright: bool) -> Metadata:
 
 def has_extras(source: Contents) -> bool:
     """Whether `--strip` has anything to remove."""
-    harmless = PIXEL_CHUNKS | COLOR_CHUNKS | _OF_SAMPLES | {b"pHYs"}
-    extras = [chunk for chunk in source.chunks if chunk.name not in harmless]
-    stays_turned = has_late_orientation(source) or b"acTL" in source.firsts
-    needed = stripped(source, Tags(), upright=not stays_turned)
     if source.spoilt or "iCCP" in source.late:
         return True
     if any(_has_text(bytes(data)) for name, data in source.chunks if name == b"iCCP"):
         return True
+    harmless = PIXEL_CHUNKS | COLOR_CHUNKS | _OF_SAMPLES | {b"pHYs"}
+    extras = [chunk for chunk in source.chunks if chunk.name not in harmless]
+    stays_turned = has_late_orientation(source) or b"acTL" in source.firsts
+    needed = stripped(source, Tags(), upright=not stays_turned)
     return extras not in ([], needed.before_palette + needed.after_pixels)
 
 

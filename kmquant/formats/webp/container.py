@@ -36,9 +36,8 @@ def file_of(chunks: Chunks) -> bytes:
     return chunk(b"RIFF", b"WEBP" + b"".join(chunk(*one) for one in chunks))
 
 
-def _profile(tags: Tags) -> bytes | None:
-    icc = as_profile(tags)
-    return icc and smallest_profile(icc)
+def _profile(tags: Tags) -> bytes:
+    return smallest_profile(as_profile(tags))
 
 
 def _features(flags: int, width: int, height: int) -> tuple[bytes, bytes]:
