@@ -198,6 +198,14 @@ def test_no_new_file_has_it(options):
     assert len(found) == len(tree("in")) and set(found.values()) == {1}, found
 
 
+@pytest.mark.parametrize("options", ["--format gif -k 2 --min-quality 99", "--format bmp"])
+def test_where_no_result_will_do_a_png_is_handed_on_without_it(options):
+    put("in/a.png", erased("pink"))
+    run("compress", "in", "-o", "out", "--keep-original", *options.split())
+    assert list(tree("out")) == ["a.png"] and len(hidden_in("out/a.png")) == 1
+    assert np.array_equal(visible(shown("out/a.png", "RGBA")), visible(erased("pink")))
+
+
 def test_a_lossy_file_that_hides_nothing_is_still_handed_on():
     source = put("in/a.webp", encoded(visible(soft_disc(256)), "WEBP", quality=50))
     run("compress", "in", "-o", "out", "--keep-original")

@@ -186,7 +186,12 @@ Examples:
     scope="run",
     common=True,
 )
-@flag("Output", "--strip", help="Drop the metadata that --in-place keeps.", protects=True)
+@flag(
+    "Output",
+    "--strip",
+    help="Drop the metadata and hidden pixels that --in-place keeps.",
+    protects=True,
+)
 @options.reading
 @picture_options.timing
 @options.selecting

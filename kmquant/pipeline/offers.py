@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from kmquant.analysis.data import sign_of_data
 from kmquant.color.icc import is_measurable
 from kmquant.errors import KmquantError
+from kmquant.formats.registry import FORMATS, Format
 from kmquant.kernels.pixels import picture_of
 from kmquant.lazy import lazy
 from kmquant.metrics.report import Measures
@@ -45,8 +46,7 @@ class Offers:
         self.why_exact: str | None = None
         self.notes: tuple[str, ...] = ()
 
-    @lazy
-    def _lossless_form(self) -> "LosslessForm | None":
+    def _lossless_as(self, format: Format) -> "LosslessForm | None":
         from kmquant.formats.rewriting import lossless_form
 
         plan, pictures = self._plan, self._renderer.source
@@ -54,12 +54,16 @@ class Offers:
         return lossless_form(
             bytes(self._data),
             plan.header,
-            plan.format,
+            format,
             plan.settings,
             lambda: next(iter(pictures)),
             keep_metadata=keep_metadata,
             keep_hidden=not plan.removes_hidden,
         )
+
+    @lazy
+    def _lossless_form(self) -> "LosslessForm | None":
+        return self._lossless_as(self._plan.format)
 
     def _recompressed(self) -> list[Recompressed]:
         """The source's samples in the result's format, if that can hold any."""
@@ -116,12 +120,25 @@ class Offers:
             self._judge.scores.known[twin] = known
         return twin
 
+    def _recoded(self) -> Sequence[Candidate]:
+        """The source without its hidden picture, in its own format if we write that."""
+        from kmquant.formats.rewriting import is_rewritten
+
+        header = self._plan.header
+        own = FORMATS[header.kind.lower()] if is_rewritten(header) else self._plan.format
+        if own.name == self._plan.format.name:  # so it may have been offered as a result already
+            return [] if self._goal.offers_lossless else self._recompressed()
+        form = self._lossless_as(own)
+        return (
+            [Source(form.data, header, len(self._data), name="the source, recoded")] if form else []
+        )
+
     def _stripped(self) -> Sequence[Candidate]:
         """The source without its metadata, if that can be had and could still win."""
         from kmquant.formats.rewriting import stripped
 
         if self._plan.removes_hidden:  # its coded pixels hold what has to go
-            return [] if self._goal.offers_lossless else self._recompressed()
+            return self._recoded()
         data, header, leader = bytes(self._data), self._plan.header, self._judge.leader
         bare = stripped(data, header, None if leader is None else len(leader.data))
         notes = ("only its metadata was removed",) if self._plan.original else ()
