@@ -16,11 +16,12 @@ class Dithering(NamedTuple):
 
     @property
     def mixes(self) -> bool:
-        """Whether a pixel may get an entry other than its nearest."""
+        """Whether it mixes entries to make the colours between them."""
         return self.priced or self.speckles
 
 
 NO_DITHER = Dithering("plain.nearest")
+_POSTER = Dithering("poster.labelled")
 _DIFFUSION = Dithering("plain.diffused", speckles=True)
 #: What each value of `--dither` asks for. `Recipe.dither` is the row that a picture gets.
 DITHERS: dict[Dither, Dithering] = {
@@ -49,6 +50,11 @@ _UNDITHERED: dict[Effort, Budget] = {
     "default": Budget(bins=1 << 16, search_bins=96, rounds=14, steps=5, refits=6),
     "best": Budget(bins=1 << 18, search_bins=256, rounds=40, steps=8, refits=12),
 }
+_POSTERS: dict[Effort, Budget] = {
+    "fast": Budget(bins=1 << 13, search_bins=32, rounds=1, steps=3, refits=0),
+    "default": Budget(bins=1 << 14, search_bins=96, rounds=8, steps=4, refits=0),
+    "best": Budget(bins=1 << 16, search_bins=256, rounds=40, steps=8, refits=0),
+}
 _DITHERED: dict[Effort, Budget] = {
     "fast": Budget(bins=1 << 13, search_bins=32, rounds=0, steps=1, refits=1),
     "default": Budget(
@@ -72,18 +78,18 @@ class Recipe(NamedTuple):
 
     settings: Settings
     k: int
-    perceptual: bool  # distances are measured in the perceptual space, and not in RGB
+    perceptual: bool  # the palette is large or dithered, and is designed in the perceptual space
     coder: str = "deflate"  # what will compress the indices, and so prices the dither
     rate_weight: float = 1.0  # scales the error that the dither trades for a byte; 0 trades none
     auto: bool = False  # whether to stop short of k colours once more would not show
     leeway: float | None = None  # scales how far drawn things may change colour; None is no limit
     most: int = MAX_COLORS  # entries in all, with those that keeping drawn things adds beyond k
     moving: bool = False  # whether it is for the frames of an animation
+    rendered: bool = False  # whether it is for a drawing that has no noise
 
     @classmethod
     def of(cls, settings: Settings, coder: str = "deflate") -> "Recipe":
         """The recipe that the settings ask for, when `coder` will compress the indices."""
-        # A perceptual space spends few colours on lightness, which is dull unless they are mixed.
         dithered = DITHERS[settings.dither].speckles and settings.dither_strength > 0
         designed = settings.tune == "visual" and not settings.palette
         perceptual = designed and (settings.most_colors > FEW_COLORS or dithered)
@@ -97,6 +103,16 @@ class Recipe(NamedTuple):
         return self.settings.tune == "visual"
 
     @property
+    def poster(self) -> bool:
+        """Whether it makes flat regions of a few colours that are chosen for the eye."""
+        return self.dither is _POSTER
+
+    @property
+    def poster_chroma(self) -> float:
+        """How much hue counts in a poster, as a share of what it does in a photo's."""
+        return self.tuning.rendered_chroma if self.rendered else 1
+
+    @property
     def tuning(self) -> Tuning:
         return self.settings.tuning
 
@@ -107,23 +123,28 @@ class Recipe(NamedTuple):
             return spaces.perceptual(self.tuning, _COARSE_CHROMA)
         if self.perceptual:
             return spaces.perceptual(self.tuning, _MOVING_CHROMA if self.moving else 1)
+        if self.poster:
+            return spaces.poster(self.tuning, self.poster_chroma)
         given = self.settings.palette and (self.visual or self.dither.mixes)
         return spaces.LUMA if given else spaces.RGB
 
     @property
     def budget(self) -> Budget:
+        if self.poster:
+            return _POSTERS[self.settings.effort]
         budget = (_DITHERED if self.perceptual else _UNDITHERED)[self.settings.effort]
         bins = max(budget.bins >> 2, budget.bins * self.settings.most_colors >> 5)
         return budget._replace(bins=min(budget.bins, bins))
 
     @property
     def dither(self) -> Dithering:
-        asked = DITHERS[self.settings.dither]
-        if self.settings.dither_strength == 0:
-            return NO_DITHER
-        if not asked.priced:
-            return asked
+        settings = self.settings
+        asked = DITHERS[settings.dither] if settings.dither_strength else NO_DITHER
         # Prices need a palette that was designed for the picture, in the perceptual space.
-        if self.visual and self.settings.palette:
-            return _DIFFUSION
-        return asked if self.perceptual else NO_DITHER
+        if asked.speckles or self.perceptual:
+            return asked
+        if not self.visual:
+            return NO_DITHER
+        if settings.palette:
+            return _DIFFUSION if asked.priced else NO_DITHER
+        return _POSTER

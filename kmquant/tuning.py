@@ -13,6 +13,37 @@ class Tuning(NamedTuple):
     red_green: float = 3.6
     blue_yellow: float = 0.75
 
+    # A poster: up to 16 colours, undithered. Its space is CIELAB's, with other axes.
+    #: The scales of the opponent axes, and how far the first leans away from blue.
+    poster_red_green: float = 2.7
+    poster_blue_yellow: float = 1.1
+    poster_lean: float = 0.28
+    #: The shares of X and Z in its lightness, which make pure reds and blues lighter than CIELAB's.
+    poster_x_light: float = 0.3
+    poster_z_light: float = 0.18
+    #: The share of those scales in a rendered drawing. Its inks are vivid already, and its small
+    #: text is read by lightness alone, whatever colours the fringes have.
+    rendered_chroma: float = 0.5
+    #: The width of the cells in which pixels are counted, to tell how rare a hue is.
+    hue_cell: float = 12.0
+    #: Against a stroke's: the weights of a noisy ground, of any other area or photo, and of an edge.
+    poster_noisy_weight: float = 0.1
+    poster_solid_weight: float = 0.25
+    poster_edge_weight: float = 0.07
+    #: The error that a pixel accepts to match all its neighbours.
+    agreement: float = 3.0
+    #: The error that is worth a byte of new labels, and the start of a copy of the row above.
+    new_byte_price: float = 1.5
+    new_copy_price: float = 3.0
+    #: How much a distance along a stroke's blends counts: to an entry stronger than the stroke,
+    #: which its ground may have diluted, and to a weaker one.
+    dilution_cost: float = 0.15
+    overshoot_cost: float = 0.4
+    #: How far from the blends of two colours, as a share of their contrast, a pixel or a shade
+    #: may lie and be one; and an ink.
+    loosely_on_blend: float = 0.2
+    closely_on_blend: float = 0.03
+
     # The palette.
     #: A pixel's weight falls from 1 towards the floor with texture, and is halfway at the knee.
     weight_floor: float = 0.3

@@ -32,7 +32,7 @@ from kmquant.settings import Settings
 from kmquant.tuning import Tuning
 from tools import pictures
 
-RECIPE, LIMITS = Recipe.of(Settings()), limits(Tuning(), INK_LEEWAY)
+RECIPE, LIMITS = Recipe.of(Settings()), limits(Tuning(), INK_LEEWAY, 0)
 
 
 def analysed(pixels):

@@ -6,14 +6,15 @@ from helpers import photo
 from PIL import Image, ImageDraw, ImageFont
 
 from kmquant import quantize
-from kmquant.analysis.drawn_tiles import drawn_tiles
+from kmquant.analysis.marks import marked_tiles
+from kmquant.analysis.grounds import find_grounds
 from kmquant.analysis.flats import find_flats
 from tools import pictures
 
 
 def drawn(pixels):
     """H x W: whether each pixel is in a drawn tile."""
-    tiles = drawn_tiles(pixels, find_flats(pixels))
+    tiles = marked_tiles(pixels, find_grounds(pixels), find_flats(pixels))
     if tiles is None:
         return np.zeros(pixels.shape[:2], bool)
     return tiles.repeat(4, 0).repeat(4, 1)[: pixels.shape[0], : pixels.shape[1]] > 0

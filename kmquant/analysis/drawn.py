@@ -4,11 +4,14 @@ from functools import lru_cache
 
 import numpy as np
 
-from kmquant.kernels.drawn import Limits, Sight, pixel_visibility
+from kmquant.kernels.drawn import SOLID, STROKE, Limits, Sight, parts, pixel_visibility
 from kmquant.model import U8Array
 from kmquant.tuning import Tuning
 
-_ALIKE = 6
+_ALIKE = 6  # levels between neighbours of one colour, where there is no noise
+_NOISE_REACH = 2  # multiples of the noise that a pixel may lie from its colour
+_SOLID_SUPPORT = 5  # like neighbours, of eight
+_STANDS_OUT = 5  # of eight pixels a little further off, those that a stroke differs from
 _LONG_RUN = 14  # equal pixels in a row: longer than the stem of a letter
 _FLARE = 20  # levels that are added to lumas before they are compared
 # The most levels that an ink or an anti-aliased edge may move, or that a grey's channels may part.
@@ -17,9 +20,14 @@ _INK, _EDGE, _TINT = 12, 40, 9
 INK_LEEWAY = 2.0
 
 
-@lru_cache(maxsize=2)
-def _sight(tuning: Tuning) -> Sight:
-    sight = Sight(alike=_ALIKE, long_run=_LONG_RUN)
+def alike(noise: int) -> int:
+    """The most levels between two pixels of one colour, in a drawing with this much noise."""
+    return _ALIKE + _NOISE_REACH * noise
+
+
+@lru_cache(maxsize=4)
+def _sight(tuning: Tuning, noise: int) -> Sight:
+    sight = Sight(alike=alike(noise), long_run=_LONG_RUN, solid=_SOLID_SUPPORT, stroke=_STANDS_OUT)
     short = tuning.dot_visibility, tuning.stem_visibility, tuning.patch_visibility
     np.asarray(sight.by_support)[:] = [
         np.interp(range(9), (0, 2, 8), short),
@@ -33,12 +41,13 @@ def _sight(tuning: Tuning) -> Sight:
     return sight
 
 
-def visibility(frame: U8Array, drawn: U8Array, tuning: Tuning) -> U8Array:
+def visibility(frame: U8Array, drawn: U8Array, noise: int, tuning: Tuning) -> U8Array:
     """H x W: how much an error shows at each pixel of an H x W x C frame's `drawn` tiles.
 
-    It runs from 2 to 255, and is 0 outside those tiles. `kernels.drawn.is_ink` reads its flag.
+    It runs from 4 to 255, and is 0 outside those tiles. It also says whether the pixel is of
+    an edge, a stroke or something solid, which `kernels.drawn.parts` reads.
     """
-    return pixel_visibility(frame, drawn, _sight(tuning))
+    return pixel_visibility(frame, drawn, _sight(tuning, noise))
 
 
 def weights(tuning: Tuning) -> U8Array:
@@ -48,10 +57,24 @@ def weights(tuning: Tuning) -> U8Array:
     return np.ceil(255 * shares * (linear + (1 - linear) * shares)).clip(0, 255).astype(np.uint8)
 
 
-def limits(tuning: Tuning, leeway: float, margin: float = 1) -> Limits:
-    """How far drawn pixels may move. A `leeway` of 1 is visually lossless; `margin` scales all."""
-    looser = max(leeway / INK_LEEWAY, 1) * margin
-    seen = tuning.spot_tolerance * leeway * margin
+def poster_weights(tuning: Tuning) -> U8Array:
+    """The same in a poster, whose few entries should go to inks and not to their blends."""
+    shares = np.full(4, tuning.poster_edge_weight)
+    shares[STROKE], shares[SOLID] = 1, tuning.poster_solid_weight
+    return np.ceil(255 * shares).astype(np.uint8)[parts(np.arange(256, dtype=np.uint8))]
+
+
+def limits(tuning: Tuning, leeway: float, noise: int, margin: float = 1) -> Limits:
+    """How far drawn pixels may move. A `leeway` of 1 is visually lossless; `margin` scales all.
+
+    A pixel may always lose its `noise`, which is no part of its colour.
+    """
+    looser, lost = max(leeway / INK_LEEWAY, 1) * margin, _NOISE_REACH * noise * margin
     return Limits(
-        seen, _INK * looser, _EDGE * looser, _TINT * looser, tuning.thin_color, tuning.wide_color
+        seen=tuning.spot_tolerance * leeway * margin + lost,
+        ink=_INK * looser + lost,
+        edge=_EDGE * looser + lost,
+        tint=_TINT * looser + lost,
+        thin_colour=tuning.thin_color,
+        wide_colour=tuning.wide_color,
     )

@@ -66,9 +66,12 @@ class FlatAreas:
 NONE = FlatAreas(np.zeros(0, np.uint32), np.zeros(0))
 
 
-def _sampling_step(frame: U8Array) -> int:
-    """It is odd, so as not to beat with a grid."""
-    return math.isqrt(frame.shape[0] * frame.shape[1] // _SAMPLES) | 1
+def sampling_step(frame: U8Array, samples: int = _SAMPLES) -> int:
+    """The step along both axes that gives roughly so many `samples`.
+
+    It is odd, so as not to beat with a grid.
+    """
+    return math.isqrt(frame.shape[0] * frame.shape[1] // samples) | 1
 
 
 def ground_area(frame: U8Array, flats: FlatAreas) -> float:
@@ -77,7 +80,7 @@ def ground_area(frame: U8Array, flats: FlatAreas) -> float:
     A dither leaves flat patches too, wherever a photo comes close to an entry. But each is small,
     and most pixels of its colour are scattered around it.
     """
-    pixels, step = frame.shape[0] * frame.shape[1], _sampling_step(frame)
+    pixels, step = frame.shape[0] * frame.shape[1], sampling_step(frame)
     if len(flats.keys) == 0 or flats.areas[0] >= pixels * _PANEL_SHARE:
         return float(flats.areas.sum())
     sample = np.sort(pack(np.ascontiguousarray(frame[::step, ::step])), axis=None)
@@ -91,6 +94,6 @@ def find_flats(frame: U8Array) -> FlatAreas:
     height, width = frame.shape[:2]
     if min(height, width) < 3:
         return NONE
-    keys, seen = flat_squares(np.ascontiguousarray(frame), _sampling_step(frame))
+    keys, seen = flat_squares(np.ascontiguousarray(frame), sampling_step(frame))
     distinct, counts = np.unique(keys, return_counts=True)
     return FlatAreas.largest(distinct, counts * (height * width / seen))

@@ -5,17 +5,22 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from kmquant.analysis import drawn, texture
-from kmquant.analysis.drawn_tiles import drawn_tiles
 from kmquant.analysis.exact import distinct_colors
-from kmquant.analysis.flats import NONE, FlatAreas, find_flats
+from kmquant.analysis.flats import NONE, FlatAreas, find_flats, sampling_step
+from kmquant.analysis.grounds import Grounds, find_grounds
 from kmquant.analysis.hidden import Hidden
 from kmquant.analysis.histogram import Histogram, histogram, merge
+from kmquant.analysis.marks import marked_tiles
 from kmquant.analysis.nine_patch import nine_patch_colors
 from kmquant.kernels.histogram import Weights
+from kmquant.kernels.measure import TILE
 from kmquant.lazy import lazy
 from kmquant.model import ColorKeys, Picture, U8Array, distinct
 from kmquant.recipe import Recipe
 from kmquant.settings import MAX_COLORS
+
+_PIXEL_ART_COLORS = 32
+_POSTER_SAMPLES = 1 << 16  # of a photo's pixels, which are plenty for so few entries
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +34,8 @@ class ColorStats:
     #: How many transparent pixels hide one colour, and that colour as `Hidden.color` gives it.
     hidden: tuple[int, int] = 0, 0
     marks: ColorKeys = field(default_factory=lambda: np.zeros(0, np.uint32))  # of nine-patches
+    rendered: bool = False  # whether all of the pictures are, as `Grounds.is_rendered` says
+    noise: int = 0  # as in `Grounds`; of several pictures, the most
 
     @lazy
     def visible(self) -> Histogram:
@@ -54,6 +61,8 @@ class ColorStats:
             self.animated or other.animated,
             _most_hidden(self.hidden, other.hidden),
             distinct(self.marks, other.marks),
+            self.rendered and other.rendered,
+            max(self.noise, other.noise),
         )
 
 
@@ -74,8 +83,17 @@ class Analysis:
         return find_flats(self.pixels)
 
     @lazy
+    def is_pixel_art(self) -> bool:
+        """Whether it has so few colours that each pixel must have been chosen."""
+        return distinct_colors(self.pixels, _PIXEL_ART_COLORS) is not None
+
+    @lazy
+    def grounds(self) -> Grounds:
+        return find_grounds(self.pixels)
+
+    @lazy
     def _drawn(self) -> U8Array | None:
-        return drawn_tiles(self.pixels, self._flats)
+        return marked_tiles(self.pixels, self.grounds, self._flats)
 
     @lazy
     def levels(self) -> U8Array:
@@ -85,24 +103,41 @@ class Analysis:
     @lazy
     def visibility(self) -> U8Array | None:
         """H x W, as `drawn.visibility` gives it; None for a photo."""
-        tiles = self._drawn
-        return None if tiles is None else drawn.visibility(self.pixels, tiles, self._recipe.tuning)
+        if self._drawn is None:
+            return None
+        return drawn.visibility(self.pixels, self._drawn, self.grounds.noise, self._recipe.tuning)
 
-    def _weights(self) -> Weights:
-        recipe = self._recipe
-        if not recipe.perceptual:
-            return Weights(visibility=self.visibility if recipe.visual else None)
-        tiles = texture.weights(self.levels, recipe.tuning)
-        return Weights(tiles, self.visibility, drawn.weights(recipe.tuning))
+    def _poster_histogram(self) -> Histogram:
+        pixels, tuning, limit = self.pixels, self._recipe.tuning, self._recipe.budget.bins
+        # The shading and the grain of a noisy ground must not take the entries of its marks.
+        plain = round(255 * (tuning.poster_noisy_weight if self.grounds.noise else tuning.poster_solid_weight))
+        if self.visibility is None:
+            step = sampling_step(pixels, _POSTER_SAMPLES)
+            sample = histogram(np.ascontiguousarray(pixels[::step, ::step]), Weights(), limit)
+            return sample.scaled(step * step, plain)
+        tiles = np.full([-(-side // TILE) for side in pixels.shape[:2]], plain, np.uint8)
+        weights = Weights(tiles, self.visibility, drawn.poster_weights(tuning), in_run=plain)
+        return histogram(pixels, weights, limit)
+
+    def _histogram(self) -> Histogram:
+        recipe, weights = self._recipe, Weights()
+        if recipe.poster:
+            return self._poster_histogram()
+        if recipe.perceptual:
+            tiles = texture.weights(self.levels, recipe.tuning)
+            weights = Weights(tiles, self.visibility, drawn.weights(recipe.tuning))
+        return histogram(self.pixels, weights, recipe.budget.bins)
 
     @lazy
     def stats(self) -> ColorStats:
         pixels, recipe = self.pixels, self._recipe
         hidden, marks = Hidden(pixels), nine_patch_colors(pixels)
         return ColorStats(
-            histogram(pixels, self._weights(), recipe.budget.bins),
+            self._histogram(),
             self._flats if recipe.visual else NONE,
             distinct_colors(pixels, MAX_COLORS),
             hidden=(hidden.count, hidden.color),
             marks=NONE.keys if marks is None else marks,
+            rendered=recipe.visual and self.grounds.is_rendered,
+            noise=self.grounds.noise if recipe.visual else 0,
         )

@@ -19,6 +19,9 @@ SRGB_TO_LINEAR = np.array(
 
 # JPEG XL's cone responses to linear sRGB. Each row sums to 1, so greys have no chroma.
 _CONES = np.array([[0.30, 0.622, 0.078], [0.23, 0.692, 0.078], [0.2434, 0.2048, 0.5518]])
+# CIE XYZ over that of sRGB's white, and a bias that stands in for the straight foot of CIELAB.
+_XYZ = np.array([[0.4339, 0.3762, 0.1899], [0.2126, 0.7152, 0.0722], [0.0177, 0.1095, 0.8728]])
+_CIELAB_BIAS = 0.003
 
 
 class _Unmixer:
@@ -31,9 +34,6 @@ class _Unmixer:
     def __call__(self, vectors: F64Array) -> F64Array:
         first, second, third = vectors.T[:, :, None] * self._cofactors[:, None]
         return np.asarray((first + second + third) / self._determinant)
-
-
-_from_cones = _Unmixer(_CONES)
 
 
 class Space:
@@ -96,22 +96,24 @@ class LumaSpace(Space):
 
 
 class PerceptualSpace(Space):
-    """Lightness and two opponent axes from cube-rooted cone responses, much like XYB and Oklab.
+    """Lightness and two opponent axes from three cube-rooted responses, as in XYB and CIELAB.
 
     Black to white spans 255. With grey halfway between them, squared distance is the mean of the
     errors over a black and over a white ground.
     """
 
-    def __init__(self, bias: float, red_green: float, blue_yellow: float) -> None:
+    def __init__(self, cones: F64Array, bias: float, opponents: F64Array) -> None:
+        """The rows of the 3 x 3 `opponents` are the axes, and sum to 1, 0 and 0."""
         black, white = (round(level ** (1 / 3), 6) for level in (bias, 1 + bias))
-        x, b, scale = red_green, blue_yellow, 255 / (white - black)
+        scale = 255 / (white - black)
         self.bias = bias
-        self.opponents = np.array([[0.5, 0.5, 0], [x, -x, 0], [-b / 2, -b / 2, b]]) * scale
+        self.opponents = opponents * scale
+        self._from_cones = _Unmixer(cones)
         self._from_opponents = _Unmixer(self.opponents)
         self.grey = np.array([(black + white) / 2 * scale, 0, 0])
         self.struct = kernels.Space(
             curve=tuple(SRGB_TO_LINEAR.tolist()),
-            cones=tuple(map(tuple, _CONES)),
+            cones=tuple(map(tuple, cones)),
             bias=bias,
             opponents=tuple(map(tuple, self.opponents)),
             grey=tuple(self.grey),
@@ -125,7 +127,7 @@ class PerceptualSpace(Space):
 
     def _stored(self, points: F64Array) -> F64Array:
         roots = self._from_opponents(points + self.grey)
-        linear = _from_cones(roots * roots * roots - self.bias)
+        linear = self._from_cones(roots * roots * roots - self.bias)
         return np.asarray(np.interp(linear, SRGB_TO_LINEAR, np.arange(256)))
 
 
@@ -136,4 +138,19 @@ LUMA = LumaSpace(0.5)
 @lru_cache(maxsize=2)
 def perceptual(tuning: Tuning, chroma: float = 1) -> PerceptualSpace:
     """The perceptual space with these constants, and its opponent axes scaled by `chroma`."""
-    return PerceptualSpace(tuning.cone_bias, tuning.red_green * chroma, tuning.blue_yellow * chroma)
+    x, b = tuning.red_green * chroma, tuning.blue_yellow * chroma
+    opponents = np.array([[0.5, 0.5, 0], [x, -x, 0], [-b / 2, -b / 2, b]])
+    return PerceptualSpace(_CONES, tuning.cone_bias, opponents)
+
+
+@lru_cache(maxsize=2)
+def poster(tuning: Tuning, chroma: float = 1) -> PerceptualSpace:
+    """The space for few, unmixed colours, in which hues lie further apart than they look.
+
+    Nothing repays a wrong hue in a poster, while its shapes need only a few steps of lightness.
+    """
+    x, z = tuning.poster_x_light, tuning.poster_z_light
+    a, b, lean = tuning.poster_red_green, tuning.poster_blue_yellow, tuning.poster_lean
+    opponents = np.array([[x, 1 - x - z, z], [a, lean - a, -lean], [0, b, -b]])
+    opponents[1:] *= chroma
+    return PerceptualSpace(_XYZ, _CIELAB_BIAS, opponents)

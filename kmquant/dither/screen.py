@@ -48,7 +48,8 @@ class Screen:
         is_held = recipe.leeway and not (recipe.dither.speckles or recipe.settings.palette)
         if not is_held or analysis.visibility is None:
             return indices
-        allowed, mended = limits(recipe.tuning, max(recipe.leeway or 0, INK_LEEWAY)), indices.copy()
+        allowed = limits(recipe.tuning, max(recipe.leeway or 0, INK_LEEWAY), analysis.grounds.noise)
+        mended = indices.copy()
         mend(analysis.pixels, analysis.visibility, colors, mended, allowed)
         return mended
 

@@ -5,29 +5,35 @@ from ctypes import POINTER, Structure, c_float
 import numpy as np
 
 from kmquant.kernels.library import F32, I64, U8, U32, Int, Kernel
-from kmquant.model import F32Array, F64Array, I64Array, U8Array
+from kmquant.model import F32Array, F64Array, I64Array, Mask, U8Array
 
-# A visibility is one byte, laid out as in visibility.h: how much an error shows, and an ink flag.
-_SHOWS_MASK, _INK_FLAG = 0xFE, 0x01
+# A visibility is one byte, laid out as in visibility.h: how much an error shows, and the part.
+_SHOWS_MASK, _LEAST_SHOWS, _PART_MASK = 0xFC, 4, 0x03
+#: What a drawn pixel may be. visibility.h describes each.
+EDGE, RIM, STROKE, SOLID = range(4)
 
 
-def is_ink(visibility: U8Array) -> np.typing.NDArray[np.bool_]:
-    """Whether each is the core of a stroke or a panel, and not part of an anti-aliased edge."""
-    return (visibility & _INK_FLAG).astype(bool)
+def parts(visibility: U8Array) -> U8Array:
+    """What each drawn pixel is. One that is not drawn gets `EDGE`."""
+    return visibility & np.uint8(_PART_MASK)
+
+
+def is_ink(visibility: U8Array) -> Mask:
+    """Whether each is drawn, and is no part of a smooth edge."""
+    return np.asarray(parts(visibility) != EDGE)
 
 
 def scaled(visibility: U8Array, shares: F64Array) -> U8Array:
-    """Visibilities at which an error shows these shares as much. What is ink does not change."""
+    """Visibilities at which an error shows these shares as much. The parts do not change."""
     shows = (visibility * shares).astype(np.uint8) & _SHOWS_MASK
-    return np.asarray(
-        np.maximum(shows, np.minimum(visibility, 2)) | (visibility & _INK_FLAG), np.uint8
-    )
+    shows = np.maximum(shows, np.minimum(visibility, _LEAST_SHOWS))
+    return np.asarray(shows | parts(visibility), np.uint8)
 
 
 def raised_to(visibility: U8Array, least: F64Array) -> U8Array:
-    """Visibilities at which an error shows at `least` so much. What is ink does not change."""
+    """Visibilities at which an error shows at `least` so much. The parts do not change."""
     shows = np.minimum(least, _SHOWS_MASK).astype(np.uint8) & _SHOWS_MASK
-    return np.asarray(np.maximum(visibility, shows) | (visibility & _INK_FLAG), np.uint8)
+    return np.asarray(np.maximum(visibility & _SHOWS_MASK, shows) | parts(visibility), np.uint8)
 
 
 class Sight(Structure):
@@ -38,6 +44,8 @@ class Sight(Structure):
         ("by_light", c_float * 32 * 32),
         ("alike", Int),
         ("long_run", Int),
+        ("solid", Int),
+        ("stroke", Int),
     )
 
 
@@ -62,7 +70,8 @@ _mend = Kernel("mend", POINTER(Limits), U8, Int, U8, Int, U8, Int, U8)
 
 def pixel_visibility(pixels: U8Array, drawn: U8Array, sight: Sight) -> U8Array:
     """H x W visibilities of H x W x C pixels, which are 0 outside the `drawn` tiles."""
-    out, work = np.zeros(pixels.shape[:2], np.uint8), np.zeros((7, pixels.shape[1] + 8), np.uint32)
+    out = np.zeros(pixels.shape[:2], np.uint8)
+    work = np.zeros((11, pixels.shape[1] + 8), np.uint32)
     _visibility(pixels, *pixels.shape, drawn, sight, work, out)
     return out
 

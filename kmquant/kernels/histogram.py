@@ -16,13 +16,13 @@ class Weights(NamedTuple):
     tiles: U8Array | None = None  # a weight for each tile
     visibility: U8Array | None = None  # H x W, as `analysis.drawn.visibility` gives it
     by_visibility: U8Array | None = None  # the weights of the pixels that have any
+    in_run: int = 255  # the weight of a pixel in a long run of equal ones
 
     def of_rows(self, rows: slice) -> "Weights":
         """For a band that starts on a whole tile."""
         tiles = None if self.tiles is None else self.tiles[rows.start // TILE :]
-        return Weights(
-            tiles, None if self.visibility is None else self.visibility[rows], self.by_visibility
-        )
+        visibility = None if self.visibility is None else self.visibility[rows]
+        return self._replace(tiles=tiles, visibility=visibility)
 
 
 class Bins(Structure):
@@ -69,6 +69,6 @@ class Bins(Structure):
 
 
 _bin_pixels = Kernel(
-    "bin_pixels", POINTER(Bins), U8, Int, Int, Int, *[OPTIONAL_U8] * 3, Int, returns=Int
+    "bin_pixels", POINTER(Bins), U8, Int, Int, Int, *[OPTIONAL_U8] * 3, Int, Int, returns=Int
 )
 _bin_bins = Kernel("bin_bins", POINTER(Bins), U32, I64, Int, returns=Int)

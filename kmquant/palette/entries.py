@@ -25,9 +25,9 @@ class Palette(NamedTuple):
     locked: ColorKeys  # source colours that always take their nearest entry, undithered
     error: float = 0.0  # mean squared distance of pixels from their entries, in the working space
     lossless: bool = False
-    # Of a given palette alone:
-    plain: ColorKeys = np.zeros(0, np.uint32)  # the sorted colours of areas that get no dither
     for_drawing: bool = False  # whether the source is drawn, and not mostly a photo
+    #: Of a given palette alone: the sorted colours of areas that get no dither.
+    plain: ColorKeys = np.zeros(0, np.uint32)
 
 
 def keys_of(colors: tuple[Color, ...]) -> ColorKeys:

@@ -9,7 +9,9 @@ from kmquant.clustering.points import KernelPoints, Points
 from kmquant.clustering.start import MAX_ITER, cluster
 from kmquant.color.space import Space
 from kmquant.model import ColorKeys, F64Array, pack, unpack
-from kmquant.palette.protect import favor_stray_hues, rescue_accents, snap_to_flats
+from kmquant.palette.hues import favoring_rare_hues
+from kmquant.palette.inks import snapped_to_inks, true_means
+from kmquant.palette.protect import favor_stray_hues, rescue_accents
 from kmquant.recipe import Recipe
 
 _LEAST_SEARCH_BINS = 4096
@@ -32,10 +34,14 @@ def points_of(bins: Histogram, recipe: Recipe) -> KernelPoints:
 
 def opaque_points(bins: Histogram, recipe: Recipe) -> KernelPoints:
     """Opaque bins as weighted points on the three axes of colour."""
-    space = recipe.space
-    return bins.derived(
-        ("opaque", space), lambda: KernelPoints(_coordinates(bins, space)[:, :3], bins.weights)
-    )
+
+    def points() -> KernelPoints:
+        coordinates, weights = _coordinates(bins, recipe.space)[:, :3], bins.weights
+        if recipe.poster:
+            weights = favoring_rare_hues(coordinates, weights, recipe.tuning.hue_cell)
+        return KernelPoints(coordinates, weights)
+
+    return bins.derived(("opaque", recipe.space), points)
 
 
 def coarse(bins: Histogram, recipe: Recipe) -> Histogram:
@@ -78,28 +84,29 @@ def fit_opaque(
     bins: Histogram,
     k: int,
     pins: ColorKeys,
-    flats: FlatAreas,
+    inks: FlatAreas,
     recipe: Recipe,
     spare: int = 0,
     splits: F64Array | None = None,
 ) -> ColorKeys:
     """Up to k colours for opaque bins, the `pins` first, and up to `spare` more for accents.
 
-    `flats` holds the colours that entries may snap to, and `splits` is as for `fit`.
+    `inks` holds the colours that entries may snap to, and `splits` is as for `fit`.
     """
     space = recipe.space
     fine, rough = opaque_points(bins, recipe), opaque_points(coarse(bins, recipe), recipe)
     centres = fit(rough, fine, k, space.points(unpack(pins))[:, :3], recipe, splits)
-    if not recipe.visual:
-        return np.concatenate([pins, pack(space.colors(centres[len(pins) :]))])
     if recipe.moving and recipe.perceptual:
         centres = favor_stray_hues(fine, centres, len(pins), recipe)
-    centres = rescue_accents(fine, bins, centres, len(pins), recipe, spare)
-    keys = np.concatenate([pins, pack(space.colors(centres[len(pins) :]))])
-    if len(flats.keys) == 0:
-        return keys
-    counts = np.bincount(fine.assign(centres).labels, bins.counts, len(centres))
-    return snap_to_flats(keys, len(pins), counts.astype(np.float64), flats, space)
+    if recipe.perceptual:
+        centres = rescue_accents(fine, bins, centres, len(pins), recipe, spare)
+    colors = space.colors(centres)
+    if recipe.visual:
+        labels = fine.assign(centres).labels
+        if recipe.poster:
+            colors = true_means(colors, bins, labels, fine.weights)
+        colors = snapped_to_inks(colors, bins, labels, inks, space)
+    return np.concatenate([pins, pack(colors[len(pins) :])])
 
 
 def fit_translucent(bins: Histogram, k: int, fixed: ColorKeys, recipe: Recipe) -> ColorKeys:
@@ -111,6 +118,6 @@ def fit_translucent(bins: Histogram, k: int, fixed: ColorKeys, recipe: Recipe) -
     held = recipe.space.points(unpack(fixed))
     rough, fine = points_of(coarse(bins, recipe), recipe), points_of(bins, recipe)
     centres = fit(rough, fine, k, held, recipe)
-    if recipe.visual:
+    if recipe.perceptual:
         centres = rescue_accents(fine, bins, centres, len(held), recipe)
     return np.concatenate([fixed, pack(recipe.space.colors(centres[len(held) :]))])

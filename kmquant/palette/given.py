@@ -5,7 +5,6 @@ from collections.abc import Iterable
 import numpy as np
 
 from kmquant.analysis import texture
-from kmquant.analysis.exact import distinct_colors
 from kmquant.analysis.flats import NONE, FlatAreas, find_flats
 from kmquant.analysis.hidden import Hidden
 from kmquant.analysis.stats import Analysis
@@ -18,7 +17,6 @@ from kmquant.palette.key import with_key
 from kmquant.recipe import Recipe
 from kmquant.settings import MAX_COLORS
 
-_PIXEL_ART_COLORS = 32
 _ICON_PIXELS = 256 * 256
 _LEAST_DRAWN_SHARE = 0.25  # of the tiles that show anything
 
@@ -35,10 +33,6 @@ def _needs_clear_entry(picture: Picture, colors: U8Array) -> bool:
     return is_needed
 
 
-def _is_pixel_art(analysis: Analysis) -> bool:
-    return distinct_colors(analysis.pixels, _PIXEL_ART_COLORS) is not None
-
-
 def _is_drawing(analysis: Analysis) -> bool:
     """Whether a frame is a sprite, an icon, a logo or a chart, and not mostly a photo."""
     pixels, levels = analysis.pixels, analysis.levels
@@ -46,13 +40,13 @@ def _is_drawing(analysis: Analysis) -> bool:
     if is_small and analysis.picture.has_alpha and not pixels[..., 3].all():
         return True
     drawn = np.count_nonzero(levels == texture.DRAWN)
-    return bool(drawn > _LEAST_DRAWN_SHARE * np.count_nonzero(levels)) or _is_pixel_art(analysis)
+    return bool(drawn > _LEAST_DRAWN_SHARE * np.count_nonzero(levels)) or analysis.is_pixel_art
 
 
 def _flat_colors(analysis: Analysis) -> tuple[ColorKeys, ColorKeys]:
     """The colours of a frame's flat areas; and those, among any, that are bands of a gradient."""
     pixels = analysis.pixels
-    if _is_pixel_art(analysis):  # in which an area may be a single pixel
+    if analysis.is_pixel_art:  # in which an area may be a single pixel
         keys, counts = np.unique(pack(pixels), return_counts=True)
         return keys, flat_areas.bands(FlatAreas.largest(keys, counts.astype(np.float64)))
     flats = NONE if analysis.visibility is None else find_flats(pixels)

@@ -1,97 +1,60 @@
-"""Finds the inks of a drawing: the colours that were chosen, and not made by anti-aliasing."""
+"""Gives each entry the colour of its ink, which the blends at the ink's edges would tint."""
 
 import numpy as np
 
 from kmquant.analysis.flats import FlatAreas
 from kmquant.analysis.histogram import Histogram, are_opaque
-from kmquant.kernels.drawn import is_ink
-from kmquant.model import ColorKeys, F64Array, Mask, pack, unpack
+from kmquant.clustering.points import squared_distances
+from kmquant.color.space import Space
+from kmquant.kernels.cluster import Labels
+from kmquant.kernels.drawn import STROKE, parts
+from kmquant.model import F64Array, U8Array, pack, unpack
 
-#: Colours within this many levels of one another are one ink, saved or converted imperfectly.
-SAME_INK = 4
-_CANDIDATES = 64
-_GROUNDS = 6
 _LEAST_PIXELS = 6
-_BLEND_LEVELS = 10  # how far a blend may lie from the line between its two inks
-_RINGING = 0.15  # the share by which a sharp resampling filter overshoots an edge
-_RING_RARITY = 2  # an ink has this many times the pixels of any colour in its rim
-_LEAST_EXPLAINED = 0.85
+_DOMINANT_SHARE = 0.2
+#: How far each part of a drawing, from an edge to a solid area, is trusted to show its true colour.
+_TRUST = np.array([0.03, 0.03, 0.03, 1])
 
 
-def _off_blends(colors: F64Array, grounds: F64Array, inks: F64Array) -> F64Array:
-    """N x G x M: the squared distances of N colours from the blends of each ground and each ink."""
-    lines, offsets = inks - grounds[:, None], colors[:, None, None] - grounds[:, None]
-    shares = (offsets * lines).sum(axis=3) / np.maximum(np.square(lines).sum(axis=2), 1)
-    distances: F64Array = np.square(offsets - shares.clip(0, 1)[..., None] * lines).sum(axis=3)
-    return distances
+def true_means(colors: U8Array, bins: Histogram, labels: Labels, weights: F64Array) -> U8Array:
+    """The k x 4 `colors`, each moved to the mean of the opaque `bins` that have its label.
 
-
-def first_of_each(colors: F64Array) -> np.typing.NDArray[np.int64]:
-    """For each of N x 3 colours, the number of the first that is the same ink."""
-    same = abs(colors[:, None] - colors).max(axis=2, initial=0) <= SAME_INK
-    firsts = np.arange(len(colors))
-    for number in range(len(colors)):
-        firsts[number] = (same[number] & (firsts == np.arange(len(colors)))).argmax()
-    return firsts
-
-
-def _rings(colors: F64Array, counts: F64Array, grounds: F64Array) -> Mask:
-    """Which of N colours only overshoot a commoner one, away from one of the `grounds`.
-
-    A sharp resampling filter leaves such a rim inside each stroke.
+    A bin of a photo has its weight from `weights`.
     """
-    rings = np.zeros(len(colors), bool)
-    is_commoner = counts > _RING_RARITY * counts[:, None]
-    for ground in grounds:
-        lines = (colors + _RINGING * (colors - ground)).clip(0, 255) - colors
-        offsets = colors[:, None] - colors
-        shares = (offsets * lines).sum(axis=2) / np.maximum(np.square(lines).sum(axis=1), 1)
-        off = np.square(offsets - shares.clip(0, 1)[..., None] * lines).sum(axis=2)
-        rings |= ((off < _BLEND_LEVELS**2) & is_commoner).any(axis=1)
-    return rings
+    trusted = bins.weights * _TRUST[parts(bins.visibility)]
+    weights = np.where(bins.visibility > 0, trusted, weights)
+    totals = np.bincount(labels, weights, len(colors))[:, None]
+    sums = np.column_stack([np.bincount(labels, weights * c, len(colors)) for c in bins.means.T])
+    means = np.divide(sums, totals, out=colors.astype(np.float64), where=totals > 0)
+    return np.rint(means).astype(np.uint8)
 
 
-def _blends(colors: F64Array, grounds: F64Array) -> Mask:
-    """Which of N colours lie between a ground and a stronger one, as a thin stroke's core does."""
-    strength = np.square(colors[:, None] - grounds).sum(axis=2)
-    stronger = strength[..., None] < strength.T
-    on_line = _off_blends(colors, grounds, colors) < _BLEND_LEVELS**2
-    return np.asarray((on_line & stronger).any(axis=(1, 2)))
+def find_inks(bins: Histogram, flats: FlatAreas) -> FlatAreas:
+    """The opaque colours that were chosen and not blended, and their pixels: `flats`, then strokes.
 
-
-def _explain_the_picture(bins: Histogram, inks: F64Array, grounds: F64Array) -> bool:
-    """Whether nearly all that is not ground is one of the `inks`, its soft edge or its rim."""
-    rough = bins.part(opaque=True).coarsened(512)
-    off = np.full(len(rough.counts), np.inf)
-    for ground in grounds:
-        overshot = (inks + _RINGING * (inks - ground)).clip(0, 255)
-        ends = np.concatenate([inks, overshot, (ground + _RINGING * (ground - inks)).clip(0, 255)])
-        off = np.minimum(off, _off_blends(rough.means[:, :3], ground[None], ends).min(axis=(1, 2)))
-    unexplained = rough.counts[off >= _BLEND_LEVELS**2].sum()
-    return bool(unexplained <= (1 - _LEAST_EXPLAINED) * (rough.counts.sum() - rough.counts.max()))
-
-
-def find_inks(bins: Histogram, flats: FlatAreas, room: int) -> ColorKeys:
-    """The opaque inks, the most used first, as far as they deserve some of `room` entries.
-
-    In a picture that holds little else, all do if they fit. In any other, the flat ones may take a
-    quarter of the room.
+    The colour of a flat area is known exactly, where a bin may hold several.
     """
-    flat: ColorKeys = flats.keys[are_opaque(flats.keys)]
-    if len(flat) == 0:
-        return flat
-    cores = bins.select(bins.opaque & is_ink(bins.visibility) & (bins.counts >= _LEAST_PIXELS))
-    commonest = np.argsort(-cores.counts, kind="stable")[:_CANDIDATES]
-    keys: ColorKeys = np.concatenate([flat, pack(np.rint(cores.means[commonest]).astype(np.uint8))])
-    counts = np.concatenate([np.full(len(flat), np.inf), cores.counts[commonest]])
-    colors = unpack(keys)[:, :3].astype(np.float64)
+    is_stroke = bins.opaque & (parts(bins.visibility) >= STROKE) & (bins.counts >= _LEAST_PIXELS)
+    keys = pack(np.rint(bins.means[is_stroke]).astype(np.uint8))
+    strokes = FlatAreas.largest(keys, bins.counts[is_stroke].astype(np.float64))
+    is_opaque = are_opaque(flats.keys)
+    return FlatAreas(
+        np.append(flats.keys[is_opaque], strokes.keys),
+        np.append(flats.areas[is_opaque], strokes.areas),
+    )
 
-    kept = first_of_each(colors) == np.arange(len(keys))
-    is_flat = kept & (np.arange(len(keys)) < len(flat))
-    grounds = colors[is_flat][:_GROUNDS]
-    # A rim goes first, or the ink within it would pass for a blend of rim and ground.
-    kept[kept] = ~_rings(colors[kept], counts[kept], grounds)
-    kept[kept] = is_flat[kept] | ~_blends(colors[kept], grounds)
-    if np.count_nonzero(kept) <= room and _explain_the_picture(bins, colors[kept], grounds):
-        return np.asarray(keys[kept])
-    return keys[is_flat] if np.count_nonzero(is_flat) <= room // 4 else flat[:0]
+
+def snapped_to_inks(
+    colors: U8Array, bins: Histogram, labels: Labels, inks: FlatAreas, space: Space
+) -> U8Array:
+    """The k x 4 `colors`, each moved onto the first of the `inks` that makes up much of its pixels.
+
+    `labels` gives the entry of each of the opaque `bins`.
+    """
+    colors, exact = colors.copy(), unpack(inks.keys)
+    counts = np.bincount(labels, bins.counts, len(colors))
+    entries = squared_distances(space.points(exact)[:, None], space.points(colors)).argmin(axis=1)
+    dominant = np.flatnonzero(inks.areas >= _DOMINANT_SHARE * counts[entries])
+    for ink in dominant[::-1]:
+        colors[entries[ink]] = exact[ink]
+    return colors

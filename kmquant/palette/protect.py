@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from kmquant.analysis.flats import FlatAreas
-from kmquant.analysis.histogram import Histogram, are_opaque
+from kmquant.analysis.histogram import Histogram
 from kmquant.clustering.lloyd import relax
 from kmquant.clustering.points import KernelPoints, Points, squared_distances
 from kmquant.clustering.search import local_search, remove_cheapest
 from kmquant.color.space import RGB, Space
-from kmquant.model import ColorKeys, F64Array, unpack
+from kmquant.model import F64Array
 from kmquant.recipe import Recipe
 
 _ACCENT_DISTANCE = 40  # from its entry, in RGB
@@ -17,7 +16,6 @@ _ACCENT_PIXELS = 6
 _ENTRIES_PER_ACCENT = 8
 #: Where accents raise the error by more than this factor, the entries they take were needed more.
 _MOST_ACCENT_COST = 1.25
-_DOMINANT_SHARE = 0.2
 #: A colour counts double once its squared error of hue is this many times the palette's error.
 _STRAY_HUE = 10
 
@@ -90,20 +88,3 @@ def rescue_accents(
         if not bins.opaque.any() or points.assign(kept).error <= _MOST_ACCENT_COST * found.error:
             return kept
     return centres
-
-
-def snap_to_flats(
-    keys: ColorKeys, pinned: int, counts: F64Array, flats: FlatAreas, space: Space
-) -> ColorKeys:
-    """Move each free entry onto the flat colour that makes up much of its `counts` pixels.
-
-    Otherwise the anti-aliased edges of an ink would tint all of it.
-    """
-    entries, keys = space.points(unpack(keys)), keys.copy()
-    free = np.arange(len(keys)) >= pinned
-    places, opaque = space.points(unpack(flats.keys)), are_opaque(flats.keys)
-    for key, area, point, is_opaque in zip(flats.keys, flats.areas, places, opaque, strict=True):
-        entry = squared_distances(entries, point).argmin()
-        if is_opaque and free[entry] and area >= _DOMINANT_SHARE * counts[entry]:
-            keys[entry], free[entry] = key, False
-    return keys

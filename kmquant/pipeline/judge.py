@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from kmquant.analysis.drawn import INK_LEEWAY
-from kmquant.analysis.drawn_tiles import is_mostly_photo
 from kmquant.errors import TargetError
 from kmquant.lazy import lazy
 from kmquant.pipeline.candidates import Candidate
@@ -59,11 +58,10 @@ class Judge:
     def guards_inks(self) -> bool:
         """Whether a budget is missed sooner than let drawn things go past `LEEWAY_FOR_SIZE`.
 
-        In a photo it is not. Its clipped shadows and highlights pass for a ground, and their
-        edges for lines in far more colours than a small file can hold.
+        In a photo it is not: a twig against a clipped sky cannot be told from a line.
         """
         renderer = self._renderer
-        return renderer.plan.animated or not is_mostly_photo(next(iter(renderer.analyses)).pixels)
+        return renderer.plan.animated or not next(iter(renderer.analyses)).grounds.is_photo
 
     def _is_sound(self, candidate: Candidate) -> bool:
         """Whether the worst spot is within the most leeway that the goal can give."""

@@ -83,7 +83,7 @@ class Scores:
         source = picture if shown.tags == picture.tags else in_srgb(picture)
         pair, allowed = (
             (source.frames[0], shown.frames[0]),
-            limits(plan.settings.tuning, INK_LEEWAY),
+            limits(plan.settings.tuning, INK_LEEWAY, analysis.grounds.noise),
         )
         worst = marks_error(*pair, analysis.visibility, allowed)
         return max(worst, patch_error(*pair) / _UNSEEN_PATCH) if plan.goal.unasked else worst

@@ -7,14 +7,24 @@ from kmquant.analysis.stats import ColorStats
 from kmquant.clustering.points import KernelPoints
 from kmquant.errors import KmquantError
 from kmquant.formats.header import Header
-from kmquant.model import U8Array, unpack
+from kmquant.model import I64Array, U8Array, unpack
 from kmquant.palette.design import design
-from kmquant.palette.inks import first_of_each
 from kmquant.pipeline import shared
 from kmquant.pipeline.plan import plan_view
 from kmquant.recipe import Recipe
 from kmquant.settings import Settings
 from kmquant.spool import Data
+
+_SAME_INK = 4  # levels between two colours that are one ink, saved or converted imperfectly
+
+
+def _first_of_each(colors: U8Array) -> I64Array:
+    """For each of N x 4 colours, the number of the first that is the same ink."""
+    same = abs(colors[:, None].astype(np.int16) - colors).max(axis=2, initial=0) <= _SAME_INK
+    firsts = np.arange(len(colors))
+    for number in range(len(colors)):
+        firsts[number] = (same[number] & (firsts == np.arange(len(colors)))).argmax()
+    return firsts
 
 
 def measure(data: Data, header: Header, settings: Settings) -> ColorStats:
@@ -24,22 +34,20 @@ def measure(data: Data, header: Header, settings: Settings) -> ColorStats:
 
 def main_colors(whole: ColorStats, settings: Settings) -> tuple[U8Array, list[float]]:
     """Up to k opaque colours, the most used first, and the share of the pixels that each takes."""
-    bins, recipe = whole.visible, Recipe.of(settings)
+    bins, recipe = whole.visible, Recipe.of(settings)._replace(rendered=whole.rendered)
     if len(bins.keys) == 0:
         raise KmquantError("every pixel is transparent")
     exact = None if whole.colors is None else whole.colors[whole.colors != 0]
     flats = whole.flats
-    kinds = first_of_each(unpack(flats.keys)[:, :3].astype(np.float64))
+    kinds = _first_of_each(unpack(flats.keys))
     flats = FlatAreas.tally(flats.keys[kinds], flats.areas)
-    colors = design(ColorStats(bins, flats, exact), recipe).colors
+    colors = design(ColorStats(bins, flats, exact, rendered=whole.rendered), recipe).colors
     points = KernelPoints(recipe.space.mean_points(bins.means), bins.counts.astype(np.float64))
     counts = points.assign(recipe.space.points(colors)).weights
     order = np.argsort(-counts, kind="stable")
     if recipe.visual:  # shades that nobody could tell apart are listed as the most used of them
         colors = colors[order]
-        counts = np.bincount(first_of_each(colors[:, :3].astype(np.float64)), counts[order]).astype(
-            np.float64
-        )
+        counts = np.bincount(_first_of_each(colors), counts[order]).astype(np.float64)
         order = np.argsort(-counts, kind="stable")
     order = order[: np.count_nonzero(counts)]
     return colors[order], (counts[order] / counts.sum()).tolist()

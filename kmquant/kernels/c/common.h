@@ -96,6 +96,11 @@ INLINE i32 float_bits(float x) {
     return memcpy(&bits, &x, 4), bits;
 }
 
+INLINE float bits_float(i32 bits) {
+    float x;
+    return memcpy(&x, &bits, 4), x;
+}
+
 /* Cube root of positive numbers, by Newton's method on x^(-1/3): libm's differs by platform. */
 INLINE vf cube_root(vf x) {
     vi third = __builtin_convertvector(__builtin_convertvector((vi)x, vf) * (1.0f / 3), vi);

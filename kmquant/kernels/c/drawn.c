@@ -1,7 +1,6 @@
-/* Tells text, lines and panels from photographs, and measures how well a result keeps them.
+/* Tells the parts of text, lines and panels, and measures how well a result keeps them.
 
-   Drawn things sit on runs of exactly equal pixels, which a camera hardly ever makes. Within them,
-   how much an error shows depends on how many neighbours are like the pixel, and so will share its
+   How much an error shows depends on how many neighbours are like the pixel, and so will share its
    error, and on the light around it: a faint line on a flat ground shows every level, and a black
    line on white hardly any. Each drawn pixel gets one byte for this, its visibility. */
 #include "excess.h"
@@ -14,52 +13,98 @@ typedef struct {
     float by_light[32][32]; /* by the pixel's luma and by the mean around it, each over 8 */
     i64 alike;              /* the most levels by which a like neighbour differs in any channel */
     i64 long_run;           /* equal pixels in a row or a column that make a long run */
+    i64 solid;              /* the fewest like neighbours of a solid pixel */
+    i64 stroke;             /* the fewest pixels, of eight, that a stroke stands out from */
 } Sight;
 
 INLINE int is_between(int own, int a, int b, int margin) {
     return (own > MIN(a, b) + margin) & (own < MAX(a, b) - margin);
 }
 
-/* Writes the visibility, at least 2, of each pixel in a tile that `drawn` marks; `out` starts as
-   zeros. `work` holds 7 * (width + 8) zeros. */
+enum { REACH = 2, ROWS = 2 * REACH + 1 };
+
+/* The last few rows of a picture as keys and as lumas, with their ends repeated. */
+typedef struct {
+    u32 *keys[ROWS], *lumas[ROWS]; /* from the top; the row in hand is number REACH */
+} Window;
+
+static void move_down(Window *w, const u8 *pixels, i64 width, i64 channels) {
+    u32 *restrict keys = w->keys[0], *restrict lumas = w->lumas[0];
+    for (int row = 1; row < ROWS; row++) w->keys[row - 1] = w->keys[row], w->lumas[row - 1] = w->lumas[row];
+    w->keys[ROWS - 1] = keys, w->lumas[ROWS - 1] = lumas;
+    row_keys(pixels, width, channels, 0, keys);
+    for (int x = 1; x <= REACH; x++) keys[-x] = keys[0], keys[width - 1 + x] = keys[width - 1];
+    for (i64 x = -REACH; x < width + REACH; x++)
+        lumas[x] = (5 * CHANNEL_OF(keys[x], 0) + 10 * CHANNEL_OF(keys[x], 1) + CHANNEL_OF(keys[x], 2)) / 16;
+}
+
+INLINE i4 four_lumas(const Window *w, i64 x, int dx, int dy) {
+    i4 lumas;
+    return memcpy(&lumas, w->lumas[REACH + dy] + x + dx, sizeof lumas), lumas;
+}
+
+/* What the four pixels from `x` on have around them. */
+typedef struct {
+    i4 support;    /* like neighbours, of eight */
+    i4 light;      /* the sum of the lumas of the 3 x 3 square */
+    i4 stands_out; /* of eight pixels at REACH, how many are far lighter; or far darker, if more are */
+} Around;
+
+INLINE Around look_around(const Window *w, i64 x, int alike) {
+    Around around = {.support = {-1, -1, -1, -1}};
+    Four own = *(const Four *)(w->keys[REACH] + x);
+    i4 luma = four_lumas(w, x, 0, 0), lighter = {0}, darker = {0};
+    for (int dy = -1; dy <= 1; dy++)
+        for (int dx = -1; dx <= 1; dx++) {
+            Four other = *(const Four *)(w->keys[REACH + dy] + x + dx);
+            Four below = (Four)(own < other), gap = ((own - other) ^ below) - below;
+            around.support -= (i4)(gap > (u8)alike) == 0; /* a true comparison is -1 */
+            around.light += four_lumas(w, x, dx, dy);
+            i4 step = four_lumas(w, x, REACH * dx, REACH * dy) - luma;
+            lighter -= step > 2 * alike, darker -= step < -2 * alike;
+        }
+    around.stands_out = lighter + ((darker - lighter) & (darker > lighter));
+    return around;
+}
+
+INLINE int part_of(const Sight *sight, const Window *w, i64 x, int support, int stands_out) {
+    const u32 *luma = w->lumas[REACH] + x;
+    int is_edge = is_between(*luma, luma[-1], luma[1], sight->alike) |
+                  is_between(*luma, w->lumas[REACH - 1][x], w->lumas[REACH + 1][x], sight->alike);
+    if (is_edge || !support) return EDGE;
+    if (stands_out >= sight->stroke) return STROKE;
+    return support >= sight->solid ? SOLID : RIM;
+}
+
+/* Writes the visibility of each pixel in a tile that `drawn` marks; `out` starts as zeros.
+   `work` holds 11 * (width + 8) zeros. */
 EXPORT void pixel_visibility(const u8 *pixels, i64 height, i64 width, i64 channels, const u8 *drawn,
                              const Sight *sight, u32 *work, u8 *restrict out) {
     i64 across = (width + TILE - 1) / TILE, stride = width + 8, enough = sight->long_run;
-    u32 *restrict down = work + 6 * stride; /* equal pixels above, in each column */
-    for (i64 y = -1; y <= height; y++) {
-        u32 *newest = work + (y + 3) % 3 * stride + 1, *restrict lumas = newest + 3 * stride;
-        row_keys(pixels + MIN(MAX(y, 0), height - 1) * width * channels, width, channels, 0, newest);
-        newest[-1] = newest[0], newest[width] = newest[width - 1];
-        for (i64 x = -1; x <= width; x++)
-            lumas[x] = (5 * CHANNEL_OF(newest[x], 0) + 10 * CHANNEL_OF(newest[x], 1) + CHANNEL_OF(newest[x], 2)) / 16;
-        if (y < 1) continue;
-        const u32 *middle = work + (y + 2) % 3 * stride + 1, *luma = middle + 3 * stride;
-        const u32 *above = work + (3 + (y + 1) % 3) * stride + 1;
+    u32 *restrict down = work + 2 * ROWS * stride; /* equal pixels above, in each column */
+    Window w;
+    for (int row = 0; row < ROWS; row++)
+        w.keys[row] = work + row * stride + REACH, w.lumas[row] = w.keys[row] + ROWS * stride;
+    for (i64 y = 1 - ROWS; y < height; y++) {
+        move_down(&w, pixels + MIN(MAX(y + REACH, 0), height - 1) * width * channels, width, channels);
+        if (y < 0) continue;
+        const u32 *middle = w.keys[REACH], *below = w.keys[REACH + 1], *luma = w.lumas[REACH];
         for (i64 x = 0, start = 0, end = 0; x < width; x += TILE) {
-            if (!drawn[(y - 1) / TILE * across + x / TILE]) continue;
-            Four own = *(const Four *)(middle + x);
-            i4 alike = {-1, -1, -1, -1}, light = {0}, part;
-            for (int row = 0; row < 3; row++)
-                for (int shift = 0; shift < 3; shift++) {
-                    Four other = *(const Four *)(work + row * stride + x + shift);
-                    Four below = (Four)(own < other), gap = ((own - other) ^ below) - below;
-                    alike -= (i4)(gap > (u8)sight->alike) == 0;
-                    memcpy(&part, work + (3 + row) * stride + x + shift, sizeof part), light += part;
-                }
+            if (!drawn[y / TILE * across + x / TILE]) continue;
+            Around around = look_around(&w, x, sight->alike);
             if (end < x) /* the run may have started in tiles that were passed over */
                 for (start = x; start > 0 && start > x - enough && middle[start - 1] == middle[x];) start--;
             end = MIN(x + TILE, width);
             for (i64 i = x; i < end; i++) {
                 start = middle[i] == middle[i - 1] ? start : i;
-                int support = alike[i - x], around = ALPHA_OF(middle[i]) == 255 ? light[i - x] / 9 : (int)luma[i];
+                int support = around.support[i - x];
+                int light = ALPHA_OF(middle[i]) == 255 ? around.light[i - x] / 9 : (int)luma[i];
                 float shows = sight->by_support[MAX(i - start, down[i]) + 1 >= enough][support];
-                int level = shows * sight->by_light[luma[i] / 8][around / 8];
-                int edge = is_between(luma[i], luma[i - 1], luma[i + 1], sight->alike) |
-                           is_between(luma[i], above[i], lumas[i], sight->alike);
-                out[(y - 1) * width + i] = visibility_of(MIN(MAX(level, 2), 255), support && !edge);
+                int level = shows * sight->by_light[luma[i] / 8][light / 8];
+                out[y * width + i] = visibility_of(level, part_of(sight, &w, i, support, around.stands_out[i - x]));
             }
         }
-        for (i64 x = 0; x < width; x++) down[x] = newest[x] == middle[x] ? down[x] + 1 : 0;
+        for (i64 x = 0; x < width; x++) down[x] = below[x] == middle[x] ? down[x] + 1 : 0;
     }
 }
 

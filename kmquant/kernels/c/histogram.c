@@ -41,10 +41,10 @@ INLINE void add_run(i64 *sums, u32 key, i64 count, i64 weight) {
 
 /* Bins pixels from `start` on. Returns the pixel at which it stopped for want of bins, or else the
    pixel count. Without `tiles`, every pixel weighs 1. With them, a pixel has its tile's weight or, if
-   it has some `visibility`, that entry of `table`; a long run of equal pixels has the most, 255.
-   A bin keeps the greatest visibility of its pixels, and is ink if any of them is. */
+   it has some `visibility`, that entry of `table`; one in a long run of equal pixels weighs `in_run`.
+   A bin keeps the greatest visibility of its pixels, and is as solid as any of them. */
 EXPORT i64 bin_pixels(Bins *shared, const u8 *pixels, i64 height, i64 width, i64 channels,
-                      const u8 *tiles, const u8 *visibility, const u8 *table, i64 start) {
+                      const u8 *tiles, const u8 *visibility, const u8 *table, i64 in_run, i64 start) {
     Bins bins = *shared;
     u32 keys[PIECE];
     i64 at = start;
@@ -57,7 +57,7 @@ EXPORT i64 bin_pixels(Bins *shared, const u8 *pixels, i64 height, i64 width, i64
             i64 *sums = bin_of(&bins, keys[x]);
             if (!sums) return *shared = bins, first + x;
             end = run_end(keys, x, size);
-            i64 weight = tiles ? 255 * (end - x) : end - x;
+            i64 weight = tiles ? in_run * (end - x) : end - x;
             if (tiles && end - x < LONG_RUN) {
                 weight = 0;
                 for (i64 i = x; i < end; i++)
@@ -65,9 +65,9 @@ EXPORT i64 bin_pixels(Bins *shared, const u8 *pixels, i64 height, i64 width, i64
             }
             add_run(sums, keys[x], end - x, weight);
             if (!visibility) continue;
-            u8 most = sums[VISIBILITY], any = most;
-            for (i64 i = x; i < end; i++) most = MAX(most, visibility[first + i]), any |= visibility[first + i];
-            sums[VISIBILITY] = most | (any & INK_FLAG);
+            u8 most = sums[VISIBILITY];
+            for (i64 i = x; i < end; i++) most = most_visible(most, visibility[first + i]);
+            sums[VISIBILITY] = most;
         }
         at = first + size;
     }
@@ -80,8 +80,7 @@ EXPORT i64 bin_bins(Bins *bins, const u32 *keys, const i64 *sums, i64 count) {
         i64 *into = bin_of(bins, keys[i]);
         if (!into) return i;
         for (int f = 0; f < VISIBILITY; f++) into[f] += sums[i * FIELDS + f];
-        i64 own = into[VISIBILITY], other = sums[i * FIELDS + VISIBILITY];
-        into[VISIBILITY] = MAX(own, other) | ((own | other) & INK_FLAG);
+        into[VISIBILITY] = most_visible(into[VISIBILITY], sums[i * FIELDS + VISIBILITY]);
     }
     return count;
 }

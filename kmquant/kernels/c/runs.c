@@ -1,4 +1,4 @@
-/* Drawn things sit on runs of exactly equal pixels, which a camera hardly ever makes. */
+/* A clean ground is made of runs of exactly equal pixels, which a camera hardly ever makes. */
 #include "rows.h"
 
 /* For each tile, how many of its pixels equal both their left and right neighbours, and the widest

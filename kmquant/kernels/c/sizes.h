@@ -4,6 +4,7 @@
 #include "common.h"
 
 #define BLOCK 32        /* points whose nearest centres are searched together */
+#define GROUND_BLOCK 32 /* pixels along the side of a square in which a ground is looked for */
 #define MAX_CENTRES 320 /* 256, and those that local search adds for a while */
 #define MAX_DIMS 5
 #define MAX_LOCKS 1024 /* colours that are tied to one entry */

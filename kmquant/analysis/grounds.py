@@ -1,0 +1,64 @@
+"""Whether a picture is drawn, and how noisy its grounds are.
+
+Wherever a drawing has contrast, about half of the pixels nearby are still close to one colour: its
+ground. That holds for a JPEG of a logo and for a photo of a page. In a photo of anything else it is
+the exception, even along a clipped sky.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kmquant.kernels.grounds import Blocks, survey_blocks
+from kmquant.kernels.library import limit
+from kmquant.machine import bands, in_threads
+from kmquant.model import Mask, U8Array
+
+_BLOCKS_AT_ONCE = 1 << 10
+#: By a block's contrast, the levels within which a pixel is of its ground.
+_TOLERANCES = np.maximum(np.arange(256, dtype=np.uint8) // 10, 3)
+_LEAST_CONTRAST = 32  # a block with less says nothing: a sky is as plain as paper
+_LEAST_GROUND = 0.45  # of a block's pixels
+_LEAST_ON_GROUND = 0.75  # of a drawing's blocks that have contrast
+_MOST_UNEQUAL = 0.25  # of the neighbours in a clean ground
+
+
+class Grounds(NamedTuple):
+    """What a survey of a picture's blocks finds."""
+
+    blocks: Mask  # whether each block has a ground
+    is_drawing: bool  # whether most of those with contrast do
+    is_clean: bool  # whether most neighbours in those grounds are equal, as a computer draws them
+    is_faint: bool  # whether no block has contrast, so that nothing can be told
+    noise: int  # the levels between such neighbours, in a drawing that is not clean; otherwise 0
+
+    @property
+    def is_rendered(self) -> bool:
+        """Whether it is a drawing that no camera or lossy coder has touched."""
+        return self.is_drawing and self.is_clean
+
+    @property
+    def is_photo(self) -> bool:
+        """Whether it is mostly a photo. A busy chart is no drawing either, but it is clean."""
+        return not (self.is_drawing or self.is_clean or self.is_faint)
+
+
+def _surveyed(frame: U8Array) -> Blocks:
+    side = limit("GROUND_BLOCK")
+    down, across = (-(-length // side) for length in frame.shape[:2])
+    strips = [frame[side * r.start : side * r.stop] for r in bands(down, across, _BLOCKS_AT_ONCE)]
+    parts = in_threads(lambda strip: survey_blocks(strip, _TOLERANCES), strips)
+    return Blocks(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def find_grounds(frame: U8Array) -> Grounds:
+    """The grounds of an H x W x C frame."""
+    blocks = _surveyed(frame)
+    has_ground = blocks.ground >= _LEAST_GROUND * blocks.seen
+    has_contrast = blocks.contrast >= _LEAST_CONTRAST
+    is_marked = has_contrast & has_ground
+    is_drawing = bool(is_marked.sum() >= _LEAST_ON_GROUND * has_contrast.sum() > 0)
+    unequal = int(blocks.unequal[is_marked].sum())
+    is_clean = bool(unequal < _MOST_UNEQUAL * blocks.pairs[is_marked].sum())
+    noise = int(blocks.steps[is_marked].sum()) / max(unequal, 1)
+    return Grounds(has_ground, is_drawing, is_clean, not has_contrast.any(), round(noise) if is_drawing and not is_clean else 0)

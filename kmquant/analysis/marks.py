@@ -1,0 +1,94 @@
+"""Finds the marks on a picture's grounds: text, lines and the edges of shapes, as against photos."""
+
+import numpy as np
+
+from kmquant.analysis.flats import FlatAreas, ground_area
+from kmquant.analysis.grounds import Grounds
+from kmquant.kernels.library import limit
+from kmquant.kernels.measure import TILE
+from kmquant.kernels.runs import tile_runs
+from kmquant.machine import each_band
+from kmquant.model import Mask, U8Array
+
+_LEAST_FLAT_SHARE = 0.04
+_LEAST_RUN_PIXELS = 8  # of a tile's 16
+_LEAST_RANGE = 8  # a gentler slope is a gradient, whose bands a dither has to hide
+_NOISE_RANGE = 3  # the range of a tile of ground, in multiples of the noise
+#: A square that reaches so many tiles from its middle is part of a photo if few of its tiles are
+#: ground. In a drawing, many must also have no sharp edge, as dense text and scatter plots do.
+_PHOTO_REACH, _MOST_GROUND, _LEAST_SOFT = 5, 0.15, 0.5
+_SHARP_RANGE = 48
+
+
+def _grown(mask: Mask, steps: int, within: Mask | None = None) -> Mask:
+    """A mask of tiles, spread by so many steps along both axes, but only to those `within`."""
+    mask = mask.copy()
+    for side in (mask, mask.T) * steps:
+        before = side.copy(order="K")
+        side[1:] |= before[:-1]
+        side[:-1] |= before[1:]
+        if within is not None:
+            mask &= within
+    return mask
+
+
+def _count_around(mask: Mask) -> U8Array:
+    """For each tile, how many are set within `_PHOTO_REACH` of it."""
+    counts = mask.view(np.uint8)
+    for _ in range(2):  # down the columns, and then along the rows
+        sums = counts.copy()
+        for step in range(1, _PHOTO_REACH + 1):
+            sums[step:] += counts[:-step]
+            sums[:-step] += counts[step:]
+        counts = np.ascontiguousarray(sums.T)
+    return counts
+
+
+def _photos(is_ground: Mask, is_soft: Mask) -> Mask:
+    """The tiles of the photos in a picture, with their outlines."""
+    square = (2 * _PHOTO_REACH + 1) ** 2
+    inside = _count_around(~is_ground & is_soft) >= _LEAST_SOFT * square
+    if not inside.any():
+        return inside
+    inside &= _count_around(is_ground) <= _MOST_GROUND * square
+    # A photo does not spread across the ground, so a caption beside it is no part of it.
+    return _grown(_grown(inside, 2 * _PHOTO_REACH, within=~is_ground), 1)
+
+
+def _runs_and_ranges(frame: U8Array) -> tuple[Mask, U8Array]:
+    """For each tile, whether it has runs of equal pixels, and the widest range of any channel."""
+    parts = each_band(lambda rows: tile_runs(frame[rows]), frame.shape)
+    runs, ranges = (np.concatenate(tiles) for tiles in zip(*parts, strict=True))
+    return runs >= _LEAST_RUN_PIXELS, ranges
+
+
+def _has_clean_ground(frame: U8Array, flats: FlatAreas) -> bool:
+    """Whether a frame has transparency, or much ground among its `flats`."""
+    pixels = frame.shape[0] * frame.shape[1]
+    if frame.shape[2] == 4:
+        return True
+    return ground_area(frame, flats.solid(pixels)) >= _LEAST_FLAT_SHARE * pixels
+
+
+def _by_tile(blocks: Mask, shape: tuple[int, ...]) -> Mask:
+    tiles = limit("GROUND_BLOCK") // TILE
+    return blocks.repeat(tiles, axis=0).repeat(tiles, axis=1)[: shape[0], : shape[1]]
+
+
+def marked_tiles(frame: U8Array, grounds: Grounds, flats: FlatAreas) -> U8Array | None:
+    """1 for each tile of an H x W x C frame that has an edge beside a ground; None for a photo.
+
+    In a noisy drawing, the survey has found the grounds. Anywhere else they must be runs of equal
+    pixels, as photos are smooth in places too. The edge where a photo meets a ground is no mark.
+    """
+    if not grounds.noise and not _has_clean_ground(frame, flats):
+        return None
+    is_ground, ranges = _runs_and_ranges(frame)
+    if grounds.noise:
+        is_ground |= _by_tile(grounds.blocks, ranges.shape)
+    least_range, is_soft = _LEAST_RANGE + _NOISE_RANGE * grounds.noise, ranges < _SHARP_RANGE
+    if grounds.is_photo:  # its clipped light fades away, and any of its textures may be sharp
+        least_range, is_soft = _SHARP_RANGE, np.ones_like(is_ground)
+    edges = _grown(is_ground, 2) & (ranges >= least_range)
+    marked: U8Array = (edges & ~_photos(is_ground, is_soft)).view(np.uint8)
+    return marked

@@ -1,0 +1,98 @@
+"""Labels for a poster: few colours, unmixed, in regions that are clean and cheap to store."""
+
+import numpy as np
+
+from kmquant.analysis.drawn import alike
+from kmquant.analysis.stats import Analysis
+from kmquant.dither.mapping import in_bands, mapping
+from kmquant.dither.plain import nearest
+from kmquant.kernels.drawn import STROKE, parts
+from kmquant.kernels.labels import Blending, Voting, label_blends, label_regions
+from kmquant.machine import each_band
+from kmquant.model import I64Array, Mask, U8Array
+from kmquant.palette.entries import Palette
+from kmquant.recipe import Recipe
+from kmquant.tuning import Tuning
+
+#: The votes of the neighbours around a pixel. Files are coded by rows, so its row has the most.
+_VOTES = (
+    (0, 0, 0, 22, 0, 0, 0),
+    (10, 12, 14, 0, 14, 12, 10),
+    (0, 0, 0, 16, 0, 0, 0),
+)
+_SWEEPS = 3
+_OVERLAP = 8  # rows on each side of a band that are labelled too, so that no seam shows
+#: For palettes up to each size, the labels that are copied together. PNG packs them in one byte.
+_PACKING = ((2, 8), (4, 4), (256, 2))
+_MOST_CORES_IN_A_SHADE = 0.35  # the share of its pixels that are strokes or solid
+
+
+def _voting(palette: Palette, tuning: Tuning) -> Voting:
+    """The prices scale with the palette's error: a close palette leaves little to trade."""
+    votes = sum(map(sum, _VOTES)) / tuning.agreement  # that are worth that error
+    return Voting(
+        votes=_VOTES,
+        sweeps=_SWEEPS,
+        votes_per_error=votes / (palette.error + tuning.invisible_error),
+        packed=next(count for most, count in _PACKING if len(palette.colors) <= most),
+        new_byte=round(votes * tuning.new_byte_price),
+        new_copy=round(votes * tuning.new_copy_price),
+    )
+
+
+def _regions(pixels: U8Array, palette: Palette, recipe: Recipe) -> U8Array:
+    """H x W indices, in which a pixel gives up a little of its colour to match its neighbours."""
+    table, voting = mapping(palette, recipe.space), _voting(palette, recipe.tuning)
+
+    def with_overlap(rows: slice) -> U8Array:
+        top = max(rows.start - _OVERLAP, 0)
+        labels = label_regions(table, pixels[top : rows.stop + _OVERLAP], voting)
+        return labels[rows.start - top : rows.stop - top]
+
+    return in_bands(with_overlap, pixels)
+
+
+def _shades(labels: U8Array, visibility: U8Array, k: int) -> Mask:
+    """Which of k entries are shades, which only smooth the edges of others, and not inks."""
+
+    def census(rows: slice) -> I64Array:
+        is_drawn = visibility[rows] > 0
+        drawn = labels[rows][is_drawn]
+        cores = drawn[parts(visibility[rows][is_drawn]) >= STROKE]
+        return np.array([np.bincount(cores, minlength=k), np.bincount(drawn, minlength=k)])
+
+    cores, drawn = np.sum(each_band(census, labels.shape), axis=0)
+    return np.asarray(cores < _MOST_CORES_IN_A_SHADE * drawn)
+
+
+def _blending(noise: int, recipe: Recipe) -> Blending:
+    tuning = recipe.tuning
+    return Blending(
+        chroma=recipe.poster_chroma,
+        dilution=tuning.dilution_cost,
+        overshoot=tuning.overshoot_cost,
+        faint=alike(noise) ** 2,
+        loosely=tuning.loosely_on_blend**2,
+        closely=tuning.closely_on_blend**2,
+    )
+
+
+def labelled(analysis: Analysis, palette: Palette, recipe: Recipe) -> U8Array:
+    """H x W indices into `palette`."""
+    recipe = recipe._replace(rendered=palette.for_drawing)
+    if analysis.is_pixel_art:  # it has neither grain nor blends
+        return nearest(analysis, palette, recipe)
+    pixels, visibility, colors = analysis.pixels, analysis.visibility, palette.colors
+    if recipe.rendered:  # it has no grain, and its faintest lines are meant
+        labels = nearest(analysis, palette, recipe)
+    else:
+        labels = _regions(pixels, palette, recipe)
+    if visibility is None:
+        return labels
+    is_shade = _shades(labels, visibility, len(colors))
+    blending = _blending(analysis.grounds.noise, recipe)
+    each_band(
+        lambda rows: label_blends(pixels, visibility, colors, is_shade, blending, rows, labels),
+        labels.shape,
+    )
+    return labels

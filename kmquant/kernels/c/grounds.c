@@ -1,0 +1,94 @@
+/* Looks for a ground in each block of a picture: one colour that much of the block is close to.
+
+   "Close" grows with the block's contrast, as JPEG's ringing does, so noise does not hide a ground.
+   Only every third row is read, which is enough to tell. */
+#include "sizes.h"
+
+enum { ROW_STEP = 3, SAMPLES = (GROUND_BLOCK + ROW_STEP - 1) / ROW_STEP * GROUND_BLOCK };
+
+/* What is found in a block, in this order. */
+enum {
+    CONTRAST, /* the widest range of any channel */
+    SEEN,     /* samples */
+    GROUND,   /* those of them that are close to the ground */
+    PAIRS,    /* neighbours in a row that are both close to it */
+    UNEQUAL,  /* those pairs that differ at all */
+    STEPS,    /* the sum of the levels by which they do */
+    FINDINGS
+};
+
+typedef struct {
+    u8 channel[4][SAMPLES + 1];
+    int count, width;
+} Samples;
+
+INLINE u8 levels_apart(const Samples *s, int first, int second) {
+    u8 most = 0;
+    for (int c = 0; c < 4; c++) {
+        u8 a = s->channel[c][first], b = s->channel[c][second], step = MAX(a, b) - MIN(a, b);
+        most = MAX(most, step);
+    }
+    return most;
+}
+
+INLINE void read_block(const int channels, const u8 *corner, i64 stride, int height, int width, Samples *s) {
+    s->count = 0, s->width = width;
+    for (int y = 0; y < height; y += ROW_STEP, s->count += width)
+        for (int x = 0; x < width; x++) {
+            const u8 *pixel = corner + y * stride + x * channels;
+            u8 alpha = channels == 4 ? pixel[3] : 255;
+            for (int c = 0; c < 3; c++) s->channel[c][s->count + x] = alpha ? pixel[c] : 0;
+            s->channel[3][s->count + x] = alpha;
+        }
+}
+
+static int contrast_of(const Samples *s) {
+    int contrast = 0;
+    for (int c = 0; c < 4; c++) {
+        u8 low = 255, high = 0;
+        for (int i = 0; i < s->count; i++) low = MIN(low, s->channel[c][i]), high = MAX(high, s->channel[c][i]);
+        contrast = MAX(contrast, high - low);
+    }
+    return contrast;
+}
+
+/* The ground is the best of seven samples: the corners, the middle, and halfway up each side. */
+static void survey_block(const Samples *s, const u8 *tolerances, i32 *found) {
+    int contrast = contrast_of(s), middle_row = s->count / s->width / 2 * s->width, last = s->width - 1;
+    const int tried[] = {0, last, middle_row, middle_row + last / 2, middle_row + last, s->count - s->width, s->count - 1};
+    u8 tolerance = tolerances[contrast], is_ground[SAMPLES];
+    int ground = 0;
+    u16 most = 0;
+    for (int t = 0; t < 7 && most < s->count; t++) {
+        u16 close = 0;
+        for (int i = 0; i < s->count; i++) close += levels_apart(s, i, tried[t]) <= tolerance;
+        if (close > most) most = close, ground = tried[t];
+    }
+    for (int i = 0; i < s->count; i++) is_ground[i] = levels_apart(s, i, ground) <= tolerance;
+
+    u8 is_pair[SAMPLES];
+    for (int i = 0; i < s->count - 1; i++) is_pair[i] = is_ground[i] & is_ground[i + 1];
+    for (int i = last; i < s->count; i += s->width) is_pair[i] = 0;
+    u16 pairs = 0, unequal = 0;
+    u32 steps = 0;
+    for (int i = 0; i < s->count - 1; i++) {
+        u8 step = levels_apart(s, i, i + 1) & -is_pair[i];
+        pairs += is_pair[i], unequal += step > 0, steps += step;
+    }
+    found[CONTRAST] = contrast, found[SEEN] = s->count, found[GROUND] = most;
+    found[PAIRS] = pairs, found[UNEQUAL] = unequal, found[STEPS] = steps;
+}
+
+/* Writes FINDINGS numbers for each block. `tolerances` says what is close, for each contrast. */
+EXPORT void survey_blocks(const u8 *pixels, i64 height, i64 width, i64 channels, const u8 *tolerances,
+                          i32 *found) {
+    Samples samples;
+    for (i64 top = 0; top < height; top += GROUND_BLOCK)
+        for (i64 left = 0; left < width; left += GROUND_BLOCK, found += FINDINGS) {
+            const u8 *corner = pixels + (top * width + left) * channels;
+            int rows = MIN(GROUND_BLOCK, height - top), columns = MIN(GROUND_BLOCK, width - left);
+            if (channels == 4) read_block(4, corner, 4 * width, rows, columns, &samples);
+            else read_block(3, corner, 3 * width, rows, columns, &samples);
+            survey_block(&samples, tolerances, found);
+        }
+}
