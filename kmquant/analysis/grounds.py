@@ -20,7 +20,8 @@ _TOLERANCES = np.maximum(np.arange(256, dtype=np.uint8) // 10, 3)
 _LEAST_CONTRAST = 32  # a block with less says nothing: a sky is as plain as paper
 _LEAST_GROUND = 0.45  # of a block's pixels
 _LEAST_ON_GROUND = 0.75  # of a drawing's blocks that have contrast
-_MOST_UNEQUAL = 0.25  # of the neighbours in a clean ground
+_MOST_ROUGH = 0.2  # of the pixels in a clean ground
+_BEND_STEPS = 1.5  # the steps between neighbours that a bend comes to, in noise
 
 
 class Grounds(NamedTuple):
@@ -28,9 +29,9 @@ class Grounds(NamedTuple):
 
     blocks: Mask  # whether each block has a ground
     is_drawing: bool  # whether most of those with contrast do
-    is_clean: bool  # whether most neighbours in those grounds are equal, as a computer draws them
+    is_clean: bool  # whether those grounds are flat or smooth, as a computer draws them
     is_faint: bool  # whether no block has contrast, so that nothing can be told
-    noise: int  # the levels between such neighbours, in a drawing that is not clean; otherwise 0
+    noise: int  # the levels between neighbours there, in a drawing that is not clean; otherwise 0
 
     @property
     def is_rendered(self) -> bool:
@@ -58,7 +59,7 @@ def find_grounds(frame: U8Array) -> Grounds:
     has_contrast = blocks.contrast >= _LEAST_CONTRAST
     is_marked = has_contrast & has_ground
     is_drawing = bool(is_marked.sum() >= _LEAST_ON_GROUND * has_contrast.sum() > 0)
-    unequal = int(blocks.unequal[is_marked].sum())
-    is_clean = bool(unequal < _MOST_UNEQUAL * blocks.pairs[is_marked].sum())
-    noise = int(blocks.steps[is_marked].sum()) / max(unequal, 1)
-    return Grounds(has_ground, is_drawing, is_clean, not has_contrast.any(), round(noise) if is_drawing and not is_clean else 0)
+    trios, rough, bends = (int(sums[is_marked].sum()) for sums in (blocks.trios, blocks.rough, blocks.bends))
+    is_clean = rough < _MOST_ROUGH * trios
+    noise = round(bends / max(_BEND_STEPS * rough, 1)) if is_drawing and not is_clean else 0
+    return Grounds(has_ground, is_drawing, is_clean, not has_contrast.any(), noise)

@@ -16,9 +16,9 @@ class Blocks(NamedTuple):
     contrast: _Counts
     seen: _Counts
     ground: _Counts
-    pairs: _Counts
-    unequal: _Counts
-    steps: _Counts
+    trios: _Counts
+    rough: _Counts
+    bends: _Counts
 
 
 _survey_blocks = Kernel("survey_blocks", U8, Int, Int, Int, U8, I32)

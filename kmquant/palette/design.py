@@ -95,7 +95,8 @@ def design(stats: ColorStats, recipe: Recipe) -> Palette:
     flats = stats.flats.solid(visible)
     if recipe.perceptual:  # or a dither would speckle them
         pins = _with_panels(pins, flats, visible, k)
-    inks = find_inks(bins, flats)
+    # Where the picture decides on k, it leaves no stroke far off, and exact ones would cost bytes.
+    inks = find_inks(bins, flats, strokes=stats.rendered and not recipe.auto)
     keys = _fitted(bins, pins, inks, recipe)
     if recipe.leeway and recipe.visual:
         keys = hold_drawn(bins, keys, pins, stats.noise, recipe)

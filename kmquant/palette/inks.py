@@ -29,18 +29,18 @@ def true_means(colors: U8Array, bins: Histogram, labels: Labels, weights: F64Arr
     return np.rint(means).astype(np.uint8)
 
 
-def find_inks(bins: Histogram, flats: FlatAreas) -> FlatAreas:
-    """The opaque colours that were chosen and not blended, and their pixels: `flats`, then strokes.
+def find_inks(bins: Histogram, flats: FlatAreas, *, strokes: bool) -> FlatAreas:
+    """The opaque colours that were chosen and not blended, and their pixels: `flats`, then any `strokes`.
 
     The colour of a flat area is known exactly, where a bin may hold several.
     """
-    is_stroke = bins.opaque & (parts(bins.visibility) >= STROKE) & (bins.counts >= _LEAST_PIXELS)
+    is_stroke = strokes & bins.opaque & (parts(bins.visibility) >= STROKE) & (bins.counts >= _LEAST_PIXELS)
     keys = pack(np.rint(bins.means[is_stroke]).astype(np.uint8))
-    strokes = FlatAreas.largest(keys, bins.counts[is_stroke].astype(np.float64))
+    thin = FlatAreas.largest(keys, bins.counts[is_stroke].astype(np.float64))
     is_opaque = are_opaque(flats.keys)
     return FlatAreas(
-        np.append(flats.keys[is_opaque], strokes.keys),
-        np.append(flats.areas[is_opaque], strokes.areas),
+        np.append(flats.keys[is_opaque], thin.keys),
+        np.append(flats.areas[is_opaque], thin.areas),
     )
 
 

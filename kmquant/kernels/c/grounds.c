@@ -11,14 +11,14 @@ enum {
     CONTRAST, /* the widest range of any channel */
     SEEN,     /* samples */
     GROUND,   /* those of them that are close to the ground */
-    PAIRS,    /* neighbours in a row that are both close to it */
-    UNEQUAL,  /* those pairs that differ at all */
-    STEPS,    /* the sum of the levels by which they do */
+    TRIOS,    /* three of those side by side */
+    ROUGH,    /* the trios that bend by more than rounding could make a gradient */
+    BENDS,    /* the sum of their bends */
     FINDINGS
 };
 
 typedef struct {
-    u8 channel[4][SAMPLES + 1];
+    u8 channel[4][SAMPLES];
     int count, width;
 } Samples;
 
@@ -27,6 +27,16 @@ INLINE u8 levels_apart(const Samples *s, int first, int second) {
     for (int c = 0; c < 4; c++) {
         u8 a = s->channel[c][first], b = s->channel[c][second], step = MAX(a, b) - MIN(a, b);
         most = MAX(most, step);
+    }
+    return most;
+}
+
+/* The most that any channel's slope changes at a sample. */
+INLINE i16 bend_at(const Samples *s, int i) {
+    i16 most = 0;
+    for (int c = 0; c < 4; c++) {
+        i16 bend = s->channel[c][i - 1] + s->channel[c][i + 1] - 2 * s->channel[c][i];
+        most = MAX(most, (i16)ABS(bend));
     }
     return most;
 }
@@ -66,17 +76,17 @@ static void survey_block(const Samples *s, const u8 *tolerances, i32 *found) {
     }
     for (int i = 0; i < s->count; i++) is_ground[i] = levels_apart(s, i, ground) <= tolerance;
 
-    u8 is_pair[SAMPLES];
-    for (int i = 0; i < s->count - 1; i++) is_pair[i] = is_ground[i] & is_ground[i + 1];
-    for (int i = last; i < s->count; i += s->width) is_pair[i] = 0;
-    u16 pairs = 0, unequal = 0;
-    u32 steps = 0;
-    for (int i = 0; i < s->count - 1; i++) {
-        u8 step = levels_apart(s, i, i + 1) & -is_pair[i];
-        pairs += is_pair[i], unequal += step > 0, steps += step;
+    u8 is_trio[SAMPLES];
+    for (int i = 0; i < s->count - 2; i++) is_trio[i] = is_ground[i] & is_ground[i + 1] & is_ground[i + 2];
+    for (int end = s->width; end <= s->count; end += s->width) is_trio[end - 1] = is_trio[MAX(end - 2, 0)] = 0;
+    u16 trios = 0, rough = 0;
+    u32 bends = 0;
+    for (int i = 0; i < s->count - 2; i++) {
+        i16 bend = bend_at(s, i + 1), is_rough = is_trio[i] & (bend > 1);
+        trios += is_trio[i], rough += is_rough, bends += bend * is_rough;
     }
     found[CONTRAST] = contrast, found[SEEN] = s->count, found[GROUND] = most;
-    found[PAIRS] = pairs, found[UNEQUAL] = unequal, found[STEPS] = steps;
+    found[TRIOS] = trios, found[ROUGH] = rough, found[BENDS] = bends;
 }
 
 /* Writes FINDINGS numbers for each block. `tolerances` says what is close, for each contrast. */
