@@ -139,7 +139,8 @@ class Recipe(NamedTuple):
     @property
     def dither(self) -> Dithering:
         settings = self.settings
-        asked = DITHERS[settings.dither] if settings.dither_strength else NO_DITHER
+        may_dither = settings.dither_strength > 0 and not settings.min_area
+        asked = DITHERS[settings.dither] if may_dither else NO_DITHER
         # Prices need a palette that was designed for the picture, in the perceptual space.
         if asked.speckles or self.perceptual:
             return asked

@@ -32,6 +32,8 @@ MAX_TOTAL_PIXELS = 8_000_000_000
 DEFAULT_FLOOR = 80
 #: Up to here a picture looks best as flat regions of vivid colour, so it is not dithered.
 FEW_COLORS = 16
+#: The dithers that scatter lone pixels, whatever the picture.
+SPECKLING = ("diffusion", "ordered")
 #: The fields that change a picture before it is quantized, and those that change its timing.
 PICTURE_EDITS = ("crop", "resize", "fit", "fill", "background")
 TIME_EDITS = ("start", "end", "speed", "fps", "plays", "pause")
@@ -45,6 +47,7 @@ _WHOLE = {
     "seed": (0, None),
     "max_pixels": (1, None),
     "max_bytes": (1, None),
+    "min_area": (1, None),
     "plays": (0, 65535),
 }
 _NUMBERS = {
@@ -117,6 +120,7 @@ class Settings:
     seed: int = 0
     dither: Dither = "auto"
     dither_strength: float = 1.0
+    min_area: int | None = _conflicting(None, "lossless")  # noqa: RUF009
     crop: Region | None = None
     resize: Shape | None = _conflicting(None, "fit", "fill")  # noqa: RUF009
     fit: Shape | None = _conflicting(None, "fill")  # noqa: RUF009
@@ -161,6 +165,8 @@ class Settings:
             )
         if self.background and self.background[3] != 255:
             raise UsageError("the background must be an opaque colour")
+        if self.min_area and self.dither in SPECKLING:
+            raise conflict("min_area", "dither")
         if self.transparent in self.keep:
             raise UsageError("the colour of --transparent cannot also be one to keep")
         for name, others in CONFLICTS.items():

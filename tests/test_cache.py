@@ -101,6 +101,7 @@ OTHER_VALUES = {
     "seed": 1,
     "dither": "none",
     "dither_strength": 0.5,
+    "min_area": 9,
     "resize": (9, 9),
     "resize_filter": "nearest",
     "bits": (5, 6, 5),

@@ -13,6 +13,7 @@ from kmquant.formats.registry import FORMATS
 from kmquant.settings import (
     CONFLICTS,
     MAX_COLORS,
+    SPECKLING,
     Color,
     Dither,
     Effort,
@@ -242,6 +243,16 @@ clustering = together(
         default=Settings.seed,
         metavar="N",
     ),
+)
+min_area = option(
+    "Colours",
+    "--min-area",
+    help="Join each region of under N pixels to a neighbour.",
+    type=click.IntRange(1),
+    metavar="N",
+    new_files_only=True,
+    conflicts=("keep_original",),
+    conflicts_if={"dither": lambda _, dither: dither in SPECKLING},
 )
 dithering = together(
     _choice("Colours", "dither", Dither, "How to dither: {}."),

@@ -102,6 +102,7 @@ colors = options.together(
         conflicts=("palette", "lossless", "quality", "max_bytes", "skip_existing"),
     ),
     options.dithering,
+    options.min_area,
     options.clustering,
 )
 timing = options.together(

@@ -39,6 +39,7 @@ def _earlier_masks(description: Path) -> list[str]:
     default=0.0,
     metavar="WEIGHT",
 )
+@options.min_area
 @options.clustering
 @options.output("The directory for labels.png, mask-I.png and segments.json.", required=True)
 @options.force

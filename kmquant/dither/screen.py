@@ -14,6 +14,7 @@ from kmquant.dither.motion_tuning import MOTION
 from kmquant.dither.remap import remap
 from kmquant.kernels.drawn import mend
 from kmquant.kernels.motion import MOVES, Tolerances, find_motion, map_lzw
+from kmquant.kernels.regions import join_small_regions
 from kmquant.model import ColorKeys, IndexedImage, U8Array, bounding_box, pack
 from kmquant.palette.entries import Palette
 from kmquant.recipe import Recipe
@@ -84,4 +85,6 @@ class Screen:
         if planned and self._indices is not indices:
             planned = box, drawn | (self._indices != indices)[box]
         indices = self._indices
+        if recipe.settings.min_area:
+            join_small_regions(pixels, palette.colors, recipe.settings.min_area, indices)
         return IndexedImage(indices[None], palette.colors, picture.tags, picture.timing, planned)

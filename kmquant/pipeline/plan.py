@@ -60,7 +60,7 @@ class Plan(NamedTuple):
     def allows_truecolor(self) -> bool:
         """Whether a score may be reached without a palette: nothing asks for one, or needs one."""
         settings = self.settings
-        wants_palette = self.goal.indexed or _names_entries(settings)
+        wants_palette = self.goal.indexed or _names_entries(settings) or settings.min_area
         is_possible = self.format.truecolor and not self.animated and self.shared is None
         return is_possible and self.goal.score is not None and not wants_palette
 

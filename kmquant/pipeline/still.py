@@ -11,6 +11,7 @@ from kmquant.analysis.stats import Analysis, ColorStats
 from kmquant.dither.remap import remap
 from kmquant.formats.registry import Format
 from kmquant.kernels.drawn import mend
+from kmquant.kernels.regions import join_small_regions
 from kmquant.machine import each_band
 from kmquant.model import IndexedImage, Picture, U8Array
 from kmquant.palette.design import design
@@ -47,7 +48,9 @@ def _as_allowed(colors: U8Array, recipe: Recipe) -> U8Array:
 
 def exact_image(picture: Picture, recipe: Recipe, format: Format) -> IndexedImage | None:
     """The picture with every sample as it is, if the recipe and the format have room for that."""
-    found = None if recipe.settings.keep else exactly_indexed(picture.frames, recipe.k)
+    if recipe.settings.keep or recipe.settings.min_area:
+        return None
+    found = exactly_indexed(picture.frames, recipe.k)
     if found is None or (format.alpha != "full" and (found[1][:, 3] == 0).sum() > 1):
         return None
     if not np.array_equal(_as_allowed(found[1], recipe), found[1]):
@@ -107,6 +110,8 @@ def quantized(
         palette = _refitted(analysis, indices, palette, recipe, last=True)
     if not (fixed or palette.lossless):
         _mend(analysis, indices, palette, recipe)
+    if recipe.settings.min_area:
+        join_small_regions(analysis.pixels, palette.colors, recipe.settings.min_area, indices)
     image = IndexedImage(indices[None], palette.colors, picture.tags, picture.timing)
     kept = keys_on_grid(keys_of(recipe.settings.keep), recipe.settings.bits)
     return image if fixed else tidied(image, kept)

@@ -13,6 +13,7 @@ from kmquant.errors import KmquantError
 from kmquant.formats.header import Header
 from kmquant.formats.png import write as png_write
 from kmquant.kernels.measure import count_bytes
+from kmquant.kernels.regions import join_small_regions
 from kmquant.machine import bands
 from kmquant.model import (
     OPAQUE,
@@ -63,7 +64,10 @@ def _by_place_and_color(frame: U8Array, settings: Settings, spatial: float) -> I
         sums += np.column_stack([part.sums[:, :3], part.weights])
     colors = np.zeros((min(k + 1, MAX_COLORS), 4), np.uint8)
     colors[:k, :3], colors[:k, 3] = np.rint(sums[:, :3] / np.maximum(sums[:, 3:], 1)), OPAQUE
-    return IndexedImage(labels.reshape(1, height, width), colors)
+    indices = labels.reshape(height, width)
+    if settings.min_area:
+        join_small_regions(frame, colors, settings.min_area, indices)
+    return IndexedImage(indices[None], colors)
 
 
 def segment(picture: Picture, header: Header, settings: Settings, spatial: float) -> IndexedImage:
