@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import kmquant
-from benchmarks import bundles, clips, library, looks, manuals, palettes, scaling, speed
+from benchmarks import bundles, clips, library, looks, manuals, palettes, posters, scaling, speed
 from benchmarks.common import KMQUANT, Inputs, images_in
 
 #: Each section's function, the input that it needs, and any programs.
@@ -20,6 +20,8 @@ SECTIONS = {
     "photos": (manuals.photos_in_place, "photos"),
     "looks": (looks.against_pngquant, "photos"),
     "curve": (looks.curve, "photos"),
+    "posters": (posters.looks, "photos"),
+    "poster-speed": (posters.speed, "photos"),
     "few": (looks.few_colors, "photos"),
     "speed": (speed.against_pngquant, "photos"),
     "start": (speed.start_up, "photos"),

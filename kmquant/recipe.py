@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from kmquant.color import space as spaces
 from kmquant.settings import FEW_COLORS, MAX_COLORS, Dither, Effort, Settings
 from kmquant.tuning import Tuning
@@ -71,6 +73,9 @@ _MOVING_CHROMA = 1.5
 #: The same on a grid of at most so many bits a channel. Its errors are so large that the entry of
 #: the right lightness may have another hue altogether, such as cyan for beige.
 _COARSE_CHROMA, _COARSE_BITS = 2, 2
+#: The same in a poster, by its size. Two entries cannot show both hues and shapes, and shapes come
+#: first. With sixteen, each hue needs less help to get one.
+_POSTER_SIZES, _POSTER_CHROMA = (2, 4, 8, 16), (0.4, 1, 1, 0.9)
 
 
 class Recipe(NamedTuple):
@@ -109,8 +114,9 @@ class Recipe(NamedTuple):
 
     @property
     def poster_chroma(self) -> float:
-        """How much hue counts in a poster, as a share of what it does in a photo's."""
-        return self.tuning.rendered_chroma if self.rendered else 1
+        """How much hue counts in a poster, as a share of the most that it does."""
+        most = self.tuning.rendered_chroma if self.rendered else 1
+        return min(most, float(np.interp(self.k, _POSTER_SIZES, _POSTER_CHROMA)))
 
     @property
     def tuning(self) -> Tuning:

@@ -30,11 +30,13 @@ class Tuning(NamedTuple):
     poster_noisy_weight: float = 0.1
     poster_solid_weight: float = 0.25
     poster_edge_weight: float = 0.07
+    #: The most of the palette's error that the next three are multiples of.
+    most_traded_error: float = 700.0
     #: The error that a pixel accepts to match all its neighbours.
-    agreement: float = 3.0
+    agreement: float = 4.5
     #: The error that is worth a byte of new labels, and the start of a copy of the row above.
-    new_byte_price: float = 1.5
-    new_copy_price: float = 3.0
+    new_byte_price: float = 2.0
+    new_copy_price: float = 4.0
     #: How much a distance along a stroke's blends counts: to an entry stronger than the stroke,
     #: which its ground may have diluted, and to a weaker one.
     dilution_cost: float = 0.15

@@ -57,11 +57,16 @@ def weights(tuning: Tuning) -> U8Array:
     return np.ceil(255 * shares * (linear + (1 - linear) * shares)).clip(0, 255).astype(np.uint8)
 
 
-def poster_weights(tuning: Tuning) -> U8Array:
-    """The same in a poster, whose few entries should go to inks and not to their blends."""
+def poster_weights(tuning: Tuning, noise: int) -> tuple[U8Array, int]:
+    """The same in a poster; and the weight of a pixel that is not drawn.
+
+    Its few entries should go to inks, and not to their blends or to the shading of noisy paper.
+    """
     shares = np.full(4, tuning.poster_edge_weight)
     shares[STROKE], shares[SOLID] = 1, tuning.poster_solid_weight
-    return np.ceil(255 * shares).astype(np.uint8)[parts(np.arange(256, dtype=np.uint8))]
+    by_part = np.rint(255 * shares).astype(np.uint8)
+    plain = tuning.poster_noisy_weight if noise else tuning.poster_solid_weight
+    return by_part[parts(np.arange(256, dtype=np.uint8))], round(255 * plain)
 
 
 def limits(tuning: Tuning, leeway: float, noise: int, margin: float = 1) -> Limits:

@@ -74,6 +74,12 @@ def sampling_step(frame: U8Array, samples: int = _SAMPLES) -> int:
     return math.isqrt(frame.shape[0] * frame.shape[1] // samples) | 1
 
 
+def sampled(frame: U8Array, step: int) -> U8Array:
+    """A copy of every `step`th pixel along both axes. NumPy is slow to copy them byte by byte."""
+    whole = np.ascontiguousarray(frame).view(f"V{frame.shape[2]}")
+    return whole[::step, ::step].copy().view(np.uint8)
+
+
 def ground_area(frame: U8Array, flats: FlatAreas) -> float:
     """How many pixels of the frame's `flats` are a ground that things may be drawn on.
 
@@ -83,7 +89,7 @@ def ground_area(frame: U8Array, flats: FlatAreas) -> float:
     pixels, step = frame.shape[0] * frame.shape[1], sampling_step(frame)
     if len(flats.keys) == 0 or flats.areas[0] >= pixels * _PANEL_SHARE:
         return float(flats.areas.sum())
-    sample = np.sort(pack(np.ascontiguousarray(frame[::step, ::step])), axis=None)
+    sample = np.sort(pack(sampled(frame, step)), axis=None)
     found = sample.searchsorted(flats.keys, "right") - sample.searchsorted(flats.keys, "left")
     everywhere = found * (pixels / sample.size)
     return float(flats.areas[flats.areas >= _LEAST_FLAT_USE * everywhere].sum())

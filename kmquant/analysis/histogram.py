@@ -83,10 +83,11 @@ class Histogram:
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
         return Histogram(self.keys.take(rows), self.sums.take(rows, axis=0), self.level)
 
-    def scaled(self, pixels: int, weight: int) -> "Histogram":
-        """As if each pixel were so many `pixels`, and each of those had `weight` times its own."""
-        weight *= pixels
-        return Histogram(self.keys, self.sums * [pixels, *[weight] * 5, 1], self.level)
+    def scaled(self, times: int) -> "Histogram":
+        """As if each pixel were there so many `times`."""
+        sums = self.sums.copy()
+        sums[:, :-1] *= times
+        return Histogram(self.keys, sums, self.level)
 
     def coarsened(self, limit: int) -> "Histogram":
         """At most `limit` bins."""

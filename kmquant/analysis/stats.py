@@ -6,7 +6,7 @@ import numpy as np
 
 from kmquant.analysis import drawn, texture
 from kmquant.analysis.exact import distinct_colors
-from kmquant.analysis.flats import NONE, FlatAreas, find_flats, sampling_step
+from kmquant.analysis.flats import NONE, FlatAreas, find_flats, sampled, sampling_step
 from kmquant.analysis.grounds import Grounds, find_grounds
 from kmquant.analysis.hidden import Hidden
 from kmquant.analysis.histogram import Histogram, histogram, merge
@@ -20,7 +20,7 @@ from kmquant.recipe import Recipe
 from kmquant.settings import MAX_COLORS
 
 _PIXEL_ART_COLORS = 32
-_POSTER_SAMPLES = 1 << 16  # of a photo's pixels, which are plenty for so few entries
+_SAMPLES = 1 << 16  # pixels, which are plenty for the few entries of a poster
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,16 +108,19 @@ class Analysis:
         return drawn.visibility(self.pixels, self._drawn, self.grounds.noise, self._recipe.tuning)
 
     def _poster_histogram(self) -> Histogram:
-        pixels, tuning, limit = self.pixels, self._recipe.tuning, self._recipe.budget.bins
-        # The shading and the grain of a noisy ground must not take the entries of its marks.
-        plain = round(255 * (tuning.poster_noisy_weight if self.grounds.noise else tuning.poster_solid_weight))
-        if self.visibility is None:
-            step = sampling_step(pixels, _POSTER_SAMPLES)
-            sample = histogram(np.ascontiguousarray(pixels[::step, ::step]), Weights(), limit)
-            return sample.scaled(step * step, plain)
+        """Strokes count for the most. A sample will do, unless some exact colour could be missed."""
+        pixels, visibility, grounds, recipe = self.pixels, self.visibility, self.grounds, self._recipe
+        step = 1 if grounds.is_clean or self.picture.has_alpha else sampling_step(pixels, _SAMPLES)
+        if step > 1:
+            pixels = sampled(pixels, step)
+            visibility = None if visibility is None else visibility[::step, ::step].copy()
+        by_visibility, plain = drawn.poster_weights(recipe.tuning, grounds.noise)
         tiles = np.full([-(-side // TILE) for side in pixels.shape[:2]], plain, np.uint8)
-        weights = Weights(tiles, self.visibility, drawn.poster_weights(tuning), in_run=plain)
-        return histogram(pixels, weights, limit)
+        weights = Weights(tiles, visibility, by_visibility, in_run=plain)
+        limit = recipe.budget.bins
+        if grounds.is_photo:
+            limit = limit * max(recipe.k, 8) // 32
+        return histogram(pixels, weights, limit).scaled(step * step)
 
     def _histogram(self) -> Histogram:
         recipe, weights = self._recipe, Weights()

@@ -28,12 +28,17 @@ _MOST_CORES_IN_A_SHADE = 0.35  # the share of its pixels that are strokes or sol
 
 
 def _voting(palette: Palette, tuning: Tuning) -> Voting:
-    """The prices scale with the palette's error: a close palette leaves little to trade."""
+    """The prices scale with the palette's error, as a close palette leaves little to trade.
+
+    They level off for a coarse one, or the features of a face would be worth less than their bytes.
+    """
+    error = palette.error + tuning.invisible_error
+    error /= 1 + error / tuning.most_traded_error
     votes = sum(map(sum, _VOTES)) / tuning.agreement  # that are worth that error
     return Voting(
         votes=_VOTES,
         sweeps=_SWEEPS,
-        votes_per_error=votes / (palette.error + tuning.invisible_error),
+        votes_per_error=votes / error,
         packed=next(count for most, count in _PACKING if len(palette.colors) <= most),
         new_byte=round(votes * tuning.new_byte_price),
         new_copy=round(votes * tuning.new_copy_price),

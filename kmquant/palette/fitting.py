@@ -105,7 +105,7 @@ def fit_opaque(
         labels = fine.assign(centres).labels
         if recipe.poster:
             colors = true_means(colors, bins, labels, fine.weights)
-        colors = snapped_to_inks(colors, bins, labels, inks, space)
+        colors = snapped_to_inks(colors, bins, labels, inks, recipe)
     return np.concatenate([pins, pack(colors[len(pins) :])])
 
 

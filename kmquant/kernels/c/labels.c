@@ -26,21 +26,23 @@ typedef struct {
 
 INLINE Choices choices_at(Choices all, i64 at) { return (Choices){all.first + at, all.second + at, all.lead + at}; }
 
-/* An entry's number rides in the low bits of its distance, as in `cheapest`. */
-static void two_nearest(const Mapping *map, const Span *span, int count, float votes_per_error, Choices out) {
-    u8 *restrict first = out.first, *restrict second = out.second, *restrict lead = out.lead;
+/* An entry's number rides in the low bits of its distance, as in `cheapest`. Where there are only
+   three `channels`, every pixel is opaque. */
+INLINE void two_nearest(const int channels, const Mapping *map, const Span *span, int count, float votes_per_error,
+                        Choices out) {
     i32 best[SPAN], next[SPAN];
     for (int i = 0; i < count; i++) best[i] = next[i] = float_bits(FAR);
-    for (int j = 0; j < map->count; j++) {
+    for (int j = 0; j < (channels == 3 ? map->opaque : map->count); j++) {
         f4 entry = map->entries[j];
         for (int i = 0; i < count; i++) {
             float distance = 0;
-            for (int a = 0; a < 4; a++) distance += (span->axis[a][i] - entry[a]) * (span->axis[a][i] - entry[a]);
-            i32 bits = j < span->usable[i] ? (float_bits(distance) & ~ENTRY_MASK) | j : float_bits(FAR);
+            for (int a = 0; a < channels; a++) distance += (span->axis[a][i] - entry[a]) * (span->axis[a][i] - entry[a]);
+            i32 bits = channels == 3 || j < span->usable[i] ? (float_bits(distance) & ~ENTRY_MASK) | j : float_bits(FAR);
             i32 loser = MAX(best[i], bits);
             best[i] = MIN(best[i], bits), next[i] = MIN(next[i], loser);
         }
     }
+    u8 *restrict first = out.first, *restrict second = out.second, *restrict lead = out.lead;
     for (int i = 0; i < count; i++) {
         float votes = (bits_float(next[i] & ~ENTRY_MASK) - bits_float(best[i] & ~ENTRY_MASK)) * votes_per_error;
         int is_locked = span->locked[i] >= 0;
@@ -79,8 +81,9 @@ INLINE void copy_in_row(const int packed, const Voting *voting, Choices row, i64
     i16 *restrict extra = (i16 *)work; /* what copying adds to each pixel's cost */
     u8 *restrict came_from = work + 2 * width; /* bit 0: to a byte's own labels, from a copy; bit 1: to a copy */
     for (i64 x = 0; x < width; x++) {
-        i16 second = row.lead[x] < FIRM ? row.lead[x] : NEVER, own = labels[x] == row.first[x] ? 0 : second;
-        extra[x] = (above[x] == row.first[x] ? 0 : above[x] == row.second[x] ? second : NEVER) - own;
+        u8 first = row.first[x], second = row.second[x], lead = row.lead[x];
+        i16 as_above = (above[x] == second) & (lead < FIRM) ? lead : NEVER;
+        extra[x] = (above[x] == first ? 0 : as_above) - (labels[x] == first ? 0 : lead);
     }
     i32 behind = voting->new_copy; /* the best way that ends in a copy, less the best that does not */
     for (i64 b = 0; b < bytes; b++) {
@@ -106,7 +109,8 @@ EXPORT void label_regions(const Mapping *map, const u8 *pixels, i64 height, i64 
     for (i64 at = 0; at < count; at += SPAN) {
         int n = MIN(SPAN, count - at);
         load_span(&m, pixels + at * channels, n, channels, &span);
-        two_nearest(map, &span, n, voting->votes_per_error, choices_at(choices, at));
+        if (channels == 3) two_nearest(3, map, &span, n, voting->votes_per_error, choices_at(choices, at));
+        else two_nearest(4, map, &span, n, voting->votes_per_error, choices_at(choices, at));
     }
     memcpy(out, choices.first, count);
     for (int sweep = 0; sweep < voting->sweeps; sweep++)

@@ -4,25 +4,32 @@
    root and opponent axes. It is then scaled by its opacity, so that faint colours count for little. */
 #include "mapping.h"
 
-static void convert_span(const Space *s, const u8 *pixels, int count, i64 channels, Span *span) {
-    int padded = (count + BLOCK - 1) / BLOCK * BLOCK;
-    for (int i = 0; i < padded; i++) {
-        const u8 *p = pixels + MIN(i, count - 1) * channels;
-        for (int a = 0; a < 3; a++) span->axis[a][i] = s->curve[p[a]];
-        span->axis[3][i] = channels == 4 ? p[3] : 255;
+INLINE void mix_axes(const float matrix[3][3], float bias, int count, Span *span) {
+    float m[3][3];
+    memcpy(m, matrix, sizeof m);
+    for (int i = 0; i < count; i += LANES) {
+        vf c[3] = {AT(span->axis[0] + i), AT(span->axis[1] + i), AT(span->axis[2] + i)};
+        for (int a = 0; a < 3; a++) AT(span->axis[a] + i) = m[a][0] * c[0] + m[a][1] * c[1] + m[a][2] * c[2] + bias;
     }
+}
+
+/* Each step is a loop of its own, so that the processor overlaps the long chains of the cube roots. */
+static void convert_span(const Space *restrict s, const u8 *pixels, int count, i64 channels, Span *restrict span) {
+    int padded = (count + BLOCK - 1) / BLOCK * BLOCK;
+    for (int i = 0; i < count; i++)
+        for (int a = 0; a < 3; a++) span->axis[a][i] = s->curve[pixels[i * channels + a]];
+    for (int i = 0; i < count; i++) span->axis[3][i] = channels == 4 ? pixels[4 * i + 3] : 255;
+    for (int i = count; i < padded; i++)
+        for (int a = 0; a < 4; a++) span->axis[a][i] = span->axis[a][count - 1];
+    if (s->has_cones) {
+        mix_axes(s->cones, s->bias, padded, span);
+        for (int a = 0; a < 3; a++)
+            for (int i = 0; i < padded; i += LANES) AT(span->axis[a] + i) = cube_root(AT(span->axis[a] + i));
+    }
+    if (s->has_opponents) mix_axes(s->opponents, 0, padded, span);
     for (int i = 0; i < padded; i += LANES) {
-        vf c[3], cone[3], opacity = AT(span->axis[3] + i) / 255.0f;
-        for (int a = 0; a < 3; a++) c[a] = AT(span->axis[a] + i);
-        for (int a = 0; a < 3; a++) {
-            const float *m = s->cones[a];
-            cone[a] = s->has_cones ? cube_root(m[0] * c[0] + m[1] * c[1] + m[2] * c[2] + s->bias) : c[a];
-        }
-        for (int a = 0; s->has_opponents && a < 3; a++) {
-            const float *m = s->opponents[a];
-            c[a] = m[0] * cone[0] + m[1] * cone[1] + m[2] * cone[2];
-        }
-        for (int a = 0; a < 3; a++) AT(span->axis[a] + i) = (c[a] - s->grey[a]) * opacity;
+        vf opacity = AT(span->axis[3] + i) / 255.0f;
+        for (int a = 0; a < 3; a++) AT(span->axis[a] + i) = (AT(span->axis[a] + i) - s->grey[a]) * opacity;
         AT(span->axis[3] + i) = opacity * s->alpha;
     }
 }
