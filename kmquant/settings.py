@@ -120,7 +120,7 @@ class Settings:
     seed: int = 0
     dither: Dither = "auto"
     dither_strength: float = 1.0
-    min_area: int | None = _conflicting(None, "lossless")  # noqa: RUF009
+    min_area: int | None = _conflicting(None, "lossless")
     crop: Region | None = None
     resize: Shape | None = _conflicting(None, "fit", "fill")  # noqa: RUF009
     fit: Shape | None = _conflicting(None, "fill")  # noqa: RUF009

@@ -15,28 +15,32 @@ class Tuning(NamedTuple):
 
     # A poster: up to 16 colours, undithered. Its space is CIELAB's, with other axes.
     #: The scales of the opponent axes, and how far the first leans away from blue.
-    poster_red_green: float = 2.7
-    poster_blue_yellow: float = 1.1
+    poster_red_green: float = 2.8
+    poster_blue_yellow: float = 1.15
     poster_lean: float = 0.28
     #: The shares of X and Z in its lightness, which make pure reds and blues lighter than CIELAB's.
-    poster_x_light: float = 0.3
+    poster_x_light: float = 0.4
     poster_z_light: float = 0.18
     #: The share of those scales in a rendered drawing. Its inks are vivid already, and its small
     #: text is read by lightness alone, whatever colours the fringes have.
     rendered_chroma: float = 0.5
     #: The width of the cells in which pixels are counted, to tell how rare a hue is.
     hue_cell: float = 12.0
-    #: Against a stroke's: the weights of a noisy ground, of any other area or photo, and of an edge.
-    poster_noisy_weight: float = 0.1
+    #: The weights, against a stroke's, of a noisy ground, any other area or photo, and an edge.
+    poster_noisy_weight: float = 0.05
     poster_solid_weight: float = 0.25
-    poster_edge_weight: float = 0.07
+    poster_edge_weight: float = 0.06
+    #: The weight of a translucent pixel. A shadow is not worth the entry of an ink.
+    poster_translucent_weight: float = 0.3
     #: The most of the palette's error that the next three are multiples of.
     most_traded_error: float = 700.0
     #: The error that a pixel accepts to match all its neighbours.
-    agreement: float = 4.5
+    agreement: float = 5.0
     #: The error that is worth a byte of new labels, and the start of a copy of the row above.
-    new_byte_price: float = 2.0
-    new_copy_price: float = 4.0
+    new_byte_price: float = 2.2
+    new_copy_price: float = 4.4
+    #: The multiple of the palette's error beyond which a drawn pixel is taken for a blend.
+    usual_error: float = 2.5
     #: How much a distance along a stroke's blends counts: to an entry stronger than the stroke,
     #: which its ground may have diluted, and to a weaker one.
     dilution_cost: float = 0.15

@@ -57,20 +57,21 @@ def test_assign_matches_numpy_ties_included(count, k, dims, seed):
 def test_histogram_bins_hold_exact_sums(limit):
     pixels, tiles = soft_disc(), noise(16, 16) | 1
     visibility, by_visibility = noise(64, 64, top=10) * noise(64, 64, top=2), noise(10, seed=3) | 1
-    bins = histogram(pixels, Weights(tiles, visibility, by_visibility), limit)
+    bins = histogram(pixels, Weights(tiles, visibility, by_visibility, in_run=77), limit)
     weights = np.where(visibility, by_visibility[visibility], tiles.repeat(4, 0).repeat(4, 1))
     for row, keys in zip(weights, pack(pixels), strict=True):
         runs = np.cumsum(np.diff(keys, prepend=keys[0]) != 0)
-        row[np.bincount(runs)[runs] >= 8] = 255
+        row[np.bincount(runs)[runs] >= 8] = 77
     expected, most = {}, {}
     columns = pixels.reshape(-1, 4).tolist(), weights.ravel().tolist(), visibility.ravel().tolist()
     for (r, g, b, a), weight, alike in zip(*columns, strict=True):
         key = (r | g << 8 | b << 16 | a << 24) & _mask(bins.level) if a else 0
         key |= 255 << 24 if a == 255 else 1 << 24 if a and not key >> 24 else 0
         expected[key] = expected.get(key, 0) + np.array(
-            [1, weight, *(weight * a * v for v in (r, g, b, 1))]
+            [1, weight, *(weight * a * v for v in (r, g, b, 1)), alike % 4 == 3]
         )
-        most[key] = max(most.get(key, 0), alike) | (most.get(key, 0) | alike) & 1
+        before = most.get(key, 0)
+        most[key] = max(before, alike) // 4 * 4 + max(before % 4, alike % 4)
     assert len(bins.keys) == len(expected) <= limit
     assert np.array_equal(bins.sums, [[*expected[key], most[key]] for key in bins.keys.tolist()])
 

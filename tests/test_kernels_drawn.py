@@ -46,21 +46,24 @@ def test_tile_runs(pixels):
 @pytest.mark.parametrize("pixels", PICTURES)
 def test_visibility(pixels):
     by_support, by_light = noise(2, 9) / 256, noise(32, 32, seed=1)
-    sight = drawn.Sight(alike=6, long_run=9)
+    sight = drawn.Sight(alike=6, long_run=9, solid=7, stroke=5)
     np.asarray(sight.by_support)[:], np.asarray(sight.by_light)[:] = by_support, by_light
     keys, around = pack(pixels), np.pad(samples(pixels), [(1, 1), (1, 1), (0, 0)], "edge")
-    lumas = sliding_window_view(around @ [5, 10, 1, 0] // 16, (3, 3))
+    lumas = sliding_window_view(np.pad(around @ [5, 10, 1, 0] // 16, 1, "edge"), (5, 5))
     marked = noise(*tile_runs(pixels)[0].shape, top=3).clip(0, 1)
     expected = np.zeros(keys.shape, int)
     for y, x in np.argwhere(marked.repeat(4, 0).repeat(4, 1)[: len(keys), : keys.shape[1]]):
-        block, luma = around[y : y + 3, x : x + 3], lumas[y, x]
+        block, luma = around[y : y + 3, x : x + 3], lumas[y, x, 1:4, 1:4]
         support = (abs(block - block[1, 1]).max(axis=2) <= 6).sum() - 1
         lines = keys[y, max(x - 8, 0) : x + 1], keys[max(y - 8, 0) : y + 1, x]
         long = any(len(line) == 9 and np.ptp(line) == 0 for line in lines)
         light = luma.sum() // 9 if block[1, 1, 3] == 255 else luma[1, 1]
         level = int(by_support[int(long), support] * by_light[luma[1, 1] // 8, light // 8])
         edge = any(min(a, b) + 6 < c < max(a, b) - 6 for a, c, b in (luma[1], luma[:, 1]))
-        expected[y, x] = max(level, 2) & ~1 | (support > 0 and not edge)
+        further = lumas[y, x, ::2, ::2] - luma[1, 1]
+        part = drawn.STROKE if max((further > 12).sum(), (further < -12).sum()) >= 5 else drawn.RIM
+        part = drawn.EDGE if edge or not support else drawn.SOLID if support >= 7 else part
+        expected[y, x] = max(level, 4) // 4 * 4 + part
     assert np.array_equal(drawn.pixel_visibility(pixels, marked, sight), expected)
 
 
@@ -75,14 +78,14 @@ def excess(source, result, visibility):
         grey, hue = step @ [0.28, 0.64, 0.08], 0.2 + 0.4 * visibility / 255
         seen = np.linalg.norm([grey, hue * (red - green), hue * 0.75 * (blue - grey)])
         worst = max(
-            worst, seen * visibility / 255 / 3, abs(step).max() / (40.1, 12.1)[visibility % 2]
+            worst, seen * visibility / 255 / 3, abs(step).max() / (40.1, 12.1)[visibility % 4 > 0]
         )
     tint = np.ptp(result[:3]) * (result[3] / 255) / 9.1 if np.ptp(source[:3]) == 0 else 0
     return max(worst, tint)
 
 
 def test_excesses_and_cover():
-    source, visibility = noise(150, 4, top=60) + np.uint8(196), noise(150, seed=1) | 2
+    source, visibility = noise(150, 4, top=60) + np.uint8(196), noise(150, seed=1) | 4
     source[::3, :3], source[::2, 3] = source[::3, :1], 255
     result = np.roll(source, 1, axis=0)
     expected = list(map(excess, source, result, visibility.tolist()))

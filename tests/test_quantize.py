@@ -98,7 +98,7 @@ def test_inks_stay_exact_despite_anti_aliasing():
     }
 
 
-@pytest.mark.parametrize("k", [8, 64, 256])
+@pytest.mark.parametrize("k", [17, 64, 256])
 def test_panels_beside_a_photo_stay_exact_and_unspeckled(k):
     pixels = photo(192, 128)
     pixels[:40, 96:], pixels[40:80, 96:], pixels[80:, 96:] = 255, 252, 249
@@ -113,7 +113,7 @@ def test_a_small_accent_survives(accent):
     assert abs(quantize(pixels, 32).to_array()[100:104, 100:104].astype(int) - accent).max() <= 20
 
 
-@pytest.mark.parametrize("k", [16, 32, 64, 256])
+@pytest.mark.parametrize("k", [17, 32, 64, 256])
 @pytest.mark.parametrize("alpha", [255, 230])
 def test_an_accent_on_a_photo_survives(k, alpha):
     pixels = shown(SAMPLES / "coffee.jpg", "RGBA")

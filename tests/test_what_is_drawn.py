@@ -6,9 +6,9 @@ from helpers import photo
 from PIL import Image, ImageDraw, ImageFont
 
 from kmquant import quantize
-from kmquant.analysis.marks import marked_tiles
-from kmquant.analysis.grounds import find_grounds
 from kmquant.analysis.flats import find_flats
+from kmquant.analysis.grounds import find_grounds
+from kmquant.analysis.marks import marked_tiles
 from tools import pictures
 
 
@@ -50,10 +50,37 @@ def test_a_caption_close_to_a_photo_is_drawn(top):
     assert drawn(pixels)[(pixels != plain).any(axis=2)].mean() > 0.97
 
 
-def test_a_photo_with_clipped_shadows_meets_a_small_budget():
-    pixels = np.uint8(np.clip((photo(600, 400) - 45.0) * 1.3, 0, 255))
-    assert drawn(pixels).any()
-    assert len(quantize(pixels, max_bytes=20_000).to_bytes()) <= 20_000
+@pytest.mark.parametrize(("black", "gain"), [(45, 1.3), (0, 2.2), (30, 1.8)])
+def test_clipped_light_is_not_drawn(black, gain):
+    pixels = np.uint8(np.clip((pictures.portrait() - float(black)) * gain, 0, 255))
+    assert find_flats(pixels).areas.sum() > 0.1 * 512 * 512
+    assert find_grounds(pixels).is_photo and drawn(pixels).mean() < 0.03
+    assert len(quantize(pixels, max_bytes=12_000).to_bytes()) <= 12_000
+
+
+@pytest.mark.parametrize("picture", [pictures.text, pictures.chart, pictures.sign])
+def test_a_drawing_is_drawn_with_or_without_noise(picture):
+    clean = picture()
+    noisy = pictures.as_jpeg(clean, 75)
+    assert find_grounds(clean).is_rendered and find_grounds(noisy).noise > 0
+    is_mark = abs(np.diff(clean.astype(int), axis=1, append=clean[:, -1:])).max(axis=2) > 60
+    assert drawn(noisy)[is_mark].mean() > 0.97 * drawn(clean)[is_mark].mean()
+
+
+def test_a_gradient_is_no_noise():
+    page = Image.fromarray(np.tile(np.arange(256, dtype=np.uint8)[:, None] // 2 + 120, (64, 1, 3)))
+    ImageDraw.Draw(page).text(
+        (10, 20), "A label on a gradient", "black", ImageFont.load_default(20)
+    )
+    assert find_grounds(np.array(page)).is_rendered
+
+
+def test_the_worst_spot_holds_the_pens_of_a_photographed_page_but_not_its_noise():
+    pixels, strokes = pictures.notes()
+    result = quantize(pixels, quality=30)
+    assert len(result.palette) < 100
+    for pen in strokes:
+        assert abs(result.to_array()[pen].mean(axis=0) - pixels[pen].mean(axis=0)).max() < 8
 
 
 def test_a_budget_still_holds_the_caption_of_a_large_photo():

@@ -10,7 +10,7 @@ from kmquant.tuning import Tuning
 
 _ALIKE = 6  # levels between neighbours of one colour, where there is no noise
 _NOISE_REACH = 2  # multiples of the noise that a pixel may lie from its colour
-_SOLID_SUPPORT = 5  # like neighbours, of eight
+_SOLID_SUPPORT = 7  # like neighbours, of eight
 _STANDS_OUT = 5  # of eight pixels a little further off, those that a stroke differs from
 _LONG_RUN = 14  # equal pixels in a row: longer than the stem of a letter
 _FLARE = 20  # levels that are added to lumas before they are compared

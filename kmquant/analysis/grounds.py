@@ -59,7 +59,9 @@ def find_grounds(frame: U8Array) -> Grounds:
     has_contrast = blocks.contrast >= _LEAST_CONTRAST
     is_marked = has_contrast & has_ground
     is_drawing = bool(is_marked.sum() >= _LEAST_ON_GROUND * has_contrast.sum() > 0)
-    trios, rough, bends = (int(sums[is_marked].sum()) for sums in (blocks.trios, blocks.rough, blocks.bends))
+    trios, rough, bends = (
+        int(sums[is_marked].sum()) for sums in (blocks.trios, blocks.rough, blocks.bends)
+    )
     is_clean = rough < _MOST_ROUGH * trios
     noise = round(bends / max(_BEND_STEPS * rough, 1)) if is_drawing and not is_clean else 0
     return Grounds(has_ground, is_drawing, is_clean, not has_contrast.any(), noise)

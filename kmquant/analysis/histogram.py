@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from kmquant.kernels.drawn import is_ink
 from kmquant.kernels.histogram import Bins, Weights
 from kmquant.lazy import lazy
 from kmquant.machine import bands, in_threads
@@ -60,9 +61,19 @@ class Histogram:
         return self.sums[:, 1].astype(np.float64)
 
     @property
+    def solids(self) -> I64Array:
+        """How many of each bin's pixels lie inside a shape or a ground, near something drawn."""
+        return self.sums[:, 6]
+
+    @property
     def visibility(self) -> U8Array:
         """The most that any of each bin's pixels has, as `drawn.visibility` counts it."""
-        return self.sums[:, 6].astype(np.uint8)
+        return self.sums[:, 7].astype(np.uint8)
+
+    @lazy
+    def is_edge(self) -> np.typing.NDArray[np.bool_]:
+        """Whether each bin is drawn, and only ever as the blend at an edge."""
+        return np.asarray((self.visibility > 0) & ~is_ink(self.visibility))
 
     @lazy
     def opaque(self) -> np.typing.NDArray[np.bool_]:
@@ -71,7 +82,7 @@ class Histogram:
     @lazy
     def means(self) -> F64Array:
         """N x 4 RGBA, not premultiplied."""
-        _, weights, *colors, alpha, _ = self.sums.T.astype(np.float64, order="C")
+        _, weights, *colors, alpha = self.sums.T[:6].astype(np.float64, order="C")
         return np.array([*(color / np.maximum(alpha, 1) for color in colors), alpha / weights]).T
 
     def part(self, *, opaque: bool) -> "Histogram":

@@ -1,4 +1,4 @@
-"""Finds the marks on a picture's grounds: text, lines and the edges of shapes, as against photos."""
+"""Finds the marks on a picture's grounds: text, lines and the edges of shapes, but no photo's."""
 
 import numpy as np
 

@@ -19,7 +19,6 @@ from kmquant.model import ColorKeys, Picture, U8Array, distinct
 from kmquant.recipe import Recipe
 from kmquant.settings import MAX_COLORS
 
-_PIXEL_ART_COLORS = 32
 _SAMPLES = 1 << 16  # pixels, which are plenty for the few entries of a poster
 
 
@@ -83,9 +82,11 @@ class Analysis:
         return find_flats(self.pixels)
 
     @lazy
-    def is_pixel_art(self) -> bool:
-        """Whether it has so few colours that each pixel must have been chosen."""
-        return distinct_colors(self.pixels, _PIXEL_ART_COLORS) is not None
+    def _colors(self) -> ColorKeys | None:
+        return distinct_colors(self.pixels, MAX_COLORS)
+
+    def has_at_most(self, colors: int) -> bool:
+        return self._colors is not None and len(self._colors) <= colors
 
     @lazy
     def grounds(self) -> Grounds:
@@ -108,8 +109,9 @@ class Analysis:
         return drawn.visibility(self.pixels, self._drawn, self.grounds.noise, self._recipe.tuning)
 
     def _poster_histogram(self) -> Histogram:
-        """Strokes count for the most. A sample will do, unless some exact colour could be missed."""
-        pixels, visibility, grounds, recipe = self.pixels, self.visibility, self.grounds, self._recipe
+        """Strokes count for the most. A sample will do, unless it could miss an exact colour."""
+        pixels, visibility = self.pixels, self.visibility
+        grounds, recipe = self.grounds, self._recipe
         step = 1 if grounds.is_clean or self.picture.has_alpha else sampling_step(pixels, _SAMPLES)
         if step > 1:
             pixels = sampled(pixels, step)
@@ -138,7 +140,7 @@ class Analysis:
         return ColorStats(
             self._histogram(),
             self._flats if recipe.visual else NONE,
-            distinct_colors(pixels, MAX_COLORS),
+            self._colors,
             hidden=(hidden.count, hidden.color),
             marks=NONE.keys if marks is None else marks,
             rendered=recipe.visual and self.grounds.is_rendered,

@@ -6,7 +6,7 @@ from kmquant.analysis.drawn import alike
 from kmquant.analysis.stats import Analysis
 from kmquant.dither.mapping import in_bands, mapping
 from kmquant.dither.plain import nearest
-from kmquant.kernels.drawn import STROKE, parts
+from kmquant.kernels.drawn import is_ink
 from kmquant.kernels.labels import Blending, Voting, label_blends, label_regions
 from kmquant.machine import each_band
 from kmquant.model import I64Array, Mask, U8Array
@@ -24,7 +24,9 @@ _SWEEPS = 3
 _OVERLAP = 8  # rows on each side of a band that are labelled too, so that no seam shows
 #: For palettes up to each size, the labels that are copied together. PNG packs them in one byte.
 _PACKING = ((2, 8), (4, 4), (256, 2))
-_MOST_CORES_IN_A_SHADE = 0.35  # the share of its pixels that are strokes or solid
+_FEW_SOURCE_COLORS = 128  # even a grey photo has more
+_RARE = 0.1  # of the pixels that a colour has on average
+_MOST_CORES_IN_A_SHADE = 0.33  # the share of its pixels that are not edges
 
 
 def _voting(palette: Palette, tuning: Tuning) -> Voting:
@@ -63,39 +65,43 @@ def _shades(labels: U8Array, visibility: U8Array, k: int) -> Mask:
     def census(rows: slice) -> I64Array:
         is_drawn = visibility[rows] > 0
         drawn = labels[rows][is_drawn]
-        cores = drawn[parts(visibility[rows][is_drawn]) >= STROKE]
+        cores = drawn[is_ink(visibility[rows][is_drawn])]
         return np.array([np.bincount(cores, minlength=k), np.bincount(drawn, minlength=k)])
 
     cores, drawn = np.sum(each_band(census, labels.shape), axis=0)
     return np.asarray(cores < _MOST_CORES_IN_A_SHADE * drawn)
 
 
-def _blending(noise: int, recipe: Recipe) -> Blending:
+def _blending(palette: Palette, noise: int, recipe: Recipe) -> Blending:
     tuning = recipe.tuning
     return Blending(
         chroma=recipe.poster_chroma,
         dilution=tuning.dilution_cost,
         overshoot=tuning.overshoot_cost,
+        usual=tuning.usual_error * palette.error,
         faint=alike(noise) ** 2,
         loosely=tuning.loosely_on_blend**2,
         closely=tuning.closely_on_blend**2,
     )
 
 
+def _has_no_rare_colors(analysis: Analysis) -> bool:
+    """Each blend at a smooth edge is far rarer than the inks. In pixel art, few colours are."""
+    counts = np.sort(analysis.stats.visible.counts)
+    return bool(counts[len(counts) // 2] >= _RARE * counts.mean()) if len(counts) else True
+
+
 def labelled(analysis: Analysis, palette: Palette, recipe: Recipe) -> U8Array:
     """H x W indices into `palette`."""
     recipe = recipe._replace(rendered=palette.for_drawing)
-    if analysis.is_pixel_art:  # it has neither grain nor blends
-        return nearest(analysis, palette, recipe)
     pixels, visibility, colors = analysis.pixels, analysis.visibility, palette.colors
-    if recipe.rendered:  # it has no grain, and its faintest lines are meant
-        labels = nearest(analysis, palette, recipe)
-    else:
-        labels = _regions(pixels, palette, recipe)
-    if visibility is None:
+    has_few_colors = analysis.has_at_most(_FEW_SOURCE_COLORS)
+    has_grain = not (recipe.rendered or has_few_colors)
+    labels = _regions(pixels, palette, recipe) if has_grain else nearest(analysis, palette, recipe)
+    if visibility is None or (has_few_colors and _has_no_rare_colors(analysis)):
         return labels
     is_shade = _shades(labels, visibility, len(colors))
-    blending = _blending(analysis.grounds.noise, recipe)
+    blending = _blending(palette, analysis.grounds.noise, recipe)
     each_band(
         lambda rows: label_blends(pixels, visibility, colors, is_shade, blending, rows, labels),
         labels.shape,

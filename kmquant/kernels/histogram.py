@@ -42,7 +42,7 @@ class Bins(Structure):
         bits = (2 * capacity).bit_length()
         self._slots = np.zeros(1 << bits, np.int32)
         self._keys = np.empty(capacity, np.uint32)
-        self._sums = np.empty((capacity, 7), np.int64)
+        self._sums = np.empty((capacity, 8), np.int64)
         super().__init__(
             slots=pointer(self._slots, c_int32),
             keys=pointer(self._keys, c_uint32),
@@ -64,7 +64,7 @@ class Bins(Structure):
         return _bin_bins(self, keys, sums, len(keys)) == len(keys)
 
     def contents(self) -> tuple[ColorKeys, I64Array]:
-        """N keys, and N x 7: pixels, weight, weighted R a, G a, B a and a, and visibility."""
+        """N keys, and N x 8: pixels, weight, weighted R a, G a, B a and a, solids, visibility."""
         return self._keys[: self.used], self._sums[: self.used]
 
 

@@ -29,6 +29,7 @@ class Blending(Structure):
         ("chroma", c_float),
         ("dilution", c_float),
         ("overshoot", c_float),
+        ("usual", c_float),
         ("faint", c_float),
         ("loosely", c_float),
         ("closely", c_float),

@@ -7,7 +7,7 @@ from kmquant.analysis.hidden import as_rgb
 from kmquant.analysis.histogram import Histogram, are_opaque
 from kmquant.analysis.stats import ColorStats
 from kmquant.errors import KmquantError
-from kmquant.model import ColorKeys, distinct
+from kmquant.model import ColorKeys, U8Array, distinct
 from kmquant.palette.counting import count_entries
 from kmquant.palette.entries import Palette, in_order, keys_of
 from kmquant.palette.fitting import fit_opaque, fit_translucent, points_of
@@ -65,9 +65,7 @@ def _with_panels(required: ColorKeys, flats: FlatAreas, visible: float, k: int) 
     return np.append(required, large[: (k - len(required)) // 2])
 
 
-def _fitted_to_grid(
-    bins: Histogram, keys: ColorKeys, inks: FlatAreas, recipe: Recipe
-) -> ColorKeys:
+def _fitted_to_grid(bins: Histogram, keys: ColorKeys, inks: FlatAreas, recipe: Recipe) -> ColorKeys:
     """`keys` on the grid of `--bits`. Entries that meet there are spent again elsewhere."""
     wanted, bits = len(keys), recipe.settings.bits
     keys = keys_on_grid(keys, bits)
@@ -78,9 +76,17 @@ def _fitted_to_grid(
     return keys
 
 
+def _mean_error(bins: Histogram, colors: U8Array, recipe: Recipe) -> float:
+    """A poster's edges are left out, since they are meant to take the colour of either side."""
+    if recipe.poster and bins.is_edge.any() and not bins.is_edge.all():
+        bins = bins.select(~bins.is_edge)
+    points = points_of(bins, recipe)
+    return float(points.assign(recipe.space.points(colors)).error / points.weights.sum())
+
+
 def design(stats: ColorStats, recipe: Recipe) -> Palette:
     """The palette of at most `recipe.k` colours for the pictures that `stats` describes."""
-    recipe = recipe._replace(moving=stats.animated, rendered=stats.rendered)
+    recipe = recipe._replace(moving=stats.animated, rendered=stats.rendered, noise=stats.noise)
     k, bins, pins = recipe.k, stats.visible, _required(stats, recipe)
     if k < (needed := fewest_colors(stats, recipe)):
         what = "the colours to keep and " * bool(recipe.settings.keep) + "the image's alpha"
@@ -99,7 +105,7 @@ def design(stats: ColorStats, recipe: Recipe) -> Palette:
     inks = find_inks(bins, flats, strokes=stats.rendered and not recipe.auto)
     keys = _fitted(bins, pins, inks, recipe)
     if recipe.leeway and recipe.visual:
-        keys = hold_drawn(bins, keys, pins, stats.noise, recipe)
+        keys = hold_drawn(bins, keys, pins, recipe)
     if bits:
         keys = _fitted_to_grid(bins, keys, inks, recipe)
     colors = on_grid(in_order(keys, hidden), bits)
@@ -108,9 +114,8 @@ def design(stats: ColorStats, recipe: Recipe) -> Palette:
         return Palette(colors, distinct(pins, exact))
     # Unless dither was asked for, a flat area with no entry is better a little off than speckled.
     undithered = flats.keys if recipe.dither.priced else flats.keys[:0]
-    points = points_of(bins, recipe)
-    error = points.assign(recipe.space.points(colors)).error / points.weights.sum()
+    error = _mean_error(bins, colors, recipe)
     # Flat areas have no error, and must not hide that of a photo among them.
     error /= max(1 - flats.areas.sum() / visible, 0.1)
     locked = distinct(pins, keys_on_grid(pins, bits), exact, undithered)
-    return Palette(colors, locked, float(error), for_drawing=stats.rendered)
+    return Palette(colors, locked, error, for_drawing=stats.rendered)

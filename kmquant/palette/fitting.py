@@ -23,7 +23,9 @@ def _coordinates(bins: Histogram, space: Space) -> F64Array:
 
 def points_of(bins: Histogram, recipe: Recipe) -> KernelPoints:
     """The bins as weighted points on the four axes of the recipe's space."""
-    space, extra = recipe.space, recipe.tuning.translucent_weight if recipe.visual else 1
+    space, tuning, extra = recipe.space, recipe.tuning, 1.0
+    if recipe.visual:
+        extra = tuning.poster_translucent_weight if recipe.poster else tuning.translucent_weight
 
     def points() -> KernelPoints:
         weights = np.where(bins.opaque, bins.weights, bins.weights * extra)
@@ -104,7 +106,7 @@ def fit_opaque(
     if recipe.visual:
         labels = fine.assign(centres).labels
         if recipe.poster:
-            colors = true_means(colors, bins, labels, fine.weights)
+            colors = true_means(colors, bins, labels, fine.weights, noisy=recipe.noise > 0)
         colors = snapped_to_inks(colors, bins, labels, inks, recipe)
     return np.concatenate([pins, pack(colors[len(pins) :])])
 

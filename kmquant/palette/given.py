@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from kmquant.analysis import texture
 from kmquant.analysis.flats import NONE, FlatAreas, find_flats
 from kmquant.analysis.hidden import Hidden
 from kmquant.analysis.stats import Analysis
@@ -17,8 +16,8 @@ from kmquant.palette.key import with_key
 from kmquant.recipe import Recipe
 from kmquant.settings import MAX_COLORS
 
+_PIXEL_ART_COLORS = 32
 _ICON_PIXELS = 256 * 256
-_LEAST_DRAWN_SHARE = 0.25  # of the tiles that show anything
 
 
 def _needs_clear_entry(picture: Picture, colors: U8Array) -> bool:
@@ -33,20 +32,23 @@ def _needs_clear_entry(picture: Picture, colors: U8Array) -> bool:
     return is_needed
 
 
+def _is_pixel_art(analysis: Analysis) -> bool:
+    return analysis.has_at_most(_PIXEL_ART_COLORS)
+
+
 def _is_drawing(analysis: Analysis) -> bool:
     """Whether a frame is a sprite, an icon, a logo or a chart, and not mostly a photo."""
-    pixels, levels = analysis.pixels, analysis.levels
+    pixels = analysis.pixels
     is_small = pixels[..., 0].size <= _ICON_PIXELS
     if is_small and analysis.picture.has_alpha and not pixels[..., 3].all():
         return True
-    drawn = np.count_nonzero(levels == texture.DRAWN)
-    return bool(drawn > _LEAST_DRAWN_SHARE * np.count_nonzero(levels)) or analysis.is_pixel_art
+    return analysis.grounds.is_drawing or _is_pixel_art(analysis)
 
 
 def _flat_colors(analysis: Analysis) -> tuple[ColorKeys, ColorKeys]:
     """The colours of a frame's flat areas; and those, among any, that are bands of a gradient."""
     pixels = analysis.pixels
-    if analysis.is_pixel_art:  # in which an area may be a single pixel
+    if _is_pixel_art(analysis):  # in which an area may be a single pixel
         keys, counts = np.unique(pack(pixels), return_counts=True)
         return keys, flat_areas.bands(FlatAreas.largest(keys, counts.astype(np.float64)))
     flats = NONE if analysis.visibility is None else find_flats(pixels)

@@ -97,7 +97,7 @@ def _missing(
     return pack(drawn.colors[chosen])
 
 
-def hold_drawn(bins: Histogram, keys: ColorKeys, pins: ColorKeys, noise: int, recipe: Recipe) -> ColorKeys:
+def hold_drawn(bins: Histogram, keys: ColorKeys, pins: ColorKeys, recipe: Recipe) -> ColorKeys:
     """The `pins` and `keys`, and more entries until every drawn colour in `bins` is near one.
 
     Beyond `recipe.most` entries, new ones replace the least useful of `keys`.
@@ -120,7 +120,7 @@ def hold_drawn(bins: Histogram, keys: ColorKeys, pins: ColorKeys, noise: int, re
             break
         if room == 0:  # now each entry costs another, so only inks are worth one
             leeway = max(leeway, INK_LEEWAY)
-        limits = limits_for(recipe.tuning, leeway, noise, _MARGIN)
+        limits = limits_for(recipe.tuning, leeway, recipe.noise, _MARGIN)
         added = _missing(drawn, keys, limits, room or min(replaceable, _AT_A_TIME), recipe)
         if len(added) == 0:
             break

@@ -11,20 +11,21 @@ from kmquant.model import F64Array, U8Array, pack, unpack
 from kmquant.recipe import Recipe
 
 _LEAST_PIXELS = 6
-_DOMINANT_SHARE = 0.2
-#: The share in a photo's poster, where a clipped shadow would turn every dark colour black.
-_MAJORITY = 0.6
-#: How far each part of a drawing, from an edge to a solid area, is trusted to show its true colour.
-_TRUST = np.array([0.03, 0.03, 0.03, 1])
+#: The share of an entry's pixels that an ink must have, to lend it its colour. A poster's entries
+#: are far apart, so with less a clipped shadow would turn every dark colour black.
+_LEAST_SHARE, _LEAST_POSTER_SHARE = 0.2, 0.5
+_SOLID_WEIGHT = 100 * 255  # that of a hundred pixels of a stroke
 
 
-def true_means(colors: U8Array, bins: Histogram, labels: Labels, weights: F64Array) -> U8Array:
+def true_means(
+    colors: U8Array, bins: Histogram, labels: Labels, weights: F64Array, *, noisy: bool
+) -> U8Array:
     """The k x 4 `colors`, each moved to the mean of the opaque `bins` that have its label.
 
-    A bin of a photo has its weight from `weights`.
+    In a `noisy` drawing, colours bleed into one another, so the solid pixels all but decide.
     """
-    trusted = bins.weights * _TRUST[parts(bins.visibility)]
-    weights = np.where(bins.visibility > 0, trusted, weights)
+    if noisy:
+        weights = weights + _SOLID_WEIGHT * bins.solids
     totals = np.bincount(labels, weights, len(colors))[:, None]
     sums = np.column_stack([np.bincount(labels, weights * c, len(colors)) for c in bins.means.T])
     means = np.divide(sums, totals, out=colors.astype(np.float64), where=totals > 0)
@@ -32,9 +33,9 @@ def true_means(colors: U8Array, bins: Histogram, labels: Labels, weights: F64Arr
 
 
 def find_inks(bins: Histogram, flats: FlatAreas, *, strokes: bool) -> FlatAreas:
-    """The opaque colours that were chosen and not blended, and their pixels: `flats`, then any `strokes`.
+    """The opaque colours that were chosen and not blended, and how many pixels each has.
 
-    The colour of a flat area is known exactly, where a bin may hold several.
+    The `flats` come first, as their colours are exact. Those of `strokes` are the means of bins.
     """
     is_opaque = are_opaque(flats.keys)
     flats = FlatAreas(flats.keys[is_opaque], flats.areas[is_opaque])
@@ -54,8 +55,10 @@ def snapped_to_inks(
     `labels` gives the entry of each of the opaque `bins`.
     """
     colors, exact, space = colors.copy(), unpack(inks.keys), recipe.space
-    share = _MAJORITY if recipe.poster and not recipe.rendered else _DOMINANT_SHARE
-    counts = np.bincount(labels, bins.counts, len(colors))
+    share, counted = _LEAST_SHARE, bins.counts
+    if recipe.poster:  # where each ink's edges have its label too
+        share, counted = _LEAST_POSTER_SHARE, counted * ~bins.is_edge
+    counts = np.bincount(labels, counted, len(colors))
     entries = squared_distances(space.points(exact)[:, None], space.points(colors)).argmin(axis=1)
     dominant = np.flatnonzero(inks.areas >= share * counts[entries])
     for ink in dominant[::-1]:

@@ -5,16 +5,18 @@
    stroke, or to the far side of its edge, and takes only an entry of that line. */
 #include "visibility.h"
 
-#define OPAQUE 127.5f /* the last coordinate of an opaque colour */
+#define OPAQUE 127.5f    /* the last coordinate of an opaque colour */
 #define ANY_SETTLED 1e6f /* a favour by which any settled pixel beats all the others */
-#define NEAR_PEAK 1.5f   /* one by which it beats only the ringing beside it */
-#define NEAR_GROUND 0.1f /* the share of a line within which an entry would pass for its ground */
+/* Places on the line from a ground to a peak, beyond which a colour passes for one of them. */
+#define NEAR_GROUND 0.1f
+#define NEAR_PEAK 0.8f
 
 typedef struct {
     float chroma; /* the scale of colour differences, against luma */
     /* How much a distance along a stroke's line counts: to an entry that is stronger than the peak,
        and so may have been diluted, and to one that is weaker. */
     float dilution, overshoot;
+    float usual; /* the squared distance up to which a pixel needs no blend to explain its entry */
     float faint; /* a squared distance that may be noise */
     /* How far off a line, as a squared share of its length, a pixel or a shade may lie; and an ink. */
     float loosely, closely;
@@ -91,15 +93,17 @@ INLINE int label_of_blend(const Drawing *d, i64 x, i64 y) {
     f4 own = colour_at(d, at);
     i64 ground_at = furthest(d, x, y, 2, own, ANY_SETTLED);
     f4 ground = colour_at(d, ground_at);
-    i64 peak_at = furthest(d, x, y, 1, ground, NEAR_PEAK);
-    float place = place_on(colour_at(d, peak_at) - ground, own - ground, d->rules.loosely, d->rules.faint);
-    if (place < 0) peak_at = at, place = 1; /* it has a colour of its own, as an outline does */
-    f4 peak = colour_at(d, peak_at);
+    f4 peak = colour_at(d, furthest(d, x, y, 1, ground, 1));
+    float place = place_on(peak - ground, own - ground, d->rules.loosely, d->rules.faint);
+    if (place < 0) peak = own, place = 1; /* it has a colour of its own, as an outline does */
 
     /* The ink is that of a solid area beside it, or else that of its stroke at full strength. */
-    int is_between_areas = is_settled(d, peak_at) && may_take(own, peak);
-    int label = is_between_areas ? d->labels[peak_at] : undiluted(d, own, ground, peak);
-    f4 ink = is_between_areas ? peak : d->entries[label];
+    i64 area_at = furthest(d, x, y, 2, ground, ANY_SETTLED);
+    f4 area = colour_at(d, area_at);
+    int is_between_areas = is_settled(d, area_at) && may_take(own, area) &&
+                           place_on(area - ground, peak - ground, d->rules.loosely, d->rules.faint) > NEAR_PEAK;
+    int label = is_between_areas ? d->labels[area_at] : undiluted(d, own, ground, peak);
+    f4 ink = is_between_areas ? area : d->entries[label];
     float least = squared(ink - own);
     /* Halfway is counted to the stroke's own peak, so a faint stroke stays whole. */
     if (place < 0.5f && is_settled(d, ground_at) && may_take(own, ground))
@@ -114,9 +118,9 @@ INLINE int label_of_blend(const Drawing *d, i64 x, i64 y) {
     return label;
 }
 
-/* Relabels the pixels in rows `top` to `bottom` that are neither settled nor exact. It reads no label
-   that another band may write. `palette` holds `k` RGBA colours, of which `is_shade` marks those
-   that are no ink of their own. */
+/* Relabels the pixels in rows `top` to `bottom` that are neither settled nor close to their entry. It
+   reads no label that another band may write. `palette` holds `k` RGBA colours, of which `is_shade`
+   marks those that are no ink of their own. */
 EXPORT void label_blends(const Blending *blending, const u8 *pixels, i64 height, i64 width, i64 channels,
                          const u8 *visibility, const u8 *palette, const u8 *is_shade, i64 k, i64 top,
                          i64 bottom, u8 *labels) {
@@ -125,7 +129,7 @@ EXPORT void label_blends(const Blending *blending, const u8 *pixels, i64 height,
     for (i64 y = top; y < bottom; y++)
         for (i64 x = 0, at = y * width; x < width; x++, at++) {
             if (is_settled(&d, at)) continue;
-            if (pixel_key(pixels + at * channels, channels) == pixel_key(palette + 4 * labels[at], 4)) continue;
+            if (squared(colour_at(&d, at) - d.entries[labels[at]]) <= blending->usual) continue;
             labels[at] = label_of_blend(&d, x, y);
         }
 }

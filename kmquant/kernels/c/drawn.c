@@ -72,8 +72,8 @@ INLINE int part_of(const Sight *sight, const Window *w, i64 x, int support, int 
     int is_edge = is_between(*luma, luma[-1], luma[1], sight->alike) |
                   is_between(*luma, w->lumas[REACH - 1][x], w->lumas[REACH + 1][x], sight->alike);
     if (is_edge || !support) return EDGE;
-    if (stands_out >= sight->stroke) return STROKE;
-    return support >= sight->solid ? SOLID : RIM;
+    if (support >= sight->solid) return SOLID;
+    return stands_out >= sight->stroke ? STROKE : RIM;
 }
 
 /* Writes the visibility of each pixel in a tile that `drawn` marks; `out` starts as zeros.

@@ -5,7 +5,7 @@
 #include "rows.h"
 #include "visibility.h"
 
-enum { COUNT, WEIGHT, RED, GREEN, BLUE, ALPHA, VISIBILITY, FIELDS }; /* all but the last are sums */
+enum { COUNT, WEIGHT, RED, GREEN, BLUE, ALPHA, SOLIDS, VISIBILITY, FIELDS }; /* all but the last are sums */
 
 #define PIECE 1024
 #define LONG_RUN 8
@@ -42,7 +42,7 @@ INLINE void add_run(i64 *sums, u32 key, i64 count, i64 weight) {
 /* Bins pixels from `start` on. Returns the pixel at which it stopped for want of bins, or else the
    pixel count. Without `tiles`, every pixel weighs 1. With them, a pixel has its tile's weight or, if
    it has some `visibility`, that entry of `table`; one in a long run of equal pixels weighs `in_run`.
-   A bin keeps the greatest visibility of its pixels, and is as solid as any of them. */
+   A bin counts its solid pixels, and keeps the `most_visible` of all. */
 EXPORT i64 bin_pixels(Bins *shared, const u8 *pixels, i64 height, i64 width, i64 channels,
                       const u8 *tiles, const u8 *visibility, const u8 *table, i64 in_run, i64 start) {
     Bins bins = *shared;
@@ -66,8 +66,10 @@ EXPORT i64 bin_pixels(Bins *shared, const u8 *pixels, i64 height, i64 width, i64
             add_run(sums, keys[x], end - x, weight);
             if (!visibility) continue;
             u8 most = sums[VISIBILITY];
-            for (i64 i = x; i < end; i++) most = most_visible(most, visibility[first + i]);
-            sums[VISIBILITY] = most;
+            u16 solids = 0;
+            for (i64 i = first + x; i < first + end; i++)
+                most = most_visible(most, visibility[i]), solids += is_solid(visibility[i]);
+            sums[VISIBILITY] = most, sums[SOLIDS] += solids;
         }
         at = first + size;
     }
