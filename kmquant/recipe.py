@@ -73,9 +73,6 @@ _MOVING_CHROMA = 1.5
 #: The same on a grid of at most so many bits a channel. Its errors are so large that the entry of
 #: the right lightness may have another hue altogether, such as cyan for beige.
 _COARSE_CHROMA, _COARSE_BITS = 2, 2
-#: The same in a poster, by its size. Two entries cannot show both hues and shapes, and shapes come
-#: first. With sixteen, each hue needs less help to get one.
-_POSTER_SIZES, _POSTER_CHROMA = (2, 4, 8, 16), (0.4, 1, 1, 0.9)
 
 
 class Recipe(NamedTuple):
@@ -116,8 +113,9 @@ class Recipe(NamedTuple):
     @property
     def poster_chroma(self) -> float:
         """How much hue counts in a poster, as a share of the most that it does."""
-        most = self.tuning.rendered_chroma if self.rendered else 1
-        return min(most, float(np.interp(self.k, _POSTER_SIZES, _POSTER_CHROMA)))
+        tuning = self.tuning.poster
+        by_size = float(np.interp(self.k, tuning.sizes, tuning.chroma_by_size))
+        return min(by_size, tuning.rendered_chroma) if self.rendered else by_size
 
     @property
     def tuning(self) -> Tuning:
@@ -131,7 +129,7 @@ class Recipe(NamedTuple):
         if self.perceptual:
             return spaces.perceptual(self.tuning, _MOVING_CHROMA if self.moving else 1)
         if self.poster:
-            return spaces.poster(self.tuning, self.poster_chroma)
+            return spaces.poster(self.tuning.poster, self.poster_chroma)
         given = self.settings.palette and (self.visual or self.dither.mixes)
         return spaces.LUMA if given else spaces.RGB
 

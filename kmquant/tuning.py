@@ -3,42 +3,46 @@
 from typing import NamedTuple
 
 
-class Tuning(NamedTuple):
-    """Texture is in the units of `texture.levels`. Prices are multiples of the palette's error."""
+class PosterTuning(NamedTuple):
+    """For up to 16 undithered colours. They are judged by eye and by `make bench`."""
 
-    # The perceptual space.
-    #: Added to cone responses before their cube root, or near-black would take too many entries.
-    cone_bias: float = 0.01
-    #: The scales of the two opponent axes, against lightness.
-    red_green: float = 3.6
-    blue_yellow: float = 0.75
-
-    # A poster: up to 16 colours, undithered. Its space is CIELAB's, with other axes.
+    # The space, which is CIELAB's with other axes.
     #: The scales of the opponent axes, and how far the first leans away from blue.
-    poster_red_green: float = 2.8
-    poster_blue_yellow: float = 1.15
-    poster_lean: float = 0.28
+    red_green: float = 3.7
+    blue_yellow: float = 1.52
+    lean: float = 0.37
     #: The shares of X and Z in its lightness, which make pure reds and blues lighter than CIELAB's.
-    poster_x_light: float = 0.4
-    poster_z_light: float = 0.18
-    #: The share of those scales in a rendered drawing. Its inks are vivid already, and its small
-    #: text is read by lightness alone, whatever colours the fringes have.
-    rendered_chroma: float = 0.5
+    x_light: float = 0.4
+    z_light: float = 0.18
+    #: How quickly differences of chroma shrink as colours grow more vivid.
+    crowding: float = 0.007
+    #: The share of the opponent scales at each of some k. Two entries cannot show both hues and
+    #: shapes, and shapes come first. With sixteen, each hue needs less help to get one.
+    sizes: tuple[int, ...] = (2, 4, 8, 16)
+    chroma_by_size: tuple[float, ...] = (0.35, 1, 1, 0.87)
+    #: The most of that share in a rendered drawing. Its inks are vivid already, and its small text
+    #: is read by lightness alone, whatever colours the fringes have.
+    rendered_chroma: float = 0.42
+
+    # The weights of pixels.
     #: The width of the cells in which pixels are counted, to tell how rare a hue is.
     hue_cell: float = 12.0
-    #: The weights, against a stroke's, of a noisy ground, any other area or photo, and an edge.
-    poster_noisy_weight: float = 0.05
-    poster_solid_weight: float = 0.25
-    poster_edge_weight: float = 0.06
-    #: The weight of a translucent pixel. A shadow is not worth the entry of an ink.
-    poster_translucent_weight: float = 0.3
-    #: The most of the palette's error that the next three are multiples of.
+    #: Against a stroke's: those of a noisy ground, of any other area or a photo, and of an edge.
+    noisy_weight: float = 0.05
+    solid_weight: float = 0.25
+    edge_weight: float = 0.06
+    #: The share of that for a translucent pixel. A shadow is not worth the entry of an ink.
+    translucent_weight: float = 0.3
+
+    # What clean labels are worth, in multiples of the palette's error up to about the first.
     most_traded_error: float = 700.0
-    #: The error that a pixel accepts to match all its neighbours.
+    #: To match all of a pixel's neighbours.
     agreement: float = 5.0
-    #: The error that is worth a byte of new labels, and the start of a copy of the row above.
+    #: To save a byte of new labels, and the start of a copy of the row above.
     new_byte_price: float = 2.2
     new_copy_price: float = 4.4
+
+    # Strokes and edges.
     #: The multiple of the palette's error beyond which a drawn pixel is taken for a blend.
     usual_error: float = 2.5
     #: How much a distance along a stroke's blends counts: to an entry stronger than the stroke,
@@ -49,6 +53,19 @@ class Tuning(NamedTuple):
     #: may lie and be one; and an ink.
     loosely_on_blend: float = 0.2
     closely_on_blend: float = 0.03
+
+
+class Tuning(NamedTuple):
+    """Texture is in the units of `texture.levels`. Prices are multiples of the palette's error."""
+
+    poster: PosterTuning = PosterTuning()
+
+    # The perceptual space.
+    #: Added to cone responses before their cube root, or near-black would take too many entries.
+    cone_bias: float = 0.01
+    #: The scales of the two opponent axes, against lightness.
+    red_green: float = 3.6
+    blue_yellow: float = 0.75
 
     # The palette.
     #: A pixel's weight falls from 1 towards the floor with texture, and is halfway at the knee.

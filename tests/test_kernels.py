@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import kmquant
 from kmquant.analysis.histogram import _mask, histogram
 from kmquant.clustering.points import KernelPoints, Points
-from kmquant.color.space import _CONES, RGB, SRGB_TO_LINEAR, perceptual
+from kmquant.color.space import _CONES, _XYZ, RGB, SRGB_TO_LINEAR, perceptual, poster
 from kmquant.dither import plain, priced
 from kmquant.dither.mapping import mapping
 from kmquant.formats.png.chunks import SIGNATURE
@@ -106,6 +106,15 @@ def test_perceptual_space_and_its_inverse():
     assert np.allclose(PERCEPTUAL.points(colors), expected, atol=2e-3)
     for space in (RGB, PERCEPTUAL):
         assert np.array_equal(space.colors(space.points(colors)), colors)
+
+
+def test_a_posters_space_and_its_inverse():
+    space, colors = poster(Tuning().poster, 0.8), noise(700, 4) | np.uint8([0, 0, 0, 1])
+    axes = np.cbrt(SRGB_TO_LINEAR[colors[:, :3]] @ _XYZ.T + space.bias) @ space.opponents.T
+    axes[:, 1:] /= np.sqrt(1 + space.crowding * np.hypot(*axes[:, 1:].T))[:, None]
+    expected = np.column_stack([axes - space.grey, np.full(700, 127.5)]) * (colors[:, 3:] / 255)
+    assert np.allclose(space.points(colors), expected, atol=2e-3)
+    assert np.array_equal(space.colors(space.points(colors)), colors)
 
 
 @pytest.mark.parametrize("k", [1, 7, 256])

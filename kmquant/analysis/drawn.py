@@ -6,7 +6,7 @@ import numpy as np
 
 from kmquant.kernels.drawn import SOLID, STROKE, Limits, Sight, parts, pixel_visibility
 from kmquant.model import U8Array
-from kmquant.tuning import Tuning
+from kmquant.tuning import PosterTuning, Tuning
 
 _ALIKE = 6  # levels between neighbours of one colour, where there is no noise
 _NOISE_REACH = 2  # multiples of the noise that a pixel may lie from its colour
@@ -57,15 +57,15 @@ def weights(tuning: Tuning) -> U8Array:
     return np.ceil(255 * shares * (linear + (1 - linear) * shares)).clip(0, 255).astype(np.uint8)
 
 
-def poster_weights(tuning: Tuning, noise: int) -> tuple[U8Array, int]:
+def poster_weights(tuning: PosterTuning, noise: int) -> tuple[U8Array, int]:
     """The same in a poster; and the weight of a pixel that is not drawn.
 
     Its few entries should go to inks, and not to their blends or to the shading of noisy paper.
     """
-    shares = np.full(4, tuning.poster_edge_weight)
-    shares[STROKE], shares[SOLID] = 1, tuning.poster_solid_weight
+    shares = np.full(4, tuning.edge_weight)
+    shares[STROKE], shares[SOLID] = 1, tuning.solid_weight
     by_part = np.rint(255 * shares).astype(np.uint8)
-    plain = tuning.poster_noisy_weight if noise else tuning.poster_solid_weight
+    plain = tuning.noisy_weight if noise else tuning.solid_weight
     return by_part[parts(np.arange(256, dtype=np.uint8))], round(255 * plain)
 
 

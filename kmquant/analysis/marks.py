@@ -13,6 +13,7 @@ from kmquant.model import Mask, U8Array
 _LEAST_FLAT_SHARE = 0.04
 _LEAST_RUN_PIXELS = 8  # of a tile's 16
 _LEAST_RANGE = 8  # a gentler slope is a gradient, whose bands a dither has to hide
+_MARK_REACH = 2  # tiles from a ground, which reaches the middle of a line of small text
 _NOISE_RANGE = 3  # the range of a tile of ground, in multiples of the noise
 #: A square that reaches so many tiles from its middle is part of a photo if few of its tiles are
 #: ground. In a drawing, many must also have no sharp edge, as dense text and scatter plots do.
@@ -64,7 +65,7 @@ def _runs_and_ranges(frame: U8Array) -> tuple[Mask, U8Array]:
 
 def _has_clean_ground(frame: U8Array, flats: FlatAreas) -> bool:
     """Whether a frame has transparency, or much ground among its `flats`."""
-    pixels = frame.shape[0] * frame.shape[1]
+    pixels: int = frame.shape[0] * frame.shape[1]
     if frame.shape[2] == 4:
         return True
     return ground_area(frame, flats.solid(pixels)) >= _LEAST_FLAT_SHARE * pixels
@@ -89,6 +90,6 @@ def marked_tiles(frame: U8Array, grounds: Grounds, flats: FlatAreas) -> U8Array 
     least_range, is_soft = _LEAST_RANGE + _NOISE_RANGE * grounds.noise, ranges < _SHARP_RANGE
     if grounds.is_photo:  # its clipped light fades away, and any of its textures may be sharp
         least_range, is_soft = _SHARP_RANGE, np.ones_like(is_ground)
-    edges = _grown(is_ground, 2) & (ranges >= least_range)
+    edges = _grown(is_ground, _MARK_REACH) & (ranges >= least_range)
     marked: U8Array = (edges & ~_photos(is_ground, is_soft)).view(np.uint8)
     return marked

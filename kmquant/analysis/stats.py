@@ -33,7 +33,7 @@ class ColorStats:
     #: How many transparent pixels hide one colour, and that colour as `Hidden.color` gives it.
     hidden: tuple[int, int] = 0, 0
     marks: ColorKeys = field(default_factory=lambda: np.zeros(0, np.uint32))  # of nine-patches
-    rendered: bool = False  # whether all of the pictures are, as `Grounds.is_rendered` says
+    rendered: bool = False  # whether all of the pictures are drawings with no noise
     noise: int = 0  # as in `Grounds`; of several pictures, the most
 
     @lazy
@@ -86,6 +86,7 @@ class Analysis:
         return distinct_colors(self.pixels, MAX_COLORS)
 
     def has_at_most(self, colors: int) -> bool:
+        """Whether it has no more distinct colours than this, which is at most 256."""
         return self._colors is not None and len(self._colors) <= colors
 
     @lazy
@@ -116,11 +117,11 @@ class Analysis:
         if step > 1:
             pixels = sampled(pixels, step)
             visibility = None if visibility is None else visibility[::step, ::step].copy()
-        by_visibility, plain = drawn.poster_weights(recipe.tuning, grounds.noise)
+        by_visibility, plain = drawn.poster_weights(recipe.tuning.poster, grounds.noise)
         tiles = np.full([-(-side // TILE) for side in pixels.shape[:2]], plain, np.uint8)
         weights = Weights(tiles, visibility, by_visibility, in_run=plain)
         limit = recipe.budget.bins
-        if grounds.is_photo:
+        if grounds.is_photo:  # it has no inks, whose colours finer bins would keep exact
             limit = limit * max(recipe.k, 8) // 32
         return histogram(pixels, weights, limit).scaled(step * step)
 

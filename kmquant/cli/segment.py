@@ -34,7 +34,7 @@ def _earlier_masks(description: Path) -> list[str]:
 @options.option(
     "Colours",
     "--spatial",
-    help="Weight of position; at 1 the longer side counts as one whole channel.",
+    help="Weight of position; at 1 the longer side counts as black to white.",
     type=float,
     default=0.0,
     metavar="WEIGHT",

@@ -10,7 +10,7 @@ import numpy as np
 
 from kmquant.kernels import mapping as kernels
 from kmquant.model import OPAQUE, F64Array, U8Array
-from kmquant.tuning import Tuning
+from kmquant.tuning import PosterTuning, Tuning
 
 SRGB_TO_LINEAR = np.array(
     [v / 255 / 12.92 if v <= 10 else ((v / 255 + 0.055) / 1.055) ** 2.4 for v in range(256)],
@@ -102,11 +102,16 @@ class PerceptualSpace(Space):
     errors over a black and over a white ground.
     """
 
-    def __init__(self, cones: F64Array, bias: float, opponents: F64Array) -> None:
-        """The rows of the 3 x 3 `opponents` are the axes, and sum to 1, 0 and 0."""
+    def __init__(
+        self, cones: F64Array, bias: float, opponents: F64Array, crowding: float = 0
+    ) -> None:
+        """The rows of the 3 x 3 `opponents` are the axes, and sum to 1, 0 and 0.
+
+        With `crowding`, a chroma c becomes c / sqrt(1 + c * crowding), so vivid colours lie closer.
+        """
         black, white = (round(level ** (1 / 3), 6) for level in (bias, 1 + bias))
         scale = 255 / (white - black)
-        self.bias = bias
+        self.bias, self.crowding = bias, crowding
         self.opponents = opponents * scale
         self._from_cones = _Unmixer(cones)
         self._from_opponents = _Unmixer(self.opponents)
@@ -116,6 +121,7 @@ class PerceptualSpace(Space):
             cones=tuple(map(tuple, cones)),
             bias=bias,
             opponents=tuple(map(tuple, self.opponents)),
+            crowding=crowding,
             grey=tuple(self.grey),
             alpha=OPAQUE / 2,
             has_cones=True,
@@ -126,7 +132,10 @@ class PerceptualSpace(Space):
         return self.points(np.rint(means).astype(np.uint8))
 
     def _stored(self, points: F64Array) -> F64Array:
-        roots = self._from_opponents(points + self.grey)
+        points = points + self.grey
+        crowded = self.crowding * np.sqrt(np.square(points[:, 1:]).sum(axis=1, keepdims=True))
+        points[:, 1:] *= (crowded + np.sqrt(np.square(crowded) + 4)) / 2
+        roots = self._from_opponents(points)
         linear = self._from_cones(roots * roots * roots - self.bias)
         return np.asarray(np.interp(linear, SRGB_TO_LINEAR, np.arange(256)))
 
@@ -144,13 +153,14 @@ def perceptual(tuning: Tuning, chroma: float = 1) -> PerceptualSpace:
 
 
 @lru_cache(maxsize=2)
-def poster(tuning: Tuning, chroma: float = 1) -> PerceptualSpace:
+def poster(tuning: PosterTuning, chroma: float) -> PerceptualSpace:
     """The space for few, unmixed colours, in which hues lie further apart than they look.
 
     Nothing repays a wrong hue in a poster, while its shapes need only a few steps of lightness.
+    Vivid colours are drawn together, or the entries would go to degrees of one hue.
     """
-    x, z = tuning.poster_x_light, tuning.poster_z_light
-    a, b, lean = tuning.poster_red_green, tuning.poster_blue_yellow, tuning.poster_lean
+    x, z = tuning.x_light, tuning.z_light
+    a, b, lean = tuning.red_green, tuning.blue_yellow, tuning.lean
     opponents = np.array([[x, 1 - x - z, z], [a, lean - a, -lean], [0, b, -b]])
     opponents[1:] *= chroma
-    return PerceptualSpace(_XYZ, _CIELAB_BIAS, opponents)
+    return PerceptualSpace(_XYZ, _CIELAB_BIAS, opponents, tuning.crowding / chroma)

@@ -12,7 +12,6 @@ from kmquant.machine import each_band
 from kmquant.model import I64Array, Mask, U8Array
 from kmquant.palette.entries import Palette
 from kmquant.recipe import Recipe
-from kmquant.tuning import Tuning
 
 #: The votes of the neighbours around a pixel. Files are coded by rows, so its row has the most.
 _VOTES = (
@@ -29,12 +28,12 @@ _RARE = 0.1  # of the pixels that a colour has on average
 _MOST_CORES_IN_A_SHADE = 0.33  # the share of its pixels that are not edges
 
 
-def _voting(palette: Palette, tuning: Tuning) -> Voting:
+def _voting(palette: Palette, recipe: Recipe) -> Voting:
     """The prices scale with the palette's error, as a close palette leaves little to trade.
 
     They level off for a coarse one, or the features of a face would be worth less than their bytes.
     """
-    error = palette.error + tuning.invisible_error
+    tuning, error = recipe.tuning.poster, palette.error + recipe.tuning.invisible_error
     error /= 1 + error / tuning.most_traded_error
     votes = sum(map(sum, _VOTES)) / tuning.agreement  # that are worth that error
     return Voting(
@@ -49,7 +48,7 @@ def _voting(palette: Palette, tuning: Tuning) -> Voting:
 
 def _regions(pixels: U8Array, palette: Palette, recipe: Recipe) -> U8Array:
     """H x W indices, in which a pixel gives up a little of its colour to match its neighbours."""
-    table, voting = mapping(palette, recipe.space), _voting(palette, recipe.tuning)
+    table, voting = mapping(palette, recipe.space), _voting(palette, recipe)
 
     def with_overlap(rows: slice) -> U8Array:
         top = max(rows.start - _OVERLAP, 0)
@@ -73,7 +72,7 @@ def _shades(labels: U8Array, visibility: U8Array, k: int) -> Mask:
 
 
 def _blending(palette: Palette, noise: int, recipe: Recipe) -> Blending:
-    tuning = recipe.tuning
+    tuning = recipe.tuning.poster
     return Blending(
         chroma=recipe.poster_chroma,
         dilution=tuning.dilution_cost,

@@ -17,6 +17,7 @@ class Space(Structure):
         ("cones", c_float * 3 * 3),
         ("bias", c_float),
         ("opponents", c_float * 3 * 3),
+        ("crowding", c_float),
         ("grey", c_float * 3),
         ("alpha", c_float),
         ("has_cones", c_int32),

@@ -13,7 +13,7 @@ from kmquant.palette.entries import Palette, in_order, keys_of
 from kmquant.palette.fitting import fit_opaque, fit_translucent, points_of
 from kmquant.palette.grid import keys_on_grid, on_grid
 from kmquant.palette.hold import hold_drawn
-from kmquant.palette.inks import find_inks
+from kmquant.palette.inks import Inks, find_inks
 from kmquant.recipe import Recipe
 
 _GRID_ROUNDS = 6
@@ -33,7 +33,7 @@ def fewest_colors(stats: ColorStats, recipe: Recipe) -> int:
     return len(keys) + int(len(bins.keys) > 0 and not usable.any())
 
 
-def _fitted(bins: Histogram, pins: ColorKeys, inks: FlatAreas, recipe: Recipe) -> ColorKeys:
+def _fitted(bins: Histogram, pins: ColorKeys, inks: Inks, recipe: Recipe) -> ColorKeys:
     """The pins, and the other entries that k-means finds for the visible `bins`."""
     counts, keys, is_opaque = count_entries(bins, pins, recipe), pins, are_opaque(pins)
     recipe, all_opaque = recipe._replace(k=counts.total), bins.opaque.all()
@@ -65,7 +65,7 @@ def _with_panels(required: ColorKeys, flats: FlatAreas, visible: float, k: int) 
     return np.append(required, large[: (k - len(required)) // 2])
 
 
-def _fitted_to_grid(bins: Histogram, keys: ColorKeys, inks: FlatAreas, recipe: Recipe) -> ColorKeys:
+def _fitted_to_grid(bins: Histogram, keys: ColorKeys, inks: Inks, recipe: Recipe) -> ColorKeys:
     """`keys` on the grid of `--bits`. Entries that meet there are spent again elsewhere."""
     wanted, bits = len(keys), recipe.settings.bits
     keys = keys_on_grid(keys, bits)
@@ -101,8 +101,7 @@ def design(stats: ColorStats, recipe: Recipe) -> Palette:
     flats = stats.flats.solid(visible)
     if recipe.perceptual:  # or a dither would speckle them
         pins = _with_panels(pins, flats, visible, k)
-    # Where the picture decides on k, it leaves no stroke far off, and exact ones would cost bytes.
-    inks = find_inks(bins, flats, strokes=stats.rendered and not recipe.auto)
+    inks = find_inks(bins, flats, recipe)
     keys = _fitted(bins, pins, inks, recipe)
     if recipe.leeway and recipe.visual:
         keys = hold_drawn(bins, keys, pins, recipe)

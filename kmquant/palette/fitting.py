@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from kmquant.analysis.flats import FlatAreas
 from kmquant.analysis.histogram import Histogram
 from kmquant.clustering.lloyd import converge, relax
 from kmquant.clustering.points import KernelPoints, Points
@@ -10,7 +9,7 @@ from kmquant.clustering.start import MAX_ITER, cluster
 from kmquant.color.space import Space
 from kmquant.model import ColorKeys, F64Array, pack, unpack
 from kmquant.palette.hues import favoring_rare_hues
-from kmquant.palette.inks import snapped_to_inks, true_means
+from kmquant.palette.inks import Inks, snapped_to_inks, true_means
 from kmquant.palette.protect import favor_stray_hues, rescue_accents
 from kmquant.recipe import Recipe
 
@@ -25,7 +24,7 @@ def points_of(bins: Histogram, recipe: Recipe) -> KernelPoints:
     """The bins as weighted points on the four axes of the recipe's space."""
     space, tuning, extra = recipe.space, recipe.tuning, 1.0
     if recipe.visual:
-        extra = tuning.poster_translucent_weight if recipe.poster else tuning.translucent_weight
+        extra = (tuning.poster if recipe.poster else tuning).translucent_weight
 
     def points() -> KernelPoints:
         weights = np.where(bins.opaque, bins.weights, bins.weights * extra)
@@ -40,7 +39,7 @@ def opaque_points(bins: Histogram, recipe: Recipe) -> KernelPoints:
     def points() -> KernelPoints:
         coordinates, weights = _coordinates(bins, recipe.space)[:, :3], bins.weights
         if recipe.poster:
-            weights = favoring_rare_hues(coordinates, weights, recipe.tuning.hue_cell)
+            weights = favoring_rare_hues(coordinates, weights, recipe.tuning.poster.hue_cell)
         return KernelPoints(coordinates, weights)
 
     return bins.derived(("opaque", recipe.space), points)
@@ -86,7 +85,7 @@ def fit_opaque(
     bins: Histogram,
     k: int,
     pins: ColorKeys,
-    inks: FlatAreas,
+    inks: Inks,
     recipe: Recipe,
     spare: int = 0,
     splits: F64Array | None = None,
@@ -106,7 +105,7 @@ def fit_opaque(
     if recipe.visual:
         labels = fine.assign(centres).labels
         if recipe.poster:
-            colors = true_means(colors, bins, labels, fine.weights, noisy=recipe.noise > 0)
+            colors = true_means(colors, bins, labels, fine.weights, recipe)
         colors = snapped_to_inks(colors, bins, labels, inks, recipe)
     return np.concatenate([pins, pack(colors[len(pins) :])])
 

@@ -24,5 +24,5 @@ def favoring_rare_hues(coordinates: F64Array, weights: F64Array, cell: float) ->
     # The power is -3/16. It is made of square roots, as `pow` varies by CPU.
     fourth_roots = np.sqrt(np.sqrt(shares + _LEAST_SHARE))
     boosts = np.sqrt(np.sqrt(fourth_roots)) / fourth_roots
-    raised: F64Array = weights * boosts[rows, columns]
-    return raised * (weights.sum() / raised.sum())
+    raised = weights * boosts[rows, columns]
+    return np.asarray(raised * (weights.sum() / raised.sum()))

@@ -1,4 +1,4 @@
-"""What least squares gives away but people notice: rare hues, accents, and exact flat colours."""
+"""What least squares gives away but people notice: stray hues, and accents."""
 
 import numpy as np
 

@@ -23,12 +23,16 @@ from kmquant.model import (
     Picture,
     U8Array,
     bounding_box,
+    pack,
     reindexed,
     to_hex,
+    unpack,
 )
+from kmquant.palette.hues import favoring_rare_hues
 from kmquant.pipeline.plan import for_prepared, plan_view, require_still
 from kmquant.pipeline.prepare import prepare
 from kmquant.pipeline.run import choose
+from kmquant.recipe import Recipe
 from kmquant.settings import MAX_COLORS, Settings
 
 LABELS = "labels.png"
@@ -37,12 +41,14 @@ _SAMPLES = 1 << 16
 
 
 def _by_place_and_color(frame: U8Array, settings: Settings, spatial: float) -> IndexedImage:
-    """k-means on R, G, B, x and y, where the longer side spans `spatial` times 255."""
+    """k-means on colour, x and y, where the longer side spans `spatial` times 255."""
+    recipe = Recipe.of(settings)
     height, width, channels = frame.shape
     pixels, scale = frame.reshape(-1, channels), spatial * 255 / max(height, width)
 
     def features(places: I64Array) -> F64Array:
-        return np.column_stack([pixels[places, :3], *(np.array(np.divmod(places, width)) * scale)])
+        colors = recipe.space.points(unpack(pack(pixels[places])))[:, :3]
+        return np.column_stack([colors, *(np.array(np.divmod(places, width)) * scale)])
 
     def visible() -> Iterator[I64Array]:
         for rows in bands(height, width):
@@ -52,7 +58,10 @@ def _by_place_and_color(frame: U8Array, settings: Settings, spatial: float) -> I
 
     generator, share = np.random.default_rng(settings.seed), _SAMPLES / sum(map(len, visible()))
     sample = np.concatenate([part[generator.random(len(part)) < share] for part in visible()])
-    points = KernelPoints(features(sample), np.ones(len(sample)))
+    coordinates, weights = features(sample), np.ones(len(sample))
+    if recipe.poster:
+        weights = favoring_rare_hues(coordinates[:, :3], weights, recipe.tuning.poster.hue_cell)
+    points = KernelPoints(coordinates, weights)
     centres = relax(
         points, cluster(points, settings.most_colors, init=settings.init, seed=settings.seed), 30
     )
@@ -61,7 +70,8 @@ def _by_place_and_color(frame: U8Array, settings: Settings, spatial: float) -> I
     for places in visible():
         part = KernelPoints(features(places), np.ones(len(places))).assign(centres)
         labels[places] = part.labels
-        sums += np.column_stack([part.sums[:, :3], part.weights])
+        by_channel = [np.bincount(part.labels, channel, k) for channel in pixels[places, :3].T]
+        sums += np.column_stack([*by_channel, part.weights])
     colors = np.zeros((min(k + 1, MAX_COLORS), 4), np.uint8)
     colors[:k, :3], colors[:k, 3] = np.rint(sums[:, :3] / np.maximum(sums[:, 3:], 1)), OPAQUE
     indices = labels.reshape(height, width)

@@ -13,6 +13,14 @@ INLINE void mix_axes(const float matrix[3][3], float bias, int count, Span *span
     }
 }
 
+INLINE void crowd_chroma(float crowding, int count, Span *span) {
+    for (int i = 0; i < count; i++) {
+        float a = span->axis[1][i], b = span->axis[2][i];
+        float scale = 1 / __builtin_sqrtf(1 + __builtin_sqrtf(a * a + b * b) * crowding);
+        span->axis[1][i] = a * scale, span->axis[2][i] = b * scale;
+    }
+}
+
 /* Each step is a loop of its own, so that the processor overlaps the long chains of the cube roots. */
 static void convert_span(const Space *restrict s, const u8 *pixels, int count, i64 channels, Span *restrict span) {
     int padded = (count + BLOCK - 1) / BLOCK * BLOCK;
@@ -27,6 +35,7 @@ static void convert_span(const Space *restrict s, const u8 *pixels, int count, i
             for (int i = 0; i < padded; i += LANES) AT(span->axis[a] + i) = cube_root(AT(span->axis[a] + i));
     }
     if (s->has_opponents) mix_axes(s->opponents, 0, padded, span);
+    if (s->crowding) crowd_chroma(s->crowding, padded, span);
     for (int i = 0; i < padded; i += LANES) {
         vf opacity = AT(span->axis[3] + i) / 255.0f;
         for (int a = 0; a < 3; a++) AT(span->axis[a] + i) = (AT(span->axis[a] + i) - s->grey[a]) * opacity;

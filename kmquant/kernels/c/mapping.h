@@ -13,6 +13,7 @@ _Static_assert(2 * MAX_LOCKS <= 1 << LOCK_BITS, "the table of locks stays half e
 typedef struct {
     float curve[256]; /* from a stored sample */
     float cones[3][3], bias, opponents[3][3];
+    float crowding;       /* a chroma c becomes c / sqrt(1 + c * crowding) */
     float grey[3], alpha; /* a point is (a * (colour - grey), a * alpha) for opacity a */
     i32 has_cones, has_opponents; /* whether each step is taken */
 } Space;
