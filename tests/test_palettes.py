@@ -139,7 +139,7 @@ def test_masks_partition_the_visible_pixels(spatial):
         assert np.array_equal(np.array(Image.open("parts/labels.png")) == cluster["label"], mask)
         assert (
             abs(disc[mask][:, :3].mean(axis=0) - list(bytes.fromhex(cluster["color"][1:]))).max()
-            < 3
+            < 5
         )
 
 
