@@ -16,10 +16,10 @@ class PosterTuning(NamedTuple):
     z_light: float = 0.18
     #: How quickly differences of chroma shrink as colours grow more vivid.
     crowding: float = 0.007
-    #: The share of the opponent scales at each of some k. Two entries cannot show both hues and
-    #: shapes, and shapes come first. With sixteen, each hue needs less help to get one.
+    #: The share of the opponent scales at each of some k. Very few entries cannot show both hues
+    #: and shapes, and shapes come first. With sixteen, each hue needs less help to get one.
     sizes: tuple[int, ...] = (2, 4, 8, 16)
-    chroma_by_size: tuple[float, ...] = (0.35, 1, 1, 0.87)
+    chroma_by_size: tuple[float, ...] = (0.35, 0.9, 1, 0.87)
     #: The most of that share in a rendered drawing. Its inks are vivid already, and its small text
     #: is read by lightness alone, whatever colours the fringes have.
     rendered_chroma: float = 0.42
