@@ -88,7 +88,7 @@ class Recipe(NamedTuple):
     most: int = MAX_COLORS  # entries in all, with those that keeping drawn things adds beyond k
     moving: bool = False  # whether it is for the frames of an animation
     rendered: bool = False  # whether it is for a drawing that has no noise
-    noise: int = 0  # the levels between neighbours on the grounds of any other drawing
+    slack: int = 0  # the levels by which a drawn pixel may always move; 0 unless there is noise
 
     @classmethod
     def of(cls, settings: Settings, coder: str = "deflate") -> "Recipe":

@@ -32,8 +32,8 @@ MAX_TOTAL_PIXELS = 8_000_000_000
 DEFAULT_FLOOR = 80
 #: Up to here a picture looks best as flat regions of vivid colour, so it is not dithered.
 FEW_COLORS = 16
-#: The dithers that scatter lone pixels, whatever the picture.
-SPECKLING = ("diffusion", "ordered")
+#: The values of `--dither` that do not insist on one.
+MAY_BE_UNDITHERED = ("auto", "none")
 #: The fields that change a picture before it is quantized, and those that change its timing.
 PICTURE_EDITS = ("crop", "resize", "fit", "fill", "background")
 TIME_EDITS = ("start", "end", "speed", "fps", "plays", "pause")
@@ -165,7 +165,7 @@ class Settings:
             )
         if self.background and self.background[3] != 255:
             raise UsageError("the background must be an opaque colour")
-        if self.min_area and self.dither in SPECKLING:
+        if self.min_area and self.dither not in MAY_BE_UNDITHERED:
             raise conflict("min_area", "dither")
         if self.transparent in self.keep:
             raise UsageError("the colour of --transparent cannot also be one to keep")

@@ -51,7 +51,7 @@ class PosterTuning(NamedTuple):
     overshoot_cost: float = 0.4
     #: How far from the blends of two colours, as a share of their contrast, a pixel or a shade
     #: may lie and be one; and an ink.
-    loosely_on_blend: float = 0.2
+    loosely_on_blend: float = 0.14
     closely_on_blend: float = 0.03
 
 

@@ -121,10 +121,10 @@ def place_on(line, step, off, faint=0):
     return place if np.square(step - place * line).sum() <= off * (line @ line) + faint else -1
 
 
-def label_of_blend(points, settled, labels, entries, is_shade, at):
-    def furthest(reach, colour, favour):
+def label_of_blend(points, settled, labels, entries, is_shade, softness, at):
+    def furthest(reach, step, colour, favour):
         spans = (
-            range(max(c - reach, 0), min(c + reach + 1, n))
+            [near for near in range(c - reach * step, c + reach * step + 1, step) if 0 <= near < n]
             for c, n in zip(at, labels.shape, strict=True)
         )
         return max(
@@ -133,13 +133,13 @@ def label_of_blend(points, settled, labels, entries, is_shade, at):
         )
 
     own = points[at]
-    ground_at = furthest(2, own, 1e6)
+    ground_at = furthest(2, softness, own, 1e6)
     ground = points[ground_at]
-    peak = points[furthest(1, ground, 1)]
+    peak = points[furthest(1, 1, ground, 1)]
     place = place_on(peak - ground, own - ground, RULES["loosely"], RULES["faint"])
     if place < 0:
         peak, place = own, 1
-    area_at = furthest(2, ground, 1e6)
+    area_at = furthest(2, softness, ground, 1e6)
     ink, label = points[area_at], labels[area_at]
     usable = (entries[:, 3] == 127.5) | (own[3] < 127.5)
     is_between_areas = settled[area_at] and (own[3] < 127.5 or ink[3] == 127.5)
@@ -164,7 +164,8 @@ def label_of_blend(points, settled, labels, entries, is_shade, at):
 
 
 @pytest.mark.parametrize("pixels", [photo(30, 24), soft_disc(26)])
-def test_label_blends(pixels):
+@pytest.mark.parametrize("softness", [1, 2])
+def test_label_blends(pixels, softness):
     colors = np.uint8(rgba(pixels)[[2, 5, 9, 12, 15, 18, 21], [3, 20, 9, 14, 6, 22, 11]])
     colors[3, 3] = 255
     points, entries = blendable(rgba(pixels)), blendable(colors.astype(int))
@@ -174,8 +175,8 @@ def test_label_blends(pixels):
     expected = labels.copy()
     for at in map(tuple, np.argwhere(~settled)):
         if 3 <= at[0] < 20 and np.square(points[at] - entries[labels[at]]).sum() > RULES["usual"]:
-            expected[at] = label_of_blend(points, settled, labels, entries, is_shade, at)
-    rules = kernels.Blending(**RULES)
+            expected[at] = label_of_blend(points, settled, labels, entries, is_shade, softness, at)
+    rules = kernels.Blending(**RULES, softness=softness)
     kernels.label_blends(pixels, visibility, colors, is_shade, rules, slice(3, 20), labels)
     assert np.array_equal(labels, expected)
 

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 from helpers import frames_of, noise, photo, put, records, refusal, run, shown, soft_disc
 
-from kmquant import UsageError, load, quantize
+from kmquant import KmquantError, UsageError, load, quantize
+from kmquant.kernels import regions
 from kmquant.model import pack
 from tools import pictures
 
@@ -112,3 +113,29 @@ def test_it_overrides_the_dither_of_a_settings_file():
     Path("kmquant.toml").write_text('dither = "diffusion"\n')
     (record,) = records("compress", put("a.png", photo()), "-k", 4, "--min-area", 9)
     assert smallest_region(shown(record["output"])) >= 9
+
+
+@pytest.mark.parametrize("options", [{"k": 40}, {"palette": "#000,#fff,#c60"}])
+def test_nothing_is_dithered_first(options):
+    default, plain = (quantize(photo(), min_area=2, dither=d, **options) for d in ("auto", "none"))
+    assert default.to_bytes() == plain.to_bytes()
+
+
+def test_more_pixels_than_can_be_numbered_are_refused(monkeypatch):
+    monkeypatch.setattr(regions, "_MOST_PIXELS", 1000)
+    with pytest.raises(KmquantError, match="at most 1,000 pixels"):
+        quantize(photo(), 4, min_area=9)
+
+
+def test_what_grows_slowly_shows_once_it_is_large_enough():
+    clip = np.full((12, 20, 60, 3), 255, np.uint8)
+    for step, frame in enumerate(clip):
+        frame[8:12, : 4 * step] = 0
+    frames = frames_of(quantize(clip, 4, fps=10, format="gif", min_area=50).to_bytes())[0]
+    assert np.array_equal(frames[-1][..., :3], clip[-1])
+
+
+def test_segment_says_so_if_nothing_is_left():
+    pixels = np.zeros((20, 20, 4), np.uint8)
+    pixels[5:8, 5:8] = 255
+    assert "--min-area" in refusal("segment", put("a.png", pixels), "--min-area", 50, "-o", "parts")

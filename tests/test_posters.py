@@ -99,7 +99,7 @@ def test_a_photo_takes_far_fewer_bytes_for_about_as_much_error(k):
 def test_no_seam_shows_where_bands_of_labels_meet(monkeypatch):
     whole = quantize(pictures.photo(), 4).indices
     monkeypatch.setattr(mapping, "bands", lambda *shape: machine.bands(*shape, 600 * 40))
-    assert (quantize(pictures.photo(), 4).indices != whole).mean() < 0.001
+    assert (quantize(pictures.photo(), 4).indices != whole).mean() < 0.0002
 
 
 def third_inks(pixels, result, inks):
@@ -153,17 +153,26 @@ def test_a_diluted_line_stays_whole_and_keeps_its_ink():
     assert not (result == rgb("#2a9d8f")).all(axis=2).any()
 
 
-def test_the_faint_lines_of_a_rendered_picture_are_not_voted_away():
-    pixels = pictures.sign()
-    pixels[8:230:6, 4:20] = 240, 235, 215
-    pixels[:, 300:] = 233, 228, 208
-    assert (quantize(pixels, 8).to_array()[8:230:6, 4:20] != rgb("#fdf6e3")).any(axis=2).all()
+def test_a_rendered_picture_has_no_grain_to_vote_away():
+    pixels, shaded = pictures.sign(), np.s_[:60, 180:]
+    pixels[shaded] = pictures.gradient(140, 60)
+    keys, labels = (each[shaded][8:-8, 8:] for each in (pack(pixels), quantize(pixels, 8).indices))
+    assert all(np.ptp(labels[keys == key]) == 0 for key in np.unique(keys))
 
 
-@pytest.mark.parametrize("alpha", [False, True])
-def test_pixel_art_gives_each_colour_one_entry(alpha):
-    art = np.array(Image.fromarray(photo(40, 40)).quantize(40).convert("RGBA"))
-    art = np.pad(art, [(12, 12), (12, 12), (0, 0)]) if alpha else art[..., :3]
+def test_a_large_photo_keeps_its_one_transparent_pixel():
+    pixels = np.dstack([photo(720, 480), np.full((480, 720), 255, np.uint8)])
+    pixels[100, 101, 3] = 0
+    assert quantize(pixels, 4).to_array()[100, 101, 3] == 0
+
+
+@pytest.mark.parametrize("ground", [None, (0, 0, 0, 0), (60, 90, 200, 255)])
+def test_pixel_art_gives_each_colour_one_entry(ground):
+    art = Image.fromarray(photo(40, 40)).quantize(40).convert("RGBA")
+    if ground:
+        sprite, art = art, Image.new("RGBA", (200, 200), ground)
+        art.paste(sprite, (30, 30))
+    art = np.array(art)
     labels = quantize(art, 6).indices
     assert all(np.ptp(labels[pack(art) == key]) == 0 for key in np.unique(pack(art)))
 
@@ -208,3 +217,18 @@ def test_segment_keeps_hues_apart_too(spatial):
     run("segment", put("a.png", pixels), "-k", 6, "--spatial", spatial, "-o", "parts")
     labels = np.array(Image.open("parts/labels.png"))
     assert (labels[60:80, 100:120] == 5).all() and np.count_nonzero(labels == 5) < 420
+
+
+@pytest.mark.parametrize("top", [300, 301, 302])
+def test_one_thin_line_on_a_large_noisy_page_keeps_its_hue(top):
+    pixels = np.tile(pictures.notes()[0][:56], (12, 2, 1))
+    pixels[top] = 190, 20, 20
+    assert hue_lost(pixels[top], quantize(pixels, 8).to_array()[top]) < 0.2
+
+
+def test_ruled_paper_keeps_its_colour():
+    pixels, (pen, *_) = pictures.notes()
+    page = np.full((600, 800, 3), 225, np.uint8) + noise(600, 800, 3, top=7)
+    page[::40], page[1::40], page[2::40], page[3::40] = 190, 205, 205, 205
+    page[:300, :400][pen] = pixels[pen]
+    assert abs(quantize(page, 2).palette.max(axis=0) - page[300:].mean()).max() < 2

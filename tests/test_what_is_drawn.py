@@ -2,22 +2,24 @@
 
 import numpy as np
 import pytest
-from helpers import photo
+from helpers import photo, put, records
 from PIL import Image, ImageDraw, ImageFont
 
 from kmquant import quantize
 from kmquant.analysis.flats import find_flats
 from kmquant.analysis.grounds import find_grounds
-from kmquant.analysis.marks import marked_tiles
+from kmquant.analysis.stats import Analysis
+from kmquant.model import Picture
+from kmquant.pipeline import scoring
+from kmquant.recipe import Recipe
+from kmquant.settings import Settings
 from tools import pictures
 
 
 def drawn(pixels):
     """H x W: whether each pixel is in a drawn tile."""
-    tiles = marked_tiles(pixels, find_grounds(pixels), find_flats(pixels))
-    if tiles is None:
-        return np.zeros(pixels.shape[:2], bool)
-    return tiles.repeat(4, 0).repeat(4, 1)[: pixels.shape[0], : pixels.shape[1]] > 0
+    visibility = Analysis(Picture(pixels[None]), Recipe.of(Settings())).visibility
+    return np.zeros(pixels.shape[:2], bool) if visibility is None else visibility > 0
 
 
 def on_white(*, oval):
@@ -78,9 +80,19 @@ def test_a_gradient_is_no_noise():
 def test_the_worst_spot_holds_the_pens_of_a_photographed_page_but_not_its_noise():
     pixels, strokes = pictures.notes()
     result = quantize(pixels, quality=30)
-    assert len(result.palette) < 100
+    assert len(result.palette) < 20
     for pen in strokes:
-        assert abs(result.to_array()[pen].mean(axis=0) - pixels[pen].mean(axis=0)).max() < 8
+        assert abs(result.to_array()[pen].mean(axis=0) - pixels[pen].mean(axis=0)).max() < 15
+
+
+def test_a_photographed_page_meets_a_small_budget():
+    assert len(quantize(pictures.notes()[0], max_bytes=7000).to_bytes()) <= 7000
+
+
+def test_in_place_a_photographed_page_is_held_to_no_finer_patch_than_a_photo(monkeypatch):
+    monkeypatch.setattr(scoring, "patch_error", lambda *_: 100)
+    (record,) = records("compress", put("a.png", pictures.notes()[0]), "--in-place", "-j", 1)
+    assert not record["lossless"]
 
 
 def test_a_budget_still_holds_the_caption_of_a_large_photo():

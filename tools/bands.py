@@ -18,9 +18,9 @@ CASES = {
     f"{picture.__name__}{f'-k{k}' if k else ''}": (picture, {"k": k} if k else {})
     for picture, ks in [
         (pictures.photo, (None, 64, 8)),
-        (pictures.portrait, (None,)),
-        (pictures.chart, (None, 32)),
-        (pictures.text, (None, 24)),
+        (pictures.portrait, (None, 4)),
+        (pictures.chart, (None, 32, 8)),
+        (pictures.text, (None, 24, 4)),
         (pictures.shadow, (None, 64)),
         (pictures.gradient, (None, 32)),
     ]

@@ -10,6 +10,7 @@ from kmquant.tuning import PosterTuning, Tuning
 
 _ALIKE = 6  # levels between neighbours of one colour, where there is no noise
 _NOISE_REACH = 2  # multiples of the noise that a pixel may lie from its colour
+_PEN_TEXTURE = 24  # levels
 _SOLID_SUPPORT = 7  # like neighbours, of eight
 _STANDS_OUT = 5  # of eight pixels a little further off, those that a stroke differs from
 _LONG_RUN = 14  # equal pixels in a row: longer than the stem of a letter
@@ -69,17 +70,22 @@ def poster_weights(tuning: PosterTuning, noise: int) -> tuple[U8Array, int]:
     return by_part[parts(np.arange(256, dtype=np.uint8))], round(255 * plain)
 
 
-def limits(tuning: Tuning, leeway: float, noise: int, margin: float = 1) -> Limits:
-    """How far drawn pixels may move. A `leeway` of 1 is visually lossless; `margin` scales all.
+def slack(noise: int, *, photographed: bool) -> int:
+    """The levels by which a drawn pixel may always move, as they are no part of its colour.
 
-    A pixel may always lose its `noise`, which is no part of its colour.
+    A real pen varies far more than the paper does, so it need only stay apart from other pens.
     """
-    looser, lost = max(leeway / INK_LEEWAY, 1) * margin, _NOISE_REACH * noise * margin
+    return _NOISE_REACH * noise + (_PEN_TEXTURE if photographed else 0)
+
+
+def limits(tuning: Tuning, leeway: float, slack: int, margin: float = 1) -> Limits:
+    """How far drawn pixels may move. A `leeway` of 1 is visually lossless; `margin` scales all."""
+    looser = max(leeway / INK_LEEWAY, 1)
     return Limits(
-        seen=tuning.spot_tolerance * leeway * margin + lost,
-        ink=_INK * looser + lost,
-        edge=_EDGE * looser + lost,
-        tint=_TINT * looser + lost,
+        seen=(tuning.spot_tolerance * leeway + slack) * margin,
+        ink=(_INK * looser + slack) * margin,
+        edge=(_EDGE * looser + slack) * margin,
+        tint=(_TINT * looser + slack) * margin,
         thin_colour=tuning.thin_color,
         wide_colour=tuning.wide_color,
     )

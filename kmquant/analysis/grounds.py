@@ -30,7 +30,6 @@ class Grounds(NamedTuple):
     blocks: Mask  # whether each block has a ground
     is_drawing: bool  # whether most of those with contrast do
     is_clean: bool  # whether those grounds are flat or smooth, as a computer draws them
-    is_faint: bool  # whether no block has contrast, so that nothing can be told
     noise: int  # the levels between neighbours there, in a drawing that is not clean; otherwise 0
 
     @property
@@ -41,7 +40,7 @@ class Grounds(NamedTuple):
     @property
     def is_photo(self) -> bool:
         """Whether it is mostly a photo. A busy chart is no drawing either, but it is clean."""
-        return not (self.is_drawing or self.is_clean or self.is_faint)
+        return not (self.is_drawing or self.is_clean)
 
 
 def _surveyed(frame: U8Array) -> Blocks:
@@ -64,4 +63,4 @@ def find_grounds(frame: U8Array) -> Grounds:
     )
     is_clean = rough < _MOST_ROUGH * trios
     noise = round(bends / max(_BEND_STEPS * rough, 1)) if is_drawing and not is_clean else 0
-    return Grounds(has_ground, is_drawing, is_clean, not has_contrast.any(), noise)
+    return Grounds(has_ground, is_drawing, is_clean, noise)

@@ -63,7 +63,7 @@ def _runs_and_ranges(frame: U8Array) -> tuple[Mask, U8Array]:
     return runs >= _LEAST_RUN_PIXELS, ranges
 
 
-def _has_clean_ground(frame: U8Array, flats: FlatAreas) -> bool:
+def has_clean_ground(frame: U8Array, flats: FlatAreas) -> bool:
     """Whether a frame has transparency, or much ground among its `flats`."""
     pixels: int = frame.shape[0] * frame.shape[1]
     if frame.shape[2] == 4:
@@ -76,14 +76,12 @@ def _by_tile(blocks: Mask, shape: tuple[int, ...]) -> Mask:
     return blocks.repeat(tiles, axis=0).repeat(tiles, axis=1)[: shape[0], : shape[1]]
 
 
-def marked_tiles(frame: U8Array, grounds: Grounds, flats: FlatAreas) -> U8Array | None:
-    """1 for each tile of an H x W x C frame that has an edge beside a ground; None for a photo.
+def marked_tiles(frame: U8Array, grounds: Grounds) -> U8Array:
+    """1 for each tile of an H x W x C frame that has an edge beside a ground.
 
     In a noisy drawing, the survey has found the grounds. Anywhere else they must be runs of equal
     pixels, as photos are smooth in places too. The edge where a photo meets a ground is no mark.
     """
-    if not grounds.noise and not _has_clean_ground(frame, flats):
-        return None
     is_ground, ranges = _runs_and_ranges(frame)
     if grounds.noise:
         is_ground |= _by_tile(grounds.blocks, ranges.shape)

@@ -10,7 +10,7 @@ from kmquant.analysis.flats import NONE, FlatAreas, find_flats, sampled, samplin
 from kmquant.analysis.grounds import Grounds, find_grounds
 from kmquant.analysis.hidden import Hidden
 from kmquant.analysis.histogram import Histogram, histogram, merge
-from kmquant.analysis.marks import marked_tiles
+from kmquant.analysis.marks import has_clean_ground, marked_tiles
 from kmquant.analysis.nine_patch import nine_patch_colors
 from kmquant.kernels.histogram import Weights
 from kmquant.kernels.measure import TILE
@@ -34,7 +34,7 @@ class ColorStats:
     hidden: tuple[int, int] = 0, 0
     marks: ColorKeys = field(default_factory=lambda: np.zeros(0, np.uint32))  # of nine-patches
     rendered: bool = False  # whether all of the pictures are drawings with no noise
-    noise: int = 0  # as in `Grounds`; of several pictures, the most
+    slack: int = 0  # as `drawn.slack` gives it; of several pictures, the most
 
     @lazy
     def visible(self) -> Histogram:
@@ -61,7 +61,7 @@ class ColorStats:
             _most_hidden(self.hidden, other.hidden),
             distinct(self.marks, other.marks),
             self.rendered and other.rendered,
-            max(self.noise, other.noise),
+            max(self.slack, other.slack),
         )
 
 
@@ -94,8 +94,22 @@ class Analysis:
         return find_grounds(self.pixels)
 
     @lazy
+    def _has_clean_ground(self) -> bool:
+        return has_clean_ground(self.pixels, self._flats)
+
+    @property
+    def is_photographed(self) -> bool:
+        """Whether it is a drawing that is noisy all over, as a scan is, and not only at edges."""
+        return self.grounds.noise > 0 and not self._has_clean_ground
+
+    @property
+    def slack(self) -> int:
+        return drawn.slack(self.grounds.noise, photographed=self.is_photographed)
+
+    @lazy
     def _drawn(self) -> U8Array | None:
-        return marked_tiles(self.pixels, self.grounds, self._flats)
+        has_grounds = self.grounds.noise or self._has_clean_ground
+        return marked_tiles(self.pixels, self.grounds) if has_grounds else None
 
     @lazy
     def levels(self) -> U8Array:
@@ -110,10 +124,11 @@ class Analysis:
         return drawn.visibility(self.pixels, self._drawn, self.grounds.noise, self._recipe.tuning)
 
     def _poster_histogram(self) -> Histogram:
-        """Strokes count for the most. A sample will do, unless it could miss an exact colour."""
+        """Strokes count for the most. Of an opaque photo, a sample will do."""
         pixels, visibility = self.pixels, self.visibility
         grounds, recipe = self.grounds, self._recipe
-        step = 1 if grounds.is_clean or self.picture.has_alpha else sampling_step(pixels, _SAMPLES)
+        is_sampled = grounds.is_photo and not self.picture.has_alpha
+        step = sampling_step(pixels, _SAMPLES) if is_sampled else 1
         if step > 1:
             pixels = sampled(pixels, step)
             visibility = None if visibility is None else visibility[::step, ::step].copy()
@@ -145,5 +160,5 @@ class Analysis:
             hidden=(hidden.count, hidden.color),
             marks=NONE.keys if marks is None else marks,
             rendered=recipe.visual and self.grounds.is_rendered,
-            noise=self.grounds.noise if recipe.visual else 0,
+            slack=self.slack if recipe.visual else 0,
         )

@@ -13,7 +13,7 @@ from kmquant.formats.registry import FORMATS
 from kmquant.settings import (
     CONFLICTS,
     MAX_COLORS,
-    SPECKLING,
+    MAY_BE_UNDITHERED,
     Color,
     Dither,
     Effort,
@@ -252,7 +252,7 @@ min_area = option(
     metavar="N",
     new_files_only=True,
     conflicts=("keep_original",),
-    conflicts_if={"dither": lambda _, dither: dither in SPECKLING},
+    conflicts_if={"dither": lambda _, dither: dither not in MAY_BE_UNDITHERED},
 )
 dithering = together(
     _choice("Colours", "dither", Dither, "How to dither: {}."),

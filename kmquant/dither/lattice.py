@@ -31,7 +31,7 @@ def on_lattice(analysis: Analysis, step: int, recipe: Recipe) -> U8Array:
     strength = _STRENGTH * recipe.settings.dither_strength * recipe.dither.mixes
     lattice = Lattice(step, strength, _PULL, _BRIGHTNESS, _LONG_RUN)
     leeway = min(step / _DRAWN_STEP, recipe.leeway or 1)
-    allowed = limits(recipe.tuning, leeway, analysis.grounds.noise, margin=0.9)
+    allowed = limits(recipe.tuning, leeway, analysis.slack, margin=0.9)
     flats = analysis.stats.flats.solid(pixels[..., 0].size).keys
     out: U8Array = np.empty_like(pixels)
 

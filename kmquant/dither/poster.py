@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from kmquant.analysis.blends import are_mostly_blends
 from kmquant.analysis.drawn import alike
 from kmquant.analysis.stats import Analysis
 from kmquant.dither.mapping import in_bands, mapping
@@ -24,7 +25,6 @@ _OVERLAP = 8  # rows on each side of a band that are labelled too, so that no se
 #: For palettes up to each size, the labels that are copied together. PNG packs them in one byte.
 _PACKING = ((2, 8), (4, 4), (256, 2))
 _FEW_SOURCE_COLORS = 128  # even a grey photo has more
-_RARE = 0.1  # of the pixels that a colour has on average
 _MOST_CORES_IN_A_SHADE = 0.33  # the share of its pixels that are not edges
 
 
@@ -71,23 +71,18 @@ def _shades(labels: U8Array, visibility: U8Array, k: int) -> Mask:
     return np.asarray(cores < _MOST_CORES_IN_A_SHADE * drawn)
 
 
-def _blending(palette: Palette, noise: int, recipe: Recipe) -> Blending:
+def _blending(palette: Palette, analysis: Analysis, recipe: Recipe) -> Blending:
     tuning = recipe.tuning.poster
     return Blending(
         chroma=recipe.poster_chroma,
         dilution=tuning.dilution_cost,
         overshoot=tuning.overshoot_cost,
         usual=tuning.usual_error * palette.error,
-        faint=alike(noise) ** 2,
+        faint=alike(analysis.grounds.noise) ** 2,
         loosely=tuning.loosely_on_blend**2,
         closely=tuning.closely_on_blend**2,
+        softness=2 if analysis.is_photographed else 1,
     )
-
-
-def _has_no_rare_colors(analysis: Analysis) -> bool:
-    """Each blend at a smooth edge is far rarer than the inks. In pixel art, few colours are."""
-    counts = np.sort(analysis.stats.visible.counts)
-    return bool(counts[len(counts) // 2] >= _RARE * counts.mean()) if len(counts) else True
 
 
 def labelled(analysis: Analysis, palette: Palette, recipe: Recipe) -> U8Array:
@@ -97,10 +92,10 @@ def labelled(analysis: Analysis, palette: Palette, recipe: Recipe) -> U8Array:
     has_few_colors = analysis.has_at_most(_FEW_SOURCE_COLORS)
     has_grain = not (recipe.rendered or has_few_colors)
     labels = _regions(pixels, palette, recipe) if has_grain else nearest(analysis, palette, recipe)
-    if visibility is None or (has_few_colors and _has_no_rare_colors(analysis)):
+    if visibility is None or (has_few_colors and not are_mostly_blends(analysis.stats.histogram)):
         return labels
     is_shade = _shades(labels, visibility, len(colors))
-    blending = _blending(palette, analysis.grounds.noise, recipe)
+    blending = _blending(palette, analysis, recipe)
     each_band(
         lambda rows: label_blends(pixels, visibility, colors, is_shade, blending, rows, labels),
         labels.shape,

@@ -49,7 +49,7 @@ class Screen:
         is_held = recipe.leeway and not (recipe.dither.speckles or recipe.settings.palette)
         if not is_held or analysis.visibility is None:
             return indices
-        allowed = limits(recipe.tuning, max(recipe.leeway or 0, INK_LEEWAY), analysis.grounds.noise)
+        allowed = limits(recipe.tuning, max(recipe.leeway or 0, INK_LEEWAY), analysis.slack)
         mended = indices.copy()
         mend(analysis.pixels, analysis.visibility, colors, mended, allowed)
         return mended
@@ -86,5 +86,6 @@ class Screen:
             planned = box, drawn | (self._indices != indices)[box]
         indices = self._indices
         if recipe.settings.min_area:
+            indices = indices.copy()  # what is too small in this frame may yet grow
             join_small_regions(pixels, palette.colors, recipe.settings.min_area, indices)
         return IndexedImage(indices[None], palette.colors, picture.tags, picture.timing, planned)

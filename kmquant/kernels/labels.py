@@ -33,6 +33,7 @@ class Blending(Structure):
         ("faint", c_float),
         ("loosely", c_float),
         ("closely", c_float),
+        ("softness", c_int32),
     )
 
 

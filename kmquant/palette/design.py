@@ -86,7 +86,7 @@ def _mean_error(bins: Histogram, colors: U8Array, recipe: Recipe) -> float:
 
 def design(stats: ColorStats, recipe: Recipe) -> Palette:
     """The palette of at most `recipe.k` colours for the pictures that `stats` describes."""
-    recipe = recipe._replace(moving=stats.animated, rendered=stats.rendered, noise=stats.noise)
+    recipe = recipe._replace(moving=stats.animated, rendered=stats.rendered, slack=stats.slack)
     k, bins, pins = recipe.k, stats.visible, _required(stats, recipe)
     if k < (needed := fewest_colors(stats, recipe)):
         what = "the colours to keep and " * bool(recipe.settings.keep) + "the image's alpha"

@@ -42,7 +42,7 @@ def _is_drawing(analysis: Analysis) -> bool:
     is_small = pixels[..., 0].size <= _ICON_PIXELS
     if is_small and analysis.picture.has_alpha and not pixels[..., 3].all():
         return True
-    return analysis.grounds.is_drawing or _is_pixel_art(analysis)
+    return analysis.grounds.is_rendered or _is_pixel_art(analysis)
 
 
 def _flat_colors(analysis: Analysis) -> tuple[ColorKeys, ColorKeys]:

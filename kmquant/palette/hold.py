@@ -120,7 +120,7 @@ def hold_drawn(bins: Histogram, keys: ColorKeys, pins: ColorKeys, recipe: Recipe
             break
         if room == 0:  # now each entry costs another, so only inks are worth one
             leeway = max(leeway, INK_LEEWAY)
-        limits = limits_for(recipe.tuning, leeway, recipe.noise, _MARGIN)
+        limits = limits_for(recipe.tuning, leeway, recipe.slack, _MARGIN)
         added = _missing(drawn, keys, limits, room or min(replaceable, _AT_A_TIME), recipe)
         if len(added) == 0:
             break

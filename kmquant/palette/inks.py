@@ -19,6 +19,7 @@ _MOST_STROKES = 256
 #: is dark to black, and the coloured fringe of small text would tint all of it.
 _LEAST_SHARE, _LEAST_DOUBTFUL_SHARE = 0.2, 0.5
 _SOLID_WEIGHT = 100 * 255  # that of a hundred pixels of a stroke
+_GROUND_SHARE = 0.3  # of the picture
 
 
 class Inks(NamedTuple):
@@ -52,10 +53,12 @@ def true_means(
 ) -> U8Array:
     """The k x 4 `colors`, each moved to the mean stored colour of the `bins` that have its label.
 
-    In a noisy drawing, colours bleed into one another, so the solid pixels all but decide.
+    In a noisy drawing, colours bleed into one another, so the solid pixels all but decide. A wide
+    ground needs no such help, and its pixels near the marks would only darken it.
     """
-    if recipe.noise:
-        weights = weights + _SOLID_WEIGHT * bins.solids
+    if recipe.slack:
+        is_mark = np.bincount(labels, bins.counts) < _GROUND_SHARE * bins.counts.sum()
+        weights = weights + _SOLID_WEIGHT * bins.solids * is_mark[labels]
     totals = np.bincount(labels, weights, len(colors))[:, None]
     sums = np.column_stack([np.bincount(labels, weights * c, len(colors)) for c in bins.means.T])
     means = np.divide(sums, totals, out=colors.astype(np.float64), where=totals > 0)

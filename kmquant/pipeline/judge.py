@@ -58,10 +58,10 @@ class Judge:
     def guards_inks(self) -> bool:
         """Whether a budget is missed sooner than let drawn things go past `LEEWAY_FOR_SIZE`.
 
-        In a photo it is not: a twig against a clipped sky cannot be told from a line.
+        Where there is noise it is not, since a twig against the sky cannot be told from a line.
         """
         renderer = self._renderer
-        return renderer.plan.animated or not next(iter(renderer.analyses)).grounds.is_photo
+        return renderer.plan.animated or next(iter(renderer.analyses)).grounds.is_clean
 
     def _is_sound(self, candidate: Candidate) -> bool:
         """Whether the worst spot is within the most leeway that the goal can give."""

@@ -83,10 +83,12 @@ class Scores:
         source = picture if shown.tags == picture.tags else in_srgb(picture)
         pair, allowed = (
             (source.frames[0], shown.frames[0]),
-            limits(plan.settings.tuning, INK_LEEWAY, analysis.grounds.noise),
+            limits(plan.settings.tuning, INK_LEEWAY, analysis.slack),
         )
         worst = marks_error(*pair, analysis.visibility, allowed)
-        return max(worst, patch_error(*pair) / _UNSEEN_PATCH) if plan.goal.unasked else worst
+        if analysis.is_photographed or not plan.goal.unasked:
+            return worst
+        return max(worst, patch_error(*pair) / _UNSEEN_PATCH)
 
     def _measured(self, candidate: Candidate, *, scored: bool) -> Measured:
         """One pass finds both, since making the frames again costs as much as measuring them."""

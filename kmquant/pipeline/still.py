@@ -90,7 +90,7 @@ def _mend(analysis: Analysis, indices: U8Array, palette: Palette, recipe: Recipe
     pixels, visibility = analysis.pixels, analysis.visibility
     if visibility is None or recipe.leeway is None or recipe.dither.speckles:
         return
-    allowed = limits(recipe.tuning, max(recipe.leeway, INK_LEEWAY), analysis.grounds.noise)
+    allowed = limits(recipe.tuning, max(recipe.leeway, INK_LEEWAY), analysis.slack)
     each_band(
         lambda rows: mend(pixels[rows], visibility[rows], palette.colors, indices[rows], allowed),
         pixels.shape,

@@ -42,7 +42,7 @@ def main_colors(whole: ColorStats, settings: Settings) -> tuple[U8Array, list[fl
     kinds = _first_of_each(unpack(flats.keys))
     flats = FlatAreas.tally(flats.keys[kinds], flats.areas)
     colors = design(
-        ColorStats(bins, flats, exact, rendered=whole.rendered, noise=whole.noise), recipe
+        ColorStats(bins, flats, exact, rendered=whole.rendered, slack=whole.slack), recipe
     ).colors
     points = KernelPoints(recipe.space.mean_points(bins.means), bins.counts.astype(np.float64))
     counts = points.assign(recipe.space.points(colors)).weights

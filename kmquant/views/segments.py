@@ -94,6 +94,8 @@ def segment(picture: Picture, header: Header, settings: Settings, spatial: float
         plan = for_prepared(plan, k=k + picture.has_alpha, dither="none")
         image = choose([picture], plan, 0).image
     areas = count_bytes(image.frames)[: len(image.colors)]
+    if not areas[image.colors[:, 3] > 0].any():
+        raise KmquantError("everything visible is smaller than --min-area")
     order = np.lexsort((-areas, image.colors[:, 3] == 0, areas == 0))
     labels = reindexed(image.frames, order.argsort().astype(np.uint8))
     return IndexedImage(labels, image.colors[order[: np.count_nonzero(areas)]], picture.tags)

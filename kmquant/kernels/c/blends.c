@@ -20,6 +20,7 @@ typedef struct {
     float faint; /* a squared distance that may be noise */
     /* How far off a line, as a squared share of its length, a pixel or a shade may lie; and an ink. */
     float loosely, closely;
+    i32 softness; /* the step with which the sides of an edge are looked for: more for a wider one */
 } Blending;
 
 typedef struct {
@@ -55,13 +56,15 @@ INLINE float dot(f4 a, f4 b) {
 
 INLINE float squared(f4 step) { return dot(step, step); }
 
-/* The pixel within `reach` of (x, y) whose colour is furthest `from` this one. The squared
-   distance of a settled pixel counts `favour` times. */
-INLINE i64 furthest(const Drawing *d, i64 x, i64 y, int reach, f4 from, float favour) {
-    i64 found = 0, left = MAX(x - reach, 0), right = MIN(x + reach, d->width - 1);
+/* The pixel whose colour is furthest `from` this one, among those up to `reach` steps from (x, y).
+   The squared distance of a settled pixel counts `favour` times. */
+INLINE i64 furthest(const Drawing *d, i64 x, i64 y, int reach, int step, f4 from, float favour) {
+    i64 found = 0;
     float most = 0;
-    for (i64 row = MAX(y - reach, 0); row <= MIN(y + reach, d->height - 1); row++)
-        for (i64 at = row * d->width + left; at <= row * d->width + right; at++) {
+    for (i64 row = y - reach * step; row <= y + reach * step; row += step)
+        for (i64 column = x - reach * step; column <= x + reach * step; column += step) {
+            if (row < 0 || row >= d->height || column < 0 || column >= d->width) continue;
+            i64 at = row * d->width + column;
             float distance = (squared(colour_at(d, at) - from) + 1) * (is_settled(d, at) ? favour : 1);
             if (distance > most) most = distance, found = at;
         }
@@ -91,14 +94,14 @@ INLINE int undiluted(const Drawing *d, f4 pixel, f4 ground, f4 peak) {
 INLINE int label_of_blend(const Drawing *d, i64 x, i64 y) {
     i64 at = y * d->width + x;
     f4 own = colour_at(d, at);
-    i64 ground_at = furthest(d, x, y, 2, own, ANY_SETTLED);
+    i64 ground_at = furthest(d, x, y, 2, d->rules.softness, own, ANY_SETTLED);
     f4 ground = colour_at(d, ground_at);
-    f4 peak = colour_at(d, furthest(d, x, y, 1, ground, 1));
+    f4 peak = colour_at(d, furthest(d, x, y, 1, 1, ground, 1));
     float place = place_on(peak - ground, own - ground, d->rules.loosely, d->rules.faint);
     if (place < 0) peak = own, place = 1; /* it has a colour of its own, as an outline does */
 
     /* The ink is that of a solid area beside it, or else that of its stroke at full strength. */
-    i64 area_at = furthest(d, x, y, 2, ground, ANY_SETTLED);
+    i64 area_at = furthest(d, x, y, 2, d->rules.softness, ground, ANY_SETTLED);
     f4 area = colour_at(d, area_at);
     int is_between_areas = is_settled(d, area_at) && may_take(own, area) &&
                            place_on(area - ground, peak - ground, d->rules.loosely, d->rules.faint) > NEAR_PEAK;
