@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import photo, put, records
+from helpers import noise, photo, put, records
 from PIL import Image, ImageDraw, ImageFont
 
 from kmquant import quantize
@@ -14,6 +14,10 @@ from kmquant.pipeline import scoring
 from kmquant.recipe import Recipe
 from kmquant.settings import Settings
 from tools import pictures
+
+
+def grounds_of(pixels):
+    return find_grounds(pixels, find_flats(pixels))
 
 
 def drawn(pixels):
@@ -56,7 +60,7 @@ def test_a_caption_close_to_a_photo_is_drawn(top):
 def test_clipped_light_is_not_drawn(black, gain):
     pixels = np.uint8(np.clip((pictures.portrait() - float(black)) * gain, 0, 255))
     assert find_flats(pixels).areas.sum() > 0.1 * 512 * 512
-    assert find_grounds(pixels).is_photo and drawn(pixels).mean() < 0.03
+    assert grounds_of(pixels).is_photo and drawn(pixels).mean() < 0.03
     assert len(quantize(pixels, max_bytes=12_000).to_bytes()) <= 12_000
 
 
@@ -64,7 +68,7 @@ def test_clipped_light_is_not_drawn(black, gain):
 def test_a_drawing_is_drawn_with_or_without_noise(picture):
     clean = picture()
     noisy = pictures.as_jpeg(clean, 75)
-    assert find_grounds(clean).is_rendered and find_grounds(noisy).noise > 0
+    assert grounds_of(clean).is_rendered and grounds_of(noisy).noise > 0
     is_mark = abs(np.diff(clean.astype(int), axis=1, append=clean[:, -1:])).max(axis=2) > 60
     assert drawn(noisy)[is_mark].mean() > 0.97 * drawn(clean)[is_mark].mean()
 
@@ -74,7 +78,7 @@ def test_a_gradient_is_no_noise():
     ImageDraw.Draw(page).text(
         (10, 20), "A label on a gradient", "black", ImageFont.load_default(20)
     )
-    assert find_grounds(np.array(page)).is_rendered
+    assert grounds_of(np.array(page)).is_rendered
 
 
 def test_the_worst_spot_holds_the_pens_of_a_photographed_page_but_not_its_noise():
@@ -131,3 +135,18 @@ def test_a_small_panel_on_a_photo_is_a_ground():
     pixels = np.array(page)
     assert find_flats(pixels).areas[0] < 400 * 300 / 16
     assert drawn(pixels)[44:52, 52:72].all()
+
+
+def test_the_grain_of_a_wallpaper_does_not_make_a_screenshot_noisy():
+    pixels = pictures.gradient(600, 400) + noise(400, 600, 3, top=3)
+    pixels[20:380:30] = 255
+    pixels[100:220, 100:300] = pictures.text()[:120, :200]
+    assert grounds_of(pixels).is_drawing and not grounds_of(pixels).is_clean
+    assert grounds_of(pixels).noise == 0
+
+
+def test_nor_does_a_rough_picture_beside_more_text():
+    pixels = pictures.text()
+    pixels[:, 352:] = 200 + noise(300, 128, 3, top=16)
+    pixels[::32, 352:] = 0
+    assert grounds_of(pixels).is_rendered

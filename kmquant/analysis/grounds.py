@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kmquant.analysis.flats import FlatAreas, ground_area
 from kmquant.kernels.grounds import Blocks, survey_blocks
 from kmquant.kernels.library import limit
 from kmquant.machine import bands, in_threads
@@ -21,6 +22,8 @@ _LEAST_CONTRAST = 32  # a block with less says nothing: a sky is as plain as pap
 _LEAST_GROUND = 0.45  # of a block's pixels
 _LEAST_ON_GROUND = 0.75  # of a drawing's blocks that have contrast
 _MOST_ROUGH = 0.2  # of the pixels in a clean ground
+_LEAST_FLAT_SHARE = 0.04
+_GRAIN = 2  # the noise of a wallpaper; ringing has more
 _BEND_STEPS = 1.5  # the steps between neighbours that a bend comes to, in noise
 
 
@@ -30,12 +33,18 @@ class Grounds(NamedTuple):
     blocks: Mask  # whether each block has a ground
     is_drawing: bool  # whether most of those with contrast do
     is_clean: bool  # whether those grounds are flat or smooth, as a computer draws them
+    are_flat: bool  # whether much of it is exactly one colour, or any of it is transparent
     noise: int  # the levels between neighbours there, in a drawing that is not clean; otherwise 0
 
     @property
     def is_rendered(self) -> bool:
         """Whether it is a drawing that no camera or lossy coder has touched."""
         return self.is_drawing and self.is_clean
+
+    @property
+    def is_photographed(self) -> bool:
+        """Whether it is a drawing that is noisy all over, as a scan is, and not only at edges."""
+        return self.noise > 0 and not self.are_flat
 
     @property
     def is_photo(self) -> bool:
@@ -51,8 +60,15 @@ def _surveyed(frame: U8Array) -> Blocks:
     return Blocks(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def find_grounds(frame: U8Array) -> Grounds:
-    """The grounds of an H x W x C frame."""
+def _are_flat(frame: U8Array, flats: FlatAreas) -> bool:
+    pixels: int = frame.shape[0] * frame.shape[1]
+    if frame.shape[2] == 4:
+        return True
+    return ground_area(frame, flats.solid(pixels)) >= _LEAST_FLAT_SHARE * pixels
+
+
+def find_grounds(frame: U8Array, flats: FlatAreas) -> Grounds:
+    """The grounds of an H x W x C frame that has these `flats`."""
     blocks = _surveyed(frame)
     has_ground = blocks.ground >= _LEAST_GROUND * blocks.seen
     has_contrast = blocks.contrast >= _LEAST_CONTRAST
@@ -61,6 +77,12 @@ def find_grounds(frame: U8Array) -> Grounds:
     trios, rough, bends = (
         int(sums[is_marked].sum()) for sums in (blocks.trios, blocks.rough, blocks.bends)
     )
-    is_clean = rough < _MOST_ROUGH * trios
+    # A busy wallpaper can outweigh the windows in front of it, but leaves their own blocks smooth.
+    is_smooth = is_marked & (blocks.rough < _MOST_ROUGH / 2 * blocks.trios)
+    is_mostly_smooth = bool(2 * is_smooth.sum() > is_marked.sum())
+    is_clean = rough < _MOST_ROUGH * trios or (is_drawing and is_mostly_smooth)
     noise = round(bends / max(_BEND_STEPS * rough, 1)) if is_drawing and not is_clean else 0
-    return Grounds(has_ground, is_drawing, is_clean, noise)
+    are_flat = _are_flat(frame, flats)
+    if are_flat and noise <= _GRAIN:  # it is a clean drawing in front of a picture, as on a desktop
+        noise = 0
+    return Grounds(has_ground, is_drawing, is_clean, are_flat, noise)

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from kmquant.analysis.flats import FlatAreas, ground_area
 from kmquant.analysis.grounds import Grounds
 from kmquant.kernels.library import limit
 from kmquant.kernels.measure import TILE
@@ -10,7 +9,6 @@ from kmquant.kernels.runs import tile_runs
 from kmquant.machine import each_band
 from kmquant.model import Mask, U8Array
 
-_LEAST_FLAT_SHARE = 0.04
 _LEAST_RUN_PIXELS = 8  # of a tile's 16
 _LEAST_RANGE = 8  # a gentler slope is a gradient, whose bands a dither has to hide
 _MARK_REACH = 2  # tiles from a ground, which reaches the middle of a line of small text
@@ -63,25 +61,19 @@ def _runs_and_ranges(frame: U8Array) -> tuple[Mask, U8Array]:
     return runs >= _LEAST_RUN_PIXELS, ranges
 
 
-def has_clean_ground(frame: U8Array, flats: FlatAreas) -> bool:
-    """Whether a frame has transparency, or much ground among its `flats`."""
-    pixels: int = frame.shape[0] * frame.shape[1]
-    if frame.shape[2] == 4:
-        return True
-    return ground_area(frame, flats.solid(pixels)) >= _LEAST_FLAT_SHARE * pixels
-
-
 def _by_tile(blocks: Mask, shape: tuple[int, ...]) -> Mask:
     tiles = limit("GROUND_BLOCK") // TILE
     return blocks.repeat(tiles, axis=0).repeat(tiles, axis=1)[: shape[0], : shape[1]]
 
 
-def marked_tiles(frame: U8Array, grounds: Grounds) -> U8Array:
-    """1 for each tile of an H x W x C frame that has an edge beside a ground.
+def marked_tiles(frame: U8Array, grounds: Grounds) -> U8Array | None:
+    """1 for each tile of an H x W x C frame that has an edge beside a ground; None if it has none.
 
     In a noisy drawing, the survey has found the grounds. Anywhere else they must be runs of equal
     pixels, as photos are smooth in places too. The edge where a photo meets a ground is no mark.
     """
+    if not (grounds.noise or grounds.are_flat):
+        return None
     is_ground, ranges = _runs_and_ranges(frame)
     if grounds.noise:
         is_ground |= _by_tile(grounds.blocks, ranges.shape)

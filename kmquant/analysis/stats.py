@@ -10,7 +10,7 @@ from kmquant.analysis.flats import NONE, FlatAreas, find_flats, sampled, samplin
 from kmquant.analysis.grounds import Grounds, find_grounds
 from kmquant.analysis.hidden import Hidden
 from kmquant.analysis.histogram import Histogram, histogram, merge
-from kmquant.analysis.marks import has_clean_ground, marked_tiles
+from kmquant.analysis.marks import marked_tiles
 from kmquant.analysis.nine_patch import nine_patch_colors
 from kmquant.kernels.histogram import Weights
 from kmquant.kernels.measure import TILE
@@ -91,25 +91,15 @@ class Analysis:
 
     @lazy
     def grounds(self) -> Grounds:
-        return find_grounds(self.pixels)
-
-    @lazy
-    def _has_clean_ground(self) -> bool:
-        return has_clean_ground(self.pixels, self._flats)
-
-    @property
-    def is_photographed(self) -> bool:
-        """Whether it is a drawing that is noisy all over, as a scan is, and not only at edges."""
-        return self.grounds.noise > 0 and not self._has_clean_ground
+        return find_grounds(self.pixels, self._flats)
 
     @property
     def slack(self) -> int:
-        return drawn.slack(self.grounds.noise, photographed=self.is_photographed)
+        return drawn.slack(self.grounds.noise, photographed=self.grounds.is_photographed)
 
     @lazy
     def _drawn(self) -> U8Array | None:
-        has_grounds = self.grounds.noise or self._has_clean_ground
-        return marked_tiles(self.pixels, self.grounds) if has_grounds else None
+        return marked_tiles(self.pixels, self.grounds)
 
     @lazy
     def levels(self) -> U8Array:

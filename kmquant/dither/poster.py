@@ -81,7 +81,7 @@ def _blending(palette: Palette, analysis: Analysis, recipe: Recipe) -> Blending:
         faint=alike(analysis.grounds.noise) ** 2,
         loosely=tuning.loosely_on_blend**2,
         closely=tuning.closely_on_blend**2,
-        softness=2 if analysis.is_photographed else 1,
+        softness=2 if analysis.grounds.is_photographed else 1,
     )
 
 

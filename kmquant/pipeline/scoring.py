@@ -86,7 +86,7 @@ class Scores:
             limits(plan.settings.tuning, INK_LEEWAY, analysis.slack),
         )
         worst = marks_error(*pair, analysis.visibility, allowed)
-        if analysis.is_photographed or not plan.goal.unasked:
+        if analysis.grounds.is_photographed or not plan.goal.unasked:
             return worst
         return max(worst, patch_error(*pair) / _UNSEEN_PATCH)
 
