@@ -232,3 +232,9 @@ def test_ruled_paper_keeps_its_colour():
     page[::40], page[1::40], page[2::40], page[3::40] = 190, 205, 205, 205
     page[:300, :400][pen] = pixels[pen]
     assert abs(quantize(page, 2).palette.max(axis=0) - page[300:].mean()).max() < 2
+
+
+def test_a_budget_above_the_largest_poster_buys_back_its_grain():
+    pixels = pictures.photo()
+    plain = len(quantize(pixels, 16).to_bytes())
+    assert len(quantize(pixels, max_bytes=plain * 4 // 3).to_bytes()) > 1.1 * plain

@@ -35,6 +35,7 @@ def _voting(palette: Palette, recipe: Recipe) -> Voting:
     """
     tuning, error = recipe.tuning.poster, palette.error + recipe.tuning.invisible_error
     error /= 1 + error / tuning.most_traded_error
+    error *= min(recipe.rate_weight, 1)
     votes = sum(map(sum, _VOTES)) / tuning.agreement  # that are worth that error
     return Voting(
         votes=_VOTES,

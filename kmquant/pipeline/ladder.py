@@ -16,6 +16,7 @@ T = TypeVar("T")
 RATE_STEPS = 16
 RATE_OCTAVES = 1.0  # a rate weight of 0 does about as much as this many doublings of k
 SIZE_SLOPE = 0.22  # the typical change in log(bytes) when k doubles
+_GRAINIER = (0.5, 0.2, 0.02)  # rate weights
 _MOST_RATE_WEIGHT = 2.5
 _DEARER_BITS = 0.8  # doublings of k that are lost when the rate weight doubles
 
@@ -51,11 +52,20 @@ def cheaper_bits(top: Recipe) -> list[Rung[Recipe]]:
 
 
 def for_size(top: Recipe, fewest: int) -> list[Rung[Recipe]]:
-    """The whole ladder for a budget. With few colours, flat regions look best and cost least."""
-    return [
-        Rung(recipe if recipe.k > FEW_COLORS else recipe._replace(perceptual=False), height)
-        for recipe, height in fewer_colors(top, fewest) + cheaper_bits(top)
-    ]
+    """The whole ladder for a budget. With few colours, flat regions look best and cost least.
+
+    A dither takes twice the bytes of the largest poster. Between them, it keeps more grain.
+    """
+    rungs = []
+    for recipe, height in fewer_colors(top, fewest) + cheaper_bits(top):
+        if recipe.k <= FEW_COLORS:
+            recipe = recipe._replace(perceptual=False)
+        rungs.append(Rung(recipe, height))
+        if recipe.k == FEW_COLORS and recipe.poster:
+            rungs += [
+                Rung(recipe._replace(rate_weight=w), height + (1 - w) / 20) for w in _GRAINIER
+            ]
+    return rungs
 
 
 def nearest(ladder: Sequence[Rung[T]], height: float, among: range) -> int:
