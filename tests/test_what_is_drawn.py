@@ -150,3 +150,9 @@ def test_nor_does_a_rough_picture_beside_more_text():
     pixels[:, 352:] = 200 + noise(300, 128, 3, top=16)
     pixels[::32, 352:] = 0
     assert grounds_of(pixels).is_rendered
+
+
+def test_faint_lines_are_drawn_though_nothing_has_contrast():
+    pixels = np.full((100, 100, 3), 255, np.uint8)
+    pixels[10::20] = 240, 235, 230
+    assert drawn(pixels)[10::20].all()

@@ -81,8 +81,10 @@ def find_grounds(frame: U8Array, flats: FlatAreas) -> Grounds:
     is_smooth = is_marked & (blocks.rough < _MOST_ROUGH / 2 * blocks.trios)
     is_mostly_smooth = bool(2 * is_smooth.sum() > is_marked.sum())
     is_clean = rough < _MOST_ROUGH * trios or (is_drawing and is_mostly_smooth)
-    noise = round(bends / max(_BEND_STEPS * rough, 1)) if is_drawing and not is_clean else 0
     are_flat = _are_flat(frame, flats)
+    if not has_contrast.any():  # the blocks say nothing, but faint lines may lie on a flat ground
+        is_clean = are_flat
+    noise = round(bends / max(_BEND_STEPS * rough, 1)) if is_drawing and not is_clean else 0
     if are_flat and noise <= _GRAIN:  # it is a clean drawing in front of a picture, as on a desktop
         noise = 0
     return Grounds(has_ground, is_drawing, is_clean, are_flat, noise)
