@@ -237,4 +237,4 @@ def test_ruled_paper_keeps_its_colour():
 def test_a_budget_above_the_largest_poster_buys_back_its_grain():
     pixels = pictures.photo()
     plain = len(quantize(pixels, 16).to_bytes())
-    assert len(quantize(pixels, max_bytes=plain * 4 // 3).to_bytes()) > 1.1 * plain
+    assert len(quantize(pixels, max_bytes=plain * 6 // 5).to_bytes()) > 1.1 * plain
