@@ -102,7 +102,7 @@ def fit_opaque(
     if recipe.perceptual:
         centres = rescue_accents(fine, bins, centres, len(pins), recipe, spare)
     colors = space.colors(centres)
-    if recipe.visual:
+    if recipe.poster or len(inks.keys):
         labels = fine.assign(centres).labels
         if recipe.poster:
             colors = true_means(colors, bins, labels, fine.weights, recipe)
