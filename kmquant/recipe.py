@@ -24,6 +24,7 @@ class Dithering(NamedTuple):
 
 NO_DITHER = Dithering("plain.nearest")
 _POSTER = Dithering("poster.labelled")
+_PENS = Dithering("pens.assigned")
 _DIFFUSION = Dithering("plain.diffused", speckles=True)
 #: What each value of `--dither` asks for. `Recipe.dither` is the row that a picture gets.
 DITHERS: dict[Dither, Dithering] = {
@@ -94,7 +95,7 @@ class Recipe(NamedTuple):
     def of(cls, settings: Settings, coder: str = "deflate") -> "Recipe":
         """The recipe that the settings ask for, when `coder` will compress the indices."""
         dithered = DITHERS[settings.dither].speckles and settings.dither_strength > 0
-        designed = settings.tune == "visual" and not settings.palette
+        designed = settings.tune == "visual" and not (settings.palette or settings.scan)
         perceptual = designed and (settings.most_colors > FEW_COLORS or dithered)
         auto, most = perceptual and settings.k is None, settings.most_colors
         return cls(
@@ -103,7 +104,7 @@ class Recipe(NamedTuple):
 
     @property
     def visual(self) -> bool:
-        return self.settings.tune == "visual"
+        return self.settings.tune == "visual" and not self.settings.scan
 
     @property
     def poster(self) -> bool:
@@ -144,6 +145,8 @@ class Recipe(NamedTuple):
     @property
     def dither(self) -> Dithering:
         settings = self.settings
+        if settings.scan:
+            return _PENS
         may_dither = settings.dither_strength > 0 and not settings.min_area
         asked = DITHERS[settings.dither] if may_dither else NO_DITHER
         # Prices need a palette that was designed for the picture, in the perceptual space.

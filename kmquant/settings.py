@@ -35,7 +35,7 @@ FEW_COLORS = 16
 #: The values of `--dither` that do not insist on one.
 MAY_BE_UNDITHERED = ("auto", "none")
 #: The fields that change a picture before it is quantized, and those that change its timing.
-PICTURE_EDITS = ("crop", "resize", "fit", "fill", "background")
+PICTURE_EDITS = ("crop", "resize", "fit", "fill", "background", "scan")
 TIME_EDITS = ("start", "end", "speed", "fps", "plays", "pause")
 #: pngquant's `--speed` is our `--effort`.
 SPEED_ADVICE = (
@@ -67,6 +67,7 @@ _CHOICES = {
     "dither": Dither,
     "resize_filter": ResizeFilter,
 }
+_FLAGS = ("lossless", "first_frame", "scan")
 _TRUTHS = ("True", "False", "np.True_", "np.False_", "1", "0", "None")
 _OPTION_NAMES = {"k": "-k", "start": "--from", "end": "--to"}
 
@@ -94,7 +95,7 @@ def _check_field(name: str, value: object) -> None:
         check_shape(name, value, both=name == "fill")
     elif name == "crop":
         check_region(name, value)
-    elif name in ("lossless", "first_frame") and repr(value) not in _TRUTHS:
+    elif name in _FLAGS and repr(value) not in _TRUTHS:
         raise UsageError(f"{name} must be True or False, not {value!r}")
 
 
@@ -106,7 +107,7 @@ def _as_built_in(name: str, value: Any) -> object:
         return float(value)
     if name in ("resize", "fit", "fill", "crop"):
         return tuple(None if side is None else int(side) for side in value)
-    return bool(value) if name in ("lossless", "first_frame") else value
+    return bool(value) if name in _FLAGS else value
 
 
 @dataclass(frozen=True)
@@ -126,6 +127,7 @@ class Settings:
     fit: Shape | None = _conflicting(None, "fill")  # noqa: RUF009
     fill: Shape | None = None
     background: Color | None = None
+    scan: bool = _conflicting(False, "quality", "min_quality", "max_bytes")
     resize_filter: ResizeFilter = "smooth"
     bits: Bits | None = None
     palette: tuple[Color, ...] = _conflicting((), "keep", "quality", "max_bytes")
@@ -167,6 +169,8 @@ class Settings:
             raise UsageError("the background must be an opaque colour")
         if self.min_area and self.dither not in MAY_BE_UNDITHERED:
             raise conflict("min_area", "dither")
+        if self.scan and self.most_colors < 2:
+            raise UsageError("--scan needs at least 2 colours: one for the paper, and one pen")
         if self.transparent in self.keep:
             raise UsageError("the colour of --transparent cannot also be one to keep")
         for name, others in CONFLICTS.items():

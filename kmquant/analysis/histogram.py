@@ -114,6 +114,9 @@ class Histogram:
         return self.select((places & _ROW_MASK).astype(np.int64))
 
 
+EMPTY = Histogram(np.zeros(0, np.uint32), np.zeros((0, 8), np.int64), 0)
+
+
 def _fill(parts: list[Histogram], limit: int, level: int, step: int) -> tuple[Bins, int]:
     while True:
         bins = Bins(limit, _mask(level))

@@ -1,6 +1,7 @@
 """All that palette design needs to know of some pictures, in bounded memory."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from kmquant.analysis.exact import distinct_colors
 from kmquant.analysis.flats import NONE, FlatAreas, find_flats, sampled, sampling_step
 from kmquant.analysis.grounds import Grounds, find_grounds
 from kmquant.analysis.hidden import Hidden
-from kmquant.analysis.histogram import Histogram, histogram, merge
+from kmquant.analysis.histogram import EMPTY, Histogram, histogram, merge
 from kmquant.analysis.marks import marked_tiles
 from kmquant.analysis.nine_patch import nine_patch_colors
 from kmquant.kernels.histogram import Weights
@@ -18,6 +19,9 @@ from kmquant.lazy import lazy
 from kmquant.model import ColorKeys, Picture, U8Array, distinct
 from kmquant.recipe import Recipe
 from kmquant.settings import MAX_COLORS
+
+if TYPE_CHECKING:
+    from kmquant.analysis.scan.page import Page
 
 _SAMPLES = 1 << 16  # pixels, which are plenty for the few entries of a poster
 
@@ -113,6 +117,18 @@ class Analysis:
             return None
         return drawn.visibility(self.pixels, self._drawn, self.grounds.noise, self._recipe.tuning)
 
+    @lazy
+    def page(self) -> "Page":
+        """What `--scan` makes of it."""
+        from kmquant.analysis.scan.page import find_page
+
+        return find_page(self.pixels, self.grounds)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """For the report."""
+        return self.picture.notes + (self.page.notes if self._recipe.settings.scan else ())
+
     def _poster_histogram(self) -> Histogram:
         """Strokes count for the most. Of an opaque photo, a sample will do."""
         pixels, visibility = self.pixels, self.visibility
@@ -142,6 +158,8 @@ class Analysis:
     @lazy
     def stats(self) -> ColorStats:
         pixels, recipe = self.pixels, self._recipe
+        if recipe.settings.scan:  # its palette is made of its pens, whatever the pixels were
+            return ColorStats(EMPTY, self.page.pens, None)
         hidden, marks = Hidden(pixels), nine_patch_colors(pixels)
         return ColorStats(
             self._histogram(),

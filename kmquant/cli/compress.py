@@ -192,6 +192,13 @@ Examples:
     help="Drop the metadata and hidden pixels that --in-place keeps.",
     protects=True,
 )
+@flag(
+    "Editing",
+    "--scan",
+    help="Turn a photo of a page or a board into clean pens on white.",
+    common=True,
+    new_files_only=True,
+)
 @options.reading
 @picture_options.timing
 @options.selecting
@@ -246,9 +253,8 @@ def compress(**_: Any) -> int:
 
     def naming_for(path: str) -> outputs.Naming:
         values, settings, _ = choices.of(path)
-        return outputs.Naming(
-            values["format"], f"-k{settings.most_colors}", values["keep_original"]
-        )
+        tag = "-scan" if settings.scan else f"-k{settings.most_colors}"
+        return outputs.Naming(values["format"], tag, values["keep_original"])
 
     rewriting = run["in_place"] or run["check"]
     selection = choices.selection(obeys_gitignore=rewriting)

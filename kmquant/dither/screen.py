@@ -58,7 +58,7 @@ class Screen:
         """The next frame, whole, on the scene's palette."""
         palette, recipe, picture = self._palette, self._recipe, analysis.picture
         pixels, levels, screen, planned = analysis.pixels, analysis.levels, None, None
-        if self._indices is None:
+        if self._indices is None or recipe.settings.scan:  # each page is judged as a whole
             self._drawn_from = pack(pixels)
         else:
             freedom = find_motion(self._table, pixels, levels, self._limits, self._drawn_from)

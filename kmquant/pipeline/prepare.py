@@ -42,7 +42,7 @@ def _laid_on(picture: Picture, ground: Color) -> Picture:
 def _keyed(picture: Picture, settings: Settings) -> Picture:
     """The picture, in which pixels of exactly the key's colour are transparent."""
     frames, key = picture.frames, settings.transparent
-    if key is None:
+    if key is None or settings.scan:  # whose key is a colour of the result, such as its white
         return picture
     alpha = frames[..., 3] if picture.has_alpha else np.uint8(OPAQUE)
     if settings.palette and not alpha.all():
@@ -76,8 +76,8 @@ def prepare(picture: Picture, plan: Plan) -> Picture:
         picture = reshaped(picture, settings)
     if plan.srgb:
         picture = in_srgb(picture)
-    if picture.has_alpha and settings.background:
-        picture = _laid_on(picture, settings.background)
+    if picture.has_alpha and (settings.background or settings.scan):
+        picture = _laid_on(picture, settings.background or _WHITE)
     is_keyed = settings.transparent or any(alpha == 0 for *_, alpha in settings.palette)
     if picture.has_alpha and not plan.format.stores_alpha and not is_keyed:
         picture = replace(_laid_on(picture, _WHITE), notes=(*picture.notes, _ON_WHITE))

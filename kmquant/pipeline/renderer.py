@@ -46,12 +46,13 @@ class _Tally:
         self.measures, self.frames, self.exact = Measures(input_bytes, 0, 3), 0, True
         self.notes: dict[str, None] = {}
 
-    def add(self, picture: Picture, image: IndexedImage) -> None:
+    def add(self, analysis: Analysis, image: IndexedImage) -> None:
+        picture = analysis.picture
         whole, part = self.measures, Measures.of(picture, image, 0)
         channels = max(whole.channels, part.channels)
         self.measures = Measures(whole.input_bytes, whole.error + part.error, channels)
         self.frames += 1
-        self.notes |= dict.fromkeys(picture.notes)
+        self.notes |= dict.fromkeys(analysis.notes)
         self.exact &= part.error == 0
         if self.exact and picture.has_alpha:  # the error takes no notice of colours under alpha 0
             self.exact = np.array_equal(reindexed(image.frames, image.colors), picture.frames)
@@ -116,7 +117,7 @@ class Renderer:
         (analysis,), format = self.analyses, self.plan.format
         exact = None if self._fixed else exact_image(analysis.picture, recipe, format)
         image = exact or quantized(analysis, recipe, format, self._fixed)
-        tally.add(analysis.picture, image)
+        tally.add(analysis, image)
         lossless = tally.exact and self.is_untouched
         return Indexed.of(
             image, format, self.request(tally.measures), (*tally.notes,), lossless=lossless
@@ -131,7 +132,7 @@ class Renderer:
         )
         for analysis, screen in zip(self.analyses, by_frame, strict=False):
             image = screen.show(analysis)
-            tally.add(analysis.picture, image)
+            tally.add(analysis, image)
             result, changes = fitted(image, self.plan.format)
             tally.notes |= dict.fromkeys(changes)
             tally.exact &= np.array_equal(result.colors, image.colors)

@@ -33,6 +33,10 @@ def palette_for(stats: ColorStats, recipe: Recipe, format: Format) -> Palette:
     An animation marks unchanged pixels with a transparent entry, which is worth a colour: where
     the palette could be full without one, the last place is left free.
     """
+    if recipe.settings.scan:
+        from kmquant.palette.pens import pens_palette
+
+        return pens_palette(stats.flats, recipe.k, recipe.settings)
     wanted = stats.animated and format.marks_unchanged and not stats.has_clear
     if wanted and stats.colors is None and len(recipe.settings.keep) < MAX_COLORS:
         room = MAX_COLORS - 1
@@ -48,7 +52,7 @@ def _as_allowed(colors: U8Array, recipe: Recipe) -> U8Array:
 
 def exact_image(picture: Picture, recipe: Recipe, format: Format) -> IndexedImage | None:
     """The picture with every sample as it is, if the recipe and the format have room for that."""
-    if recipe.settings.keep or recipe.settings.min_area:
+    if recipe.settings.keep or recipe.settings.min_area or recipe.settings.scan:
         return None
     found = exactly_indexed(picture.frames, recipe.k)
     if found is None or (format.alpha != "full" and (found[1][:, 3] == 0).sum() > 1):
@@ -87,9 +91,9 @@ def _for_plain_dither(analysis: Analysis, palette: Palette, recipe: Recipe) -> P
 
 def _mend(analysis: Analysis, indices: U8Array, palette: Palette, recipe: Recipe) -> None:
     """Undo the choices by which a saving of bytes took text or a line too far from its colour."""
-    pixels, visibility = analysis.pixels, analysis.visibility
-    if visibility is None or recipe.leeway is None or recipe.dither.speckles:
+    if recipe.leeway is None or recipe.dither.speckles or analysis.visibility is None:
         return
+    pixels, visibility = analysis.pixels, analysis.visibility
     allowed = limits(recipe.tuning, max(recipe.leeway, INK_LEEWAY), analysis.slack)
     each_band(
         lambda rows: mend(pixels[rows], visibility[rows], palette.colors, indices[rows], allowed),

@@ -1,0 +1,108 @@
+"""How dark each pixel is beside its ground, and what writing and noise are like on this page."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kmquant.analysis.scan.cells import Cells
+from kmquant.analysis.scan.filters import (
+    blurred,
+    darkest_within,
+    excess,
+    lightest_within,
+    luma,
+    per_channel,
+    share_of,
+)
+from kmquant.analysis.scan.paper import Paper
+from kmquant.kernels.measure import count_bytes
+from kmquant.machine import each_band
+from kmquant.model import F64Array, I64Array, U8Array
+
+#: Nothing that shows through from the other side is darker than this.
+SHOWS_THROUGH = 54
+_FAINTEST = 20  # the darkness from which an edge tells something of the writing
+_SHARP_EDGE = 2.6  # pixels, as `_main_writing` measures a sharp photo's
+_SCALES = 0.6, 3
+_BLURRED_BY_PAPER = 1.3  # a scale
+_NOISE_REACH = 7.5  # times the distance from the lower quartile to the median: five sigmas
+_STEP = 3  # pixels between those that are surveyed
+
+
+class Writing(NamedTuple):
+    """What most of a page's ink is like."""
+
+    darkness: int  # at the middle of a stroke
+    width: float  # of a stroke, in pixels
+    scale: float  # how wide its edges are, over those in a sharp photo
+
+
+#: What a page with no writing of its own is held against.
+_BLACK_PEN = Writing(255, 4, 1)
+
+
+class Darkness(NamedTuple):
+    """The share of its ground's light that each pixel lacks, from 0 to 255."""
+
+    pixels: U8Array  # H x W
+    noise: float  # the most that bare paper reaches
+    writing: Writing
+
+
+def darkness_on(ground: U8Array, picture: U8Array, dimmest: int) -> U8Array:
+    """Halfway from luma to the channel that loses most: luma is sharper, but hardly sees yellow."""
+    lacking = share_of(excess(ground, picture), np.maximum(ground, np.full_like(ground, dimmest)))
+    _, most = per_channel(lacking)
+    return np.asarray(most - (most - luma(lacking)) // 2, np.uint8)
+
+
+def _survey(darkness: U8Array, is_page: U8Array) -> tuple[I64Array, U8Array]:
+    """Of some pixels of the page: how many have each darkness; and those that are inked.
+
+    The latter are 3 x N: their darkness, the peak nearby, and the steepest step over two pixels.
+    """
+    smooth = blurred(darkness, 0.7)
+    slope = excess(lightest_within(smooth, 1), darkest_within(smooth, 1))
+    planes = smooth, lightest_within(smooth, 5), lightest_within(slope, 1), is_page
+    own, peak, slope, is_page = (plane[::_STEP, ::_STEP].ravel() for plane in planes)
+    inked = np.flatnonzero((is_page > 0) & (peak > _FAINTEST) & (own > peak // 3))
+    return count_bytes(own[is_page > 0][None]), np.array([own[inked], peak[inked], slope[inked]])
+
+
+def _quantile(counts: I64Array | F64Array, share: float) -> float:
+    """From the count at each level. It lies between levels, as noise may span only a few."""
+    below = np.cumsum(counts)
+    wanted = share * float(below[-1])
+    level = int(np.searchsorted(below, wanted))
+    return level + 0.5 - (float(below[level]) - wanted) / max(float(counts[level]), 1)
+
+
+def _main_writing(own: U8Array, peak: U8Array, slope: U8Array) -> Writing:
+    """From a survey's inked pixels. Dark marks count for far more than faint ones."""
+    is_edge = own < peak - peak // 3
+    if not is_edge.any():
+        return _BLACK_PEN
+    usual = int(_quantile(np.bincount(peak[is_edge], minlength=256) * np.arange(256) ** 2, 0.5))
+    is_main = is_edge & (peak >= usual)
+    edges = peak[is_main] / np.maximum(slope[is_main] / 2, 1)
+    scale = float(np.clip(np.median(edges) / _SHARP_EDGE, *_SCALES))
+    if usual < SHOWS_THROUGH and scale > _BLURRED_BY_PAPER:  # it is the blank back of a page
+        return _BLACK_PEN
+    is_inside = (peak > usual // 2) & (own > peak // 2)
+    is_rim = is_inside & (excess(own, slope // 2) <= peak // 2)  # a pixel on, it is outside
+    return Writing(usual, 2 * int(is_inside.sum()) / max(int(is_rim.sum()), 1), scale)
+
+
+def measure_darkness(frame: U8Array, cells: Cells, paper: Paper) -> Darkness:
+    """The darkness of an H x W x 3 page with dark writing."""
+    pixels = np.empty(frame.shape[:2], np.uint8)
+
+    def surveyed(rows: slice) -> tuple[I64Array, U8Array]:
+        pixels[rows] = darkness_on(cells.spread(paper.ground, rows), frame[rows], paper.dimmest)
+        return _survey(pixels[rows], cells.spread(paper.is_page.view(np.uint8), rows, smooth=False))
+
+    counts, inked = zip(*each_band(surveyed, frame.shape), strict=True)
+    of_paper = np.sum(counts, axis=0)[:SHOWS_THROUGH]
+    median = _quantile(of_paper, 0.5)
+    noise = median + _NOISE_REACH * (median - _quantile(of_paper, 0.25))
+    return Darkness(pixels, noise, _main_writing(*np.concatenate(inked, axis=1)))

@@ -1,0 +1,94 @@
+"""OpenCV's filters, with plain names and types.
+
+Only those are used that work in whole numbers, since others round differently on each CPU.
+"""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from kmquant.model import I64Array, Mask, U8Array
+
+Numbers = NDArray[np.int32]
+
+
+def _square(reach: int) -> tuple[int, int]:
+    return 2 * reach + 1, 2 * reach + 1
+
+
+def darkest_within(picture: U8Array, reach: int) -> U8Array:
+    """Each channel's least value in the square that reaches so far from each pixel."""
+    return np.asarray(cv2.erode(picture, np.ones(_square(reach), np.uint8)), np.uint8)
+
+
+def lightest_within(picture: U8Array, reach: int) -> U8Array:
+    """The same for the greatest value."""
+    return np.asarray(cv2.dilate(picture, np.ones(_square(reach), np.uint8)), np.uint8)
+
+
+def summed_within(picture: U8Array, reach: int) -> NDArray[np.int16]:
+    """The same for the sum, which fits for a reach of up to 5."""
+    sums = cv2.boxFilter(picture, cv2.CV_16U, _square(reach), normalize=False)
+    return np.asarray(sums).view(np.int16)
+
+
+def blurred(picture: U8Array, sigma: float) -> U8Array:
+    return np.asarray(cv2.GaussianBlur(picture, _square(round(2.5 * sigma)), sigma), np.uint8)
+
+
+def grown(mask: Mask, steps: int) -> Mask:
+    return lightest_within(mask.view(np.uint8), steps).view(np.bool_)
+
+
+def shrunk(mask: Mask, steps: int) -> Mask:
+    return darkest_within(mask.view(np.uint8), steps).view(np.bool_)
+
+
+def excess(first: U8Array, second: U8Array) -> U8Array:
+    """By how much the first is greater than the second, or 0."""
+    return np.asarray(np.maximum(first, second) - second)
+
+
+def luma(picture: U8Array) -> U8Array:
+    return np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), np.uint8)
+
+
+def regions(mask: Mask, *, by_corners: bool = True) -> tuple[Numbers, int]:
+    """A number from 1 for each set of pixels that touch, or else 0; and how many numbers that is.
+
+    The order of the numbers may depend on the number of threads, so no result may depend on it.
+    """
+    connectivity = 8 if by_corners else 4
+    count, numbers = cv2.connectedComponents(mask.view(np.uint8), connectivity=connectivity)
+    return np.asarray(numbers, np.int32), count
+
+
+def pieces(region: Numbers, at: I64Array, width: int, side: int) -> tuple[Numbers, Numbers]:
+    """Cuts regions along a grid of this `side`, given the `region` of the pixels `at` some places.
+
+    Returns the piece of each pixel, numbered in the order of reading, and the region of each piece.
+    """
+    rows, columns = np.divmod(at, width)
+    square = rows // side * width + columns // side
+    keys = square << 32 | region
+    starts = np.flatnonzero(np.diff(keys, prepend=-1))  # a run of one key is sorted as one
+    _, first_run, of_run = np.unique(keys[starts], return_index=True, return_inverse=True)
+    order = np.argsort(first_run)
+    piece = np.argsort(order).astype(np.int32)[of_run]
+    return piece.repeat(np.diff(starts, append=len(at))), region[starts[first_run[order]]]
+
+
+def per_channel(picture: U8Array) -> tuple[U8Array, U8Array]:
+    """The least and the greatest of each pixel's three channels."""
+    red, green, blue = (np.asarray(plane, np.uint8) for plane in cv2.split(picture))
+    return np.minimum(np.minimum(red, green), blue), np.maximum(np.maximum(red, green), blue)
+
+
+def share_of(part: U8Array, whole: U8Array) -> U8Array:
+    """Their quotient, from 0 to 255; 0 where the whole is. One division rounds alike anywhere."""
+    return np.asarray(cv2.divide(part, whole, scale=255), np.uint8)
+
+
+def where(mask: Mask, chosen: U8Array, others: U8Array) -> U8Array:
+    """`np.where` for an H x W mask and H x W x 3 pictures, at which NumPy is slow."""
+    return np.asarray(cv2.copyTo(chosen, mask.view(np.uint8), others.copy()), np.uint8)

@@ -1,0 +1,50 @@
+"""Where marks end: at half of the darkness nearby, so that a faint one keeps its width."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from kmquant.analysis.scan.darkness import Writing
+from kmquant.analysis.scan.filters import blurred, lightest_within, summed_within
+from kmquant.model import Mask, U8Array
+
+# These are in pixels of a sharp photo.
+_SMOOTHING = 1.1
+_REACH = 2  # from an edge to where a stroke is fully dark
+
+_MOST_SMOOTHING = 0.3  # of a stroke's width
+_SHARPENING = 1.5
+#: Of 64: the share of the peak at which a mark ends, and how far from that a pixel is in doubt.
+_HALF, _DOUBT = 33, 10
+
+
+class Outlined(NamedTuple):
+    """Some rows."""
+
+    darkness: U8Array  # without its noise
+    peak: U8Array  # the most of that within a pixel or two
+    top: U8Array  # and within the reach of an edge
+    is_inside: Mask
+
+
+def margin_for(writing: Writing) -> int:
+    """The rows on each side that an outline depends on."""
+    return round(8 * _REACH * max(writing.scale, 1))
+
+
+def outlined(darkness: U8Array, writing: Writing) -> Outlined:
+    """The marks in some rows of darkness, however faint."""
+    reach = max(round(_REACH * writing.scale), _REACH)
+    smooth = blurred(darkness, min(_SMOOTHING * writing.scale, _MOST_SMOOTHING * writing.width))
+    # Sharpening keeps a hairline whole beside a thick stem, and the eye of an e open.
+    around = blurred(smooth, 0.65 * reach)
+    sharp = cv2.addWeighted(smooth, 1 + _SHARPENING, around, -_SHARPENING, 0)
+    top = lightest_within(smooth, reach + 1)
+    may, is_over_half, must = (
+        sharp > cv2.convertScaleAbs(top, alpha=share / 64)
+        for share in (_HALF - _DOUBT, _HALF, _HALF + _DOUBT)
+    )
+    # A pixel in doubt follows its neighbours, since a ragged outline costs bytes.
+    by_vote = summed_within(is_over_half.view(np.uint8), 2) > 5 * 5 // 2
+    return Outlined(smooth, lightest_within(smooth, reach - 1), top, must | (may & by_vote))

@@ -1,0 +1,144 @@
+"""How many pens there are, and which one made each mark."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kmquant.analysis.scan.filters import pieces, regions, summed_within, where
+from kmquant.analysis.scan.shapes import DIMMEST
+from kmquant.clustering.core import kmeans
+from kmquant.color.pens import ALIKE, places
+from kmquant.model import F64Array, I64Array, U8Array
+
+_PIECE = 16  # cells; about a letter
+_MOST_PENS = 16
+_APART = 2.4  # the distance between two pens, over the sum of their spreads
+_LEAST_SPREAD = ALIKE / _APART / 2
+_PURE = 0.1  # the spread of a piece's cells beyond which it may be a crossing of two pens
+_LEAST_PEN = 12  # cells' worth of solid ink
+# What it costs, in squared distance, for a pen to change within a stroke: once, and for each two
+# cells that touch across the seam.
+_CHANGE, _SEAM = 0.15, 0.02
+
+
+class Marks(NamedTuple):
+    """Strokes or fills, by cell."""
+
+    cover: U8Array  # how much of the cell they cover, to 255
+    strength: U8Array  # the darkness at their middle
+    seen: U8Array  # RGB
+    ground: U8Array  # and what that would be without them
+
+
+class Pens(NamedTuple):
+    """All but the first have a row for each pen."""
+
+    labels: U8Array  # by cell: its pen, from 1, or 0 where there is no mark
+    taken: F64Array  # the shares of the RGB light that it takes from a cell
+    strength: F64Array  # its darkness, to 1
+
+
+def _sums(groups: NDArray[Any], values: F64Array, count: int = 0) -> F64Array:
+    """For each group, the sum of its rows of `values`."""
+    return np.column_stack([np.bincount(groups, column, count) for column in values.T])
+
+
+def _means(groups: NDArray[Any], values: F64Array, weights: F64Array) -> F64Array:
+    """For each group, the weighted mean of its rows of `values`."""
+    sums = _sums(groups, values * weights[:, None])
+    return np.asarray(sums / np.bincount(groups, weights)[:, None])
+
+
+def _taken(marks: Marks, at: I64Array) -> F64Array:
+    """N x 3: the light that marks take about each cell. Fringes on their two sides cancel out."""
+    is_marked, nothing = marks.cover > 0, np.zeros_like(marks.seen)
+    ground, seen = (
+        summed_within(where(is_marked, colors, nothing), 1).reshape(-1, 3).take(at, axis=0)
+        for colors in (marks.ground, marks.seen)
+    )
+    return np.asarray((ground - seen) / np.maximum(ground, DIMMEST))
+
+
+def _separations(points: F64Array, weights: F64Array, group: I64Array) -> F64Array:
+    """For each two groups, their distance over the sum of their spreads along it."""
+    centres = _means(group, points, weights)
+    offsets = points - centres[group]
+    products = (offsets[:, :, None] * offsets[:, None, :]).reshape(len(points), -1)
+    covariances = _means(group, products, weights).reshape(-1, 1, 3, 3)
+    steps = centres - centres[:, None]
+    squares = np.maximum(np.square(steps).sum(axis=2), 1e-18)
+    variances = (steps[..., :, None] * covariances * steps[..., None, :]).sum(axis=(2, 3)) / squares
+    spreads = np.sqrt(np.maximum(variances, 0) + _LEAST_SPREAD * _LEAST_SPREAD)
+    return np.asarray(np.sqrt(squares) / (spreads + spreads.T))
+
+
+def _grouped(points: F64Array, weights: F64Array) -> I64Array:
+    """A group for each point: too many clusters, joined until a gap lies between any two."""
+    group = kmeans(points, _MOST_PENS, weights=weights, effort="fast").labels
+    while True:
+        _, group = np.unique(group, return_inverse=True)
+        apart = _separations(points, weights, group)
+        np.fill_diagonal(apart, np.inf)
+        if apart.min() >= _APART:
+            return group
+        first, second = np.unravel_index(apart.argmin(), apart.shape)
+        group[group == second] = first
+
+
+def _give_way(labels: U8Array, pen: int, at: I64Array, costs: F64Array) -> None:
+    """Each region of this pen takes the pen of a neighbour, if that costs less than their seam.
+
+    `costs` has a row for each marked cell `at` these places, and a column for each label.
+    """
+    is_own = labels.take(at) == pen
+    own, choices, width = at[is_own], costs.shape[1], labels.shape[1]
+    numbers, count = regions(labels == pen)
+    region = numbers.take(own).astype(np.int64)
+    seams = np.zeros(count * choices, np.int64)
+    for step in (-width - 1, -width, -width + 1, -1, 1, width - 1, width, width + 1):
+        beside = labels.take(own + step, mode="clip")
+        seams += np.bincount(region * choices + beside, minlength=len(seams))
+    touching = seams.reshape(count, choices)
+    totals = _sums(region, costs[is_own], count)
+    options = np.where(touching > 0, totals - _CHANGE - _SEAM * touching, np.inf)
+    options[:, pen] = totals[:, pen]
+    labels.put(own, options.argmin(axis=1)[region])
+
+
+def _labelled(marks: Marks, at: I64Array, points: F64Array, centres: F64Array) -> U8Array:
+    """The nearest pen for each marked cell, and then as far as may be one pen for each stroke."""
+    costs = np.full((len(at), 1 + len(centres)), np.inf)  # no mark may take label 0
+    for pen, centre in enumerate(centres, 1):
+        costs[:, pen] = np.square(points - centre).sum(axis=1) * marks.cover.take(at) / 255
+    labels = np.zeros_like(marks.cover)
+    labels.put(at, costs.argmin(axis=1))
+    if len(centres) > 1:
+        for pen in [*range(len(centres), 0, -1)] * 2:  # the rarest first
+            _give_way(labels, pen, at, costs)
+    return labels
+
+
+def find_pens(marks: Marks, main_darkness: int) -> Pens:
+    """The pens that made these marks. They are found from pieces, as one cell says too little."""
+    is_marked = marks.cover > 0
+    at = np.flatnonzero(is_marked)
+    if len(at) == 0:
+        return Pens(np.zeros_like(marks.cover), np.zeros((0, 3)), np.zeros(0))
+    cover = marks.cover.take(at) / 255
+    inks = np.column_stack([_taken(marks, at), marks.strength.take(at) / 255])
+    points = places(inks[:, :3], inks[:, 3])
+
+    piece, _ = pieces(regions(is_marked)[0].take(at), at, is_marked.shape[1], _PIECE)
+    piece_inks = _means(piece, inks, cover)
+    strength = piece_inks[:, 3]
+    piece_points = places(piece_inks[:, :3], strength)
+    variance = _means(piece, np.square(points - piece_points[piece]), cover).sum(axis=1)
+    weights = np.bincount(piece, cover) * strength / np.square(1 + variance / _PURE**2)
+
+    group = _grouped(piece_points, weights)
+    # A few faint specks, or the fringe of a desk, make no pen of their own.
+    worth = np.bincount(group, weights * np.square(np.minimum(strength * 255 / main_darkness, 1)))
+    kept = np.argsort(-worth, kind="stable")[: max(np.count_nonzero(worth >= _LEAST_PEN), 1)]
+    centres, pens = (_means(group, values, weights)[kept] for values in (piece_points, piece_inks))
+    return Pens(_labelled(marks, at, points, centres), pens[:, :3], pens[:, 3])
