@@ -8,6 +8,7 @@ GRAPHICS ?=
 LARGE ?=
 DOCS ?=
 CLIPS ?=
+SCANS ?=
 ONLY ?=
 KERNELS ?= $(if $(filter x86_64,$(shell uname -m)),avx2,baseline)
 
@@ -58,7 +59,7 @@ lint: .venv/has-dev
 
 bench: .venv/has-bench
 	KMQUANT_KERNELS=$(KERNELS) $(BIN)/python -m benchmarks "$(IMAGES)" --graphics "$(GRAPHICS)" --large "$(LARGE)" \
-		--docs "$(DOCS)" --clips "$(CLIPS)" --only "$(ONLY)"
+		--docs "$(DOCS)" --clips "$(CLIPS)" --scans "$(SCANS)" --only "$(ONLY)"
 
 tune: .venv/has-bench
 	$(BIN)/python -m tools.tune $(FOLDERS) $(TUNE)

@@ -8,7 +8,18 @@ import tempfile
 from pathlib import Path
 
 import kmquant
-from benchmarks import bundles, clips, library, looks, manuals, palettes, posters, scaling, speed
+from benchmarks import (
+    bundles,
+    clips,
+    library,
+    looks,
+    manuals,
+    palettes,
+    posters,
+    scaling,
+    scans,
+    speed,
+)
 from benchmarks.common import KMQUANT, Inputs, images_in
 
 #: Each section's function, the input that it needs, and any programs.
@@ -22,6 +33,9 @@ SECTIONS = {
     "curve": (looks.curve, "photos"),
     "posters": (posters.looks, "photos"),
     "poster-speed": (posters.speed, "photos"),
+    "scans": (scans.against_noteshrink, "scans"),
+    "scan-words": (scans.words, "scans", "tesseract"),
+    "scan-memory": (scans.memory, "scans"),
     "few": (looks.few_colors, "photos"),
     "speed": (speed.against_pngquant, "photos"),
     "start": (speed.start_up, "photos"),
@@ -46,6 +60,7 @@ parser.add_argument("--graphics", default="", help="a folder of icons and screen
 parser.add_argument("--large", default="", help="a folder of photos of 10 megapixels or more")
 parser.add_argument("--docs", default="", help="a tree of a manual's screenshots and charts")
 parser.add_argument("--clips", default="", help="a folder of folders of frames, at 10 a second")
+parser.add_argument("--scans", default="", help="a folder of photos of notes, boards and pages")
 parser.add_argument("--only", default="", help=f"some of: {','.join(SECTIONS)}")
 arguments = parser.parse_args()
 names = arguments.only.split(",") if arguments.only else list(SECTIONS)
@@ -58,7 +73,7 @@ compileall.compile_dir(kmquant.__path__[0], quiet=1)  # as pip does, unless the 
 subprocess.run([KMQUANT, "--version"], check=True)
 with tempfile.TemporaryDirectory() as scratch:
     folders = arguments.images, arguments.graphics, arguments.large, arguments.docs
-    inputs = Inputs.as_png(Path(scratch), *folders, clips=arguments.clips)
+    inputs = Inputs.as_png(Path(scratch), *folders, clips=arguments.clips, scans=arguments.scans)
     for name in names:
         section, needed, *tools = SECTIONS[name]
         print(f"\n## {name}\n", flush=True)

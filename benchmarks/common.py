@@ -38,9 +38,10 @@ class Inputs:
     large: list
     docs: list
     clips: str
+    scans: list  # as they are, since both sides read JPEG
 
     @classmethod
-    def as_png(cls, scratch, *folders, clips):
+    def as_png(cls, scratch, *folders, clips, scans):
         """Copies of each folder's images as PNG, which every peer reads."""
         groups = [[], [], [], []]
         for number, (folder, group) in enumerate(zip(folders, groups, strict=True)):
@@ -52,7 +53,7 @@ class Inputs:
                     shutil.copyfile(path, group[-1])
                 else:
                     Image.open(path).save(group[-1])
-        return cls(scratch, *groups, clips)
+        return cls(scratch, *groups, clips, images_in(scans))
 
     def empty(self, name):
         shutil.rmtree(self.scratch / name, ignore_errors=True)

@@ -30,7 +30,7 @@ class Crop(NamedTuple):
 class Look(NamedTuple):
     """A lossy result's score, its worst spot, and views of it."""
 
-    score: float
+    score: float | None  # None for a scan, which is not meant to look like its source
     frame: int
     x: int
     y: int

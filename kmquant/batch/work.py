@@ -24,9 +24,9 @@ def _made(data: Data, plan: Plan, *, review: bool, explain: bool) -> Made | Fail
     )
     if not review or output.pairs is None:
         return made
-    from kmquant.batch.review.looking import look
+    from kmquant.batch.review.looking import look, look_at_scan
 
-    return made._replace(look=look(output.pairs))
+    return made._replace(look=(look_at_scan if plan.settings.scan else look)(output.pairs))
 
 
 def new_file(

@@ -111,5 +111,13 @@ def density(x: float, y: float, per_metre: float) -> bytes | None:
     return struct.pack(">IIB", *map(round, values), 1)
 
 
+def scaled_density(old: bytes | None, across: float, down: float) -> bytes | None:
+    """pHYs data for a picture that keeps its printed size with so many times the pixels."""
+    if old is None or old[8] != 1:  # which states no size
+        return old
+    x, y, _ = struct.unpack(">IIB", old)
+    return density(x * across, y * down, 1)
+
+
 def transposed(density: bytes | None) -> bytes | None:
     return density and density[4:8] + density[:4] + density[8:]

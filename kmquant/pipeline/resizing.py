@@ -9,6 +9,7 @@ from PIL import Image
 
 from kmquant.analysis.nine_patch import nine_patch_colors
 from kmquant.arguments import Region, Shape
+from kmquant.color.profiles import scaled_density
 from kmquant.errors import KmquantError
 from kmquant.formats.header import check_size
 from kmquant.model import OPAQUE, F32Array, Picture, U8Array, pack
@@ -109,6 +110,10 @@ def reshaped(picture: Picture, settings: Settings) -> Picture:
     check_size(*size, 1, settings.max_pixels)
     if settings.fill:
         frame = _cropped(frame, _middle(_size_of(frame), size))
+    tags = picture.tags
     if size != _size_of(frame):
+        if settings.scan:  # a page still prints at its size
+            across, down = (new / old for new, old in zip(size, _size_of(frame), strict=True))
+            tags = replace(tags, density=scaled_density(tags.density, across, down))
         frame = _resized(np.ascontiguousarray(frame), size, settings)
-    return replace(picture, frames=frame[None])
+    return replace(picture, frames=frame[None], tags=tags)

@@ -5,8 +5,9 @@ from kmquant.pipeline.candidates import Candidate, Indexed, Recompressed
 from kmquant.pipeline.plan import Plan
 from kmquant.settings import TIME_EDITS, Settings, option_name
 
+_CLUSTERING = ("tune", "init", "seed", "dither", "dither_strength")
 #: The options that only decide how a picture is changed.
-_SHAPING = ("k", "quality", "tune", "init", "seed", "dither", "dither_strength")
+_SHAPING = ("k", "quality", *_CLUSTERING)
 
 
 def unheeded(plan: Plan, winner: Candidate, why_exact: str | None) -> tuple[str, ...]:
@@ -24,6 +25,8 @@ def unheeded(plan: Plan, winner: Candidate, why_exact: str | None) -> tuple[str,
         reasons["dither_strength"] = "it is not dithered"
     if settings.palette:
         reasons |= dict.fromkeys(("init", "seed"), "the palette is given")
+    if settings.scan:
+        reasons |= dict.fromkeys(_CLUSTERING, "--scan gives each pen one colour")
     if isinstance(winner, Indexed) and winner.colors[:, 3].all() and not settings.background:
         reasons["transparent"] = "no pixel has that colour"
     if winner.lossless and (why_exact or plan.goal.aim == "as set"):

@@ -57,7 +57,7 @@ def darkness_on(ground: U8Array, picture: U8Array, dimmest: int) -> U8Array:
 
 
 def _survey(darkness: U8Array, is_page: U8Array) -> tuple[I64Array, U8Array]:
-    """Of some pixels of the page: how many have each darkness; and those that are inked.
+    """Of some pixels of the page: how many of bare paper have each darkness; and the inked ones.
 
     The latter are 3 x N: their darkness, the peak nearby, and the steepest step over two pixels.
     """
@@ -66,7 +66,8 @@ def _survey(darkness: U8Array, is_page: U8Array) -> tuple[I64Array, U8Array]:
     planes = smooth, lightest_within(smooth, 5), lightest_within(slope, 1), is_page
     own, peak, slope, is_page = (plane[::_STEP, ::_STEP].ravel() for plane in planes)
     inked = np.flatnonzero((is_page > 0) & (peak > _FAINTEST) & (own > peak // 3))
-    return count_bytes(own[is_page > 0][None]), np.array([own[inked], peak[inked], slope[inked]])
+    bare = own[(is_page > 0) & (peak < SHOWS_THROUGH)]
+    return count_bytes(bare[None]), np.array([own[inked], peak[inked], slope[inked]])
 
 
 def _quantile(counts: I64Array | F64Array, share: float) -> float:
@@ -102,7 +103,7 @@ def measure_darkness(frame: U8Array, cells: Cells, paper: Paper) -> Darkness:
         return _survey(pixels[rows], cells.spread(paper.is_page.view(np.uint8), rows, smooth=False))
 
     counts, inked = zip(*each_band(surveyed, frame.shape), strict=True)
-    of_paper = np.sum(counts, axis=0)[:SHOWS_THROUGH]
+    of_paper = np.sum(counts, axis=0)
     median = _quantile(of_paper, 0.5)
     noise = median + _NOISE_REACH * (median - _quantile(of_paper, 0.25))
     return Darkness(pixels, noise, _main_writing(*np.concatenate(inked, axis=1)))

@@ -63,10 +63,10 @@ def regions(mask: Mask, *, by_corners: bool = True) -> tuple[Numbers, int]:
     return np.asarray(numbers, np.int32), count
 
 
-def pieces(region: Numbers, at: I64Array, width: int, side: int) -> tuple[Numbers, Numbers]:
+def cut_by_grid(region: Numbers, at: I64Array, width: int, side: int) -> tuple[Numbers, I64Array]:
     """Cuts regions along a grid of this `side`, given the `region` of the pixels `at` some places.
 
-    Returns the piece of each pixel, numbered in the order of reading, and the region of each piece.
+    Returns the piece of each pixel, and which pixel each piece starts with, in order.
     """
     rows, columns = np.divmod(at, width)
     square = rows // side * width + columns // side
@@ -75,7 +75,7 @@ def pieces(region: Numbers, at: I64Array, width: int, side: int) -> tuple[Number
     _, first_run, of_run = np.unique(keys[starts], return_index=True, return_inverse=True)
     order = np.argsort(first_run)
     piece = np.argsort(order).astype(np.int32)[of_run]
-    return piece.repeat(np.diff(starts, append=len(at))), region[starts[first_run[order]]]
+    return piece.repeat(np.diff(starts, append=len(at))), starts[first_run[order]]
 
 
 def per_channel(picture: U8Array) -> tuple[U8Array, U8Array]:

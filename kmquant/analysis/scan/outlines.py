@@ -10,7 +10,7 @@ from kmquant.analysis.scan.filters import blurred, lightest_within, summed_withi
 from kmquant.model import Mask, U8Array
 
 # These are in pixels of a sharp photo.
-_SMOOTHING = 1.1
+_SMOOTHING = 1.0
 _REACH = 2  # from an edge to where a stroke is fully dark
 
 _MOST_SMOOTHING = 0.3  # of a stroke's width

@@ -7,12 +7,13 @@ import numpy as np
 from kmquant.analysis.flats import FlatAreas
 from kmquant.analysis.grounds import Grounds
 from kmquant.analysis.scan.cells import Cells
-from kmquant.analysis.scan.darkness import darkness_on, measure_darkness
-from kmquant.analysis.scan.filters import blurred, share_of
+from kmquant.analysis.scan.darkness import measure_darkness
+from kmquant.analysis.scan.filters import share_of
 from kmquant.analysis.scan.paper import Paper, find_paper, is_dark_board
 from kmquant.analysis.scan.pens import Marks, Pens, find_pens
 from kmquant.analysis.scan.shapes import sharp_edges
 from kmquant.analysis.scan.strokes import find_strokes
+from kmquant.analysis.scan.tint_pixels import marks_of_tints, tinted
 from kmquant.color.pens import PAPER, as_on_paper, as_pens, as_tints
 from kmquant.kernels.measure import count_bytes
 from kmquant.machine import each_band
@@ -21,7 +22,6 @@ from kmquant.model import U8Array, pack
 _NO_PAGE = "it does not look like writing on a plain ground"
 _MOST_EDGES = 0.12  # of the cells of plain paper
 _FAINT = 0.45  # a pen with less of the main writing's darkness is shown lighter, as pencil is
-_TINT_SMOOTHING, _TINT_MARGIN = 1.2, 4  # pixels
 
 
 class Page(NamedTuple):
@@ -42,22 +42,6 @@ def _of_strokes(strokes: U8Array, cells: Cells, paper: Paper) -> Marks:
     cover = cells.means((strokes > 0) * np.uint8(255))
     strength = np.maximum(share_of(cells.means(strokes), cover), 1)
     return Marks(cover, strength, paper.seen, paper.under)
-
-
-def _of_tints(paper: Paper) -> Marks:
-    strength = darkness_on(paper.bare, paper.ground, paper.dimmest)
-    return Marks(paper.is_tint * np.uint8(255), strength, paper.ground, paper.bare)
-
-
-def _tinted(frame: U8Array, rows: slice, cells: Cells, paper: Paper, tints: Pens) -> U8Array:
-    """For each pixel in these rows, the label of its tint if it is half as dark as that, or 0."""
-    labels = cells.spread(tints.labels, rows, smooth=False)
-    if not labels.any():
-        return labels
-    around, own = cells.with_margin(rows, _TINT_MARGIN)
-    darkness = darkness_on(cells.spread(paper.bare, around), frame[around], paper.dimmest)
-    halves = np.append(0, tints.strength * 255 / 2).astype(np.uint8)
-    return labels * (blurred(darkness, _TINT_SMOOTHING)[own] > halves.take(labels))
 
 
 def _colors(pens: Pens, tints: Pens, main_darkness: int, *, is_chalk: bool) -> U8Array:
@@ -82,14 +66,13 @@ def find_page(frame: U8Array, grounds: Grounds) -> Page:
     paper = find_paper(seen)
     darkness = measure_darkness(frame, cells, paper)
     strokes, main_darkness = find_strokes(darkness, cells), darkness.writing.darkness
-    del darkness
+    labels = darkness.pixels  # which have served, and are as large as the photo
     pens = find_pens(_of_strokes(strokes, cells, paper), main_darkness)
-    tints = find_pens(_of_tints(paper), main_darkness)
-    labels = np.empty_like(strokes)
+    tints = find_pens(marks_of_tints(paper), main_darkness)
 
     def paint(rows: slice) -> None:
         of_pens = cells.spread(pens.labels, rows, smooth=False) * (strokes[rows] > 0)
-        of_tints = _tinted(frame, rows, cells, paper, tints) * (of_pens == 0)
+        of_tints = tinted(frame, rows, cells, paper, tints) * (of_pens == 0)
         labels[rows] = of_pens + of_tints + (of_tints > 0) * np.uint8(len(pens.taken))
 
     each_band(paint, labels.shape)

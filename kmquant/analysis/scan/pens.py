@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kmquant.analysis.scan.filters import pieces, regions, summed_within, where
+from kmquant.analysis.scan.filters import cut_by_grid, regions, summed_within, where
 from kmquant.analysis.scan.shapes import DIMMEST
 from kmquant.clustering.core import kmeans
 from kmquant.color.pens import ALIKE, places
@@ -16,6 +16,7 @@ _MOST_PENS = 16
 _APART = 2.4  # the distance between two pens, over the sum of their spreads
 _LEAST_SPREAD = ALIKE / _APART / 2
 _PURE = 0.1  # the spread of a piece's cells beyond which it may be a crossing of two pens
+_TOO_DARK = 2.5  # a thin mark is lighter than its pen, but none is darker
 _LEAST_PEN = 12  # cells' worth of solid ink
 # What it costs, in squared distance, for a pen to change within a stroke: once, and for each two
 # cells that touch across the seam.
@@ -70,6 +71,7 @@ def _separations(points: F64Array, weights: F64Array, group: I64Array) -> F64Arr
     squares = np.maximum(np.square(steps).sum(axis=2), 1e-18)
     variances = (steps[..., :, None] * covariances * steps[..., None, :]).sum(axis=(2, 3)) / squares
     spreads = np.sqrt(np.maximum(variances, 0) + _LEAST_SPREAD * _LEAST_SPREAD)
+    spreads = np.minimum(spreads, 2 * _LEAST_SPREAD)  # or a third pen could bridge two
     return np.asarray(np.sqrt(squares) / (spreads + spreads.T))
 
 
@@ -109,8 +111,11 @@ def _give_way(labels: U8Array, pen: int, at: I64Array, costs: F64Array) -> None:
 def _labelled(marks: Marks, at: I64Array, points: F64Array, centres: F64Array) -> U8Array:
     """The nearest pen for each marked cell, and then as far as may be one pen for each stroke."""
     costs = np.full((len(at), 1 + len(centres)), np.inf)  # no mark may take label 0
+    cover = marks.cover.take(at) / 255
     for pen, centre in enumerate(centres, 1):
-        costs[:, pen] = np.square(points - centre).sum(axis=1) * marks.cover.take(at) / 255
+        misses = points - centre
+        misses[:, 2] *= np.where(misses[:, 2] > 0, _TOO_DARK, 1)
+        costs[:, pen] = np.square(misses).sum(axis=1) * cover
     labels = np.zeros_like(marks.cover)
     labels.put(at, costs.argmin(axis=1))
     if len(centres) > 1:
@@ -129,7 +134,7 @@ def find_pens(marks: Marks, main_darkness: int) -> Pens:
     inks = np.column_stack([_taken(marks, at), marks.strength.take(at) / 255])
     points = places(inks[:, :3], inks[:, 3])
 
-    piece, _ = pieces(regions(is_marked)[0].take(at), at, is_marked.shape[1], _PIECE)
+    piece, _ = cut_by_grid(regions(is_marked)[0].take(at), at, is_marked.shape[1], _PIECE)
     piece_inks = _means(piece, inks, cover)
     strength = piece_inks[:, 3]
     piece_points = places(piece_inks[:, :3], strength)

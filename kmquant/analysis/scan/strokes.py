@@ -1,118 +1,102 @@
 """Which marks are writing.
 
 What shows through from the other side may be as dark as pencil, but the paper has blurred it. So a
-faint mark counts for less, the softer its edge is than that of the main writing. That is judged on
-pieces of about a letter's size, as one pixel says too little and ruled lines join everything.
+faint mark counts for less, the softer its edge is than that of the main writing. How faint is too
+faint depends on the writing nearby, since glare and a dry pen fade a whole passage.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
 from kmquant.analysis.scan.cells import Cells
 from kmquant.analysis.scan.darkness import SHOWS_THROUGH, Darkness
-from kmquant.analysis.scan.filters import Numbers, pieces, regions
-from kmquant.analysis.scan.outlines import margin_for, outlined
+from kmquant.analysis.scan.pieces import Pieces, find_pieces, side_of_pieces
 from kmquant.machine import each_band
 from kmquant.model import F64Array, I64Array, Mask, U8Array
 
 # These are in pixels of a sharp photo.
-_PIECE = 32
-_LEAST_DOT = 70  # its area times its darkness above the noise
 _SHARPNESS = 0.33  # of its writing
+_LEAST_DOT = 90  # its area times its darkness above the noise
+_FEW = 50  # an area of marks that says little of a passage
 
-#: A mark is sure to be writing if it has this share of the main writing's darkness, and this much.
-_SURE, _LEAST_SURE = 0.36, 30
-#: As shares of that: the darkness at which a mark is looked at; the evidence with which a piece
-#: counts as part of a stroke; and the evidence with which it makes one.
-_SEEN, _JOINS, _MAKES = 0.45, 0.45, 0.6
+#: A mark is sure to be writing if it has this share of other writing's darkness, and this much.
+_SURE, _LEAST_SURE = 0.36, 24
+#: As shares of that: the evidence with which a piece counts as part of a stroke, and with which it
+#: makes one.
+_JOINS, _MAKES = 0.45, 0.6
 _LEAST_MADE = 0.2  # of a stroke's pixels
 _MOST_CRISP = 1.2  # a dot is sharper than a line, and smoothing has taken more of its peak
+_SOFT, _FADED = 0.55, 0.68  # the usual crispness of what shows through; the least of faded writing
 _ABOVE_NOISE = 1.3
+_NEARBY = 2  # pieces
 
 
-class _Pieces(NamedTuple):
-    """The marks in some rows. After the first three, each field has a value for each piece."""
-
-    rows: slice
-    at: Numbers  # the place of each marked pixel in those rows
-    piece: Numbers  # and its piece
-    stroke: Numbers
-    area: I64Array
-    peak: F64Array
-    sharpness: F64Array  # the step at its edge, over its peak
+def _sure(other_writing: F64Array, noise: float) -> F64Array:
+    by_writing = np.clip(_SURE * other_writing, _LEAST_SURE, SHOWS_THROUGH)
+    return np.asarray(np.maximum(by_writing, _ABOVE_NOISE * noise))
 
 
-def _sure(darkness: Darkness) -> float:
-    by_writing = np.clip(_SURE * darkness.writing.darkness, _LEAST_SURE, SHOWS_THROUGH)
-    return max(float(by_writing), _ABOVE_NOISE * darkness.noise)
+def _crispness(pieces: Pieces, darkness: Darkness) -> F64Array:
+    """Each piece's sharpness over the main writing's. The insides of shapes have no edge."""
+    is_main = (pieces.peak >= 0.75 * darkness.writing.darkness) & (pieces.sharpness > 0)
+    main = np.median(pieces.sharpness[is_main]) if is_main.any() else _SHARPNESS
+    return np.asarray(np.clip(pieces.sharpness / main, 0, _MOST_CRISP))
 
 
-def _edge_steps(darkness: U8Array, is_inside: Mask, at: I64Array, piece: Numbers) -> F64Array:
-    """For each piece, the mean step in darkness from a pixel of its rim to one outside."""
-    width = darkness.shape[1]
-    own = darkness.take(at).astype(np.int16)
-    sides, steps = np.zeros_like(own), np.zeros_like(own)
-    for offset in (-width, -1, 1, width):
-        beside = at + offset
-        is_outside = ~is_inside.take(beside, mode="clip")
-        sides += is_outside
-        steps += is_outside * (own - darkness.take(beside, mode="clip"))
-    return np.asarray(np.bincount(piece, steps) / np.maximum(np.bincount(piece, sides), 1))
+def _mean_nearby(
+    pieces: Pieces, values: F64Array, of: Mask, otherwise: float, darkness: Darkness
+) -> F64Array:
+    """About each piece, the mean value `of` some pieces; or `otherwise`, where those are few."""
+    side, scale = side_of_pieces(darkness), darkness.writing.scale
+    rows, columns = pieces.row // side + _NEARBY, pieces.column // side + _NEARBY
+    height, width = int(rows.max()) + _NEARBY + 1, int(columns.max()) + _NEARBY + 1
+    squares, steps = rows * width + columns, range(-_NEARBY, _NEARBY + 1)
+
+    def summed(amounts: F64Array | I64Array) -> F64Array:
+        sums = np.bincount(squares, amounts * of, height * width)
+        return np.asarray(sum(sums[squares + y * width + x] for y in steps for x in steps))
+
+    few = _FEW * scale * scale
+    return (summed(pieces.area * values) + few * otherwise) / (summed(pieces.area) + few)
 
 
-def _pieces_in(rows: slice, darkness: Darkness, cells: Cells) -> _Pieces:
-    around, own = cells.with_margin(rows, margin_for(darkness.writing))
-    marks = outlined(darkness.pixels[around], darkness.writing)
-    least = round(max(_SEEN * _sure(darkness), darkness.noise))
-    marks.is_inside[:] &= (marks.peak >= least) & (marks.darkness >= least * 3 // 5)
-
-    at = np.flatnonzero(marks.is_inside[own])
-    # What is faint is a piece apart from the dark stroke that it touches.
-    is_faint = marks.top[own].take(at) < _sure(darkness)
-    part = 2 * regions(marks.is_inside[own])[0].take(at) + is_faint
-    side = round(_PIECE * darkness.writing.scale)
-    piece, part_of_piece = pieces(part, at, cells.width, side)
-    area = np.bincount(piece)
-    peak = np.bincount(piece, marks.peak[own].take(at)) / area
-    step = _edge_steps(
-        darkness.pixels[around], marks.is_inside, at + own.start * cells.width, piece
-    )
-    return _Pieces(rows, at.astype(np.int32), piece, part_of_piece // 2, area, peak, step / peak)
-
-
-def _main_sharpness(found: list[_Pieces], darkness: Darkness) -> float:
-    """Slivers of an edge and the insides of shapes are left out, as they have no sharpness."""
-    least_peak = 0.75 * darkness.writing.darkness
-    main = np.concatenate(
-        [band.sharpness[(band.peak >= least_peak) & (band.sharpness > 0)] for band in found]
-    )
-    return float(np.median(main)) if len(main) else _SHARPNESS
-
-
-def _are_writing(band: _Pieces, darkness: Darkness, main_sharpness: float) -> Mask:
-    """A verdict on each piece."""
-
+def _verdicts(pieces: Pieces, crispness: F64Array, sure: F64Array, darkness: Darkness) -> Mask:
     def of_its_stroke(values: F64Array | I64Array) -> F64Array:
-        return np.asarray(np.bincount(band.stroke, values)[band.stroke])
+        return np.asarray(np.bincount(pieces.stroke, values)[pieces.stroke])
 
-    sure, scale = _sure(darkness), darkness.writing.scale
-    crispness = np.clip(band.sharpness / main_sharpness, 0, _MOST_CRISP)
-    evidence = np.where(band.peak >= sure, band.peak, band.peak * np.square(crispness))
-    made = band.area * (evidence >= _MAKES * sure)
-    is_mostly_made = of_its_stroke(made) >= _LEAST_MADE * of_its_stroke(band.area)
+    evidence = np.where(pieces.peak >= sure, pieces.peak, pieces.peak * np.square(crispness))
+    made = pieces.area * (evidence >= _MAKES * sure)
+    is_mostly_made = of_its_stroke(made) >= _LEAST_MADE * of_its_stroke(pieces.area)
     joins = (evidence >= _JOINS * sure) & is_mostly_made
-    ink = of_its_stroke(made * (band.peak - _ABOVE_NOISE * darkness.noise))
+    ink, scale = of_its_stroke(made * (pieces.peak - darkness.noise)), darkness.writing.scale
     return np.asarray(((made > 0) | joins) & (ink >= _LEAST_DOT * scale * scale))
+
+
+def _are_writing(pieces: Pieces, sure: F64Array, darkness: Darkness) -> Mask:
+    """Each piece is held against the whole page, and in a faded passage against that passage."""
+    crispness = _crispness(pieces, darkness)
+    is_writing = _verdicts(pieces, crispness, sure, darkness)
+    is_faded = _mean_nearby(pieces, crispness, pieces.peak < sure, _SOFT, darkness) >= _FADED
+    passage = _mean_nearby(pieces, pieces.peak, is_writing, darkness.writing.darkness, darkness)
+    by_passage = _verdicts(pieces, crispness, _sure(passage, darkness.noise), darkness)
+    return np.asarray(is_writing | (is_faded & by_passage))
+
+
+def _joined(parts: list[Pieces]) -> Pieces:
+    """The pieces of all bands, whose strokes are numbered apart."""
+    apart = [p._replace(stroke=p.stroke * len(parts) + number) for number, p in enumerate(parts)]
+    return Pieces(*map(np.concatenate, zip(*apart, strict=True)))
 
 
 def find_strokes(darkness: Darkness, cells: Cells) -> U8Array:
     """H x W: at each pixel of a stroke, how dark that is at its middle; elsewhere 0."""
-    shape = darkness.pixels.shape
-    found = each_band(lambda rows: _pieces_in(rows, darkness, cells), shape)
-    main_sharpness = _main_sharpness(found, darkness)
-    strokes = np.zeros(shape, np.uint8)
+    strokes = np.zeros_like(darkness.pixels)
+    sure = _sure(np.array(darkness.writing.darkness), darkness.noise)
+    found = each_band(lambda rows: find_pieces(rows, darkness, cells, float(sure)), strokes.shape)
+    pieces = _joined([band.pieces for band in found])
+    if len(pieces.area) == 0:
+        return strokes
+    peaks = (pieces.peak * _are_writing(pieces, sure, darkness)).astype(np.uint8)
     for band in found:
-        peaks = band.peak * _are_writing(band, darkness, main_sharpness)
-        strokes[band.rows].put(band.at, peaks.astype(np.uint8)[band.piece])
+        strokes[band.rows].put(band.at, peaks[band.piece])
+        peaks = peaks[len(band.pieces.area) :]
     return strokes

@@ -11,7 +11,7 @@ from kmquant.model import Mask, U8Array
 
 _LEAST_TAKEN = 30  # of 255, in some channel
 # Shares of the paper's light: what a black shape leaves, and the least that can be written on.
-_BLACK, _DARKEST_TO_WRITE_ON = 0.06, 0.18
+_BLACK, _DARKEST_TO_WRITE_ON = 0.1, 0.18
 # Of 255: a cell of writing shows less of its ground's luma than the first, and a plain one more
 # than the second.
 _WRITTEN, _PLAIN = 190, 235

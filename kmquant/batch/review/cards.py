@@ -52,9 +52,10 @@ def _wide(card: str, row: Row, look: Look, adviser: Adviser) -> str:
 
 def _close(card: str, row: Row, look: Look) -> str:
     frame = f" of frame {look.frame + 1:,}" * (row.frames > 1)
+    what = "writing" if look.score is None else "worst spot"
     return (
-        f'<figure class="close">{_sides(card, look.close, _ZOOM)}<figcaption>A crop of the worst '
-        f"spot, at x {look.x}, y {look.y}{frame}, enlarged {_ZOOM} times.</figcaption></figure>"
+        f'<figure class="close">{_sides(card, look.close, _ZOOM)}<figcaption>A crop of the '
+        f"{what}, at x {look.x}, y {look.y}{frame}, enlarged {_ZOOM} times.</figcaption></figure>"
     )
 
 
@@ -77,7 +78,7 @@ def _controls(card: str, look: Look) -> str:
 def render(card: str, row: Row, look: Look, adviser: Adviser) -> str:
     """`card` is its id on the page."""
     facts = [
-        f'Score <b class="{grade(row.score)}">{row.shown_score}</b>',
+        "" if row.score is None else f'Score <b class="{grade(row.score)}">{row.shown_score}</b>',
         row.sizes,
         change(row.before, row.after),
         f"{row.frames:,} frames" * (row.frames > 1),

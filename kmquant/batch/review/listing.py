@@ -33,7 +33,7 @@ def body(row: Row, adviser: Adviser, card: str | None = None) -> str:
     view = ""
     if card:
         view = f'<p><a href="#{card}">See before and after</a></p>'
-    elif row.score is not None:
+    elif row.is_lossy:
         view = way_to_a_view(row, adviser)
     return view + lines_to_paste(row, adviser)
 

@@ -1,8 +1,10 @@
 """In a worker: scores a result, finds its worst spot, and makes the views of it."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kmquant.batch.records import Look
 from kmquant.batch.review import cropping
@@ -27,6 +29,25 @@ def _is_light(frame: U8Array) -> bool:
     return bool(2 * alpha[is_light].sum(dtype=np.int64) > alpha.sum(dtype=np.int64))
 
 
+def look_at_scan(pairs: Iterator[Pair]) -> Look | None:
+    """A look at the first frame of a scan. It has no score, and its spot is amid the writing."""
+    try:
+        photo, page = map(in_srgb, next(pairs))
+    except KmquantError:
+        return None
+    light = page.frames[0, ..., 1]
+    y = _middle((light < _LIGHT).sum(axis=1))
+    x = _middle(light[y] < _LIGHT)
+    close = cropping.around([(photo, page)], x, y, _CLOSE_SIDE, _CLOSE_SIDE)
+    return Look(None, 0, x, y, close, cropping.widest([(photo, page)], x, y), page.has_alpha)
+
+
+def _middle(counts: NDArray[np.integer | np.bool_]) -> int:
+    """The place that has half of the counts on each side."""
+    below = np.cumsum(counts)
+    return int(np.searchsorted(below, below[-1] / 2))
+
+
 def look(pairs: Iterator[Pair]) -> Look | None:
     """A look at a result, given each frame of its source together with its own.
 
@@ -43,12 +64,14 @@ def look(pairs: Iterator[Pair]) -> Look | None:
             yield pair
 
     worst: Look | None = None
+    lowest = math.inf
     batch = 0  # small frames are scored several at a time
     try:
         for number, before, after in in_batches(in_srgb_keeping_the_first()):
             batch = batch or len(before.frames)
             score, frame, x, y = compare(before, after)
-            if worst is None or score < worst.score:
+            if score < lowest:
+                lowest = score
                 still = Picture(before.frames[frame][None]), Picture(after.frames[frame][None])
                 close = cropping.around([still], x, y, _CLOSE_SIDE, _CLOSE_SIDE)
                 worst = Look(score, number * batch + frame, x, y, close, None)

@@ -101,7 +101,7 @@ def _results(
     if not shown:
         return "", {}
     looks = looks[: len(shown)]
-    lossy, wide = sum(row.score is not None for row in rows), sum(bool(k.wide) for _, k in looks)
+    lossy, wide = sum(row.is_lossy for row in rows), sum(bool(k.wide) for _, k in looks)
     lacking = f" There was room for {wide:,} of {lossy:,}; each other says how to see it."
     return (
         '<h2 id="results">Lossy results</h2><p>Worst first. Click or tap a picture to flip between '

@@ -58,8 +58,9 @@ class Row(NamedTuple):
     status: str
     before: int | None
     after: int | None
-    score: float | None  # None where nothing was lost, or nothing was made
+    score: float | None  # None for a scan, or where nothing was lost or nothing was made
     lossless: bool
+    is_lossy: bool  # whether there is a before and an after to look at
     remark: str
     width: int  # of the result, like the next two; 0 if there is none
     height: int
@@ -80,6 +81,7 @@ class Row(NamedTuple):
             record["output_bytes"],
             score,
             bool(record["lossless"]),
+            score is not None or result.look is not None,
             readable("; ".join(filter(None, remarks))),
             *(record[field] or 0 for field in ("width", "height", "frames")),
         )

@@ -1,0 +1,75 @@
+"""Cuts a page's marks into pieces of about a letter's size, and measures each.
+
+One pixel says too little of a mark, and a whole stroke too much, since ruled lines join everything.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kmquant.analysis.scan.cells import Cells
+from kmquant.analysis.scan.darkness import Darkness
+from kmquant.analysis.scan.filters import Numbers, cut_by_grid, regions
+from kmquant.analysis.scan.outlines import margin_for, outlined
+from kmquant.model import F64Array, I64Array, Mask, U8Array
+
+_SIDE = 32  # pixels of a sharp photo
+_SEEN = 0.4  # the share of the sure darkness from which a mark is looked at
+
+
+class Pieces(NamedTuple):
+    """Each field has a value for each piece."""
+
+    stroke: I64Array  # the same for pieces that touch
+    row: I64Array  # of its first pixel
+    column: I64Array
+    area: I64Array
+    peak: F64Array  # the darkness at its middle
+    sharpness: F64Array  # the step at its edge, over its peak
+
+
+class Band(NamedTuple):
+    """The marks in some rows."""
+
+    rows: slice
+    at: Numbers  # the place of each marked pixel in those rows
+    piece: Numbers  # and its piece
+    pieces: Pieces
+
+
+def side_of_pieces(darkness: Darkness) -> int:
+    return round(_SIDE * darkness.writing.scale)
+
+
+def _edge_steps(darkness: U8Array, is_inside: Mask, at: I64Array, piece: Numbers) -> F64Array:
+    """For each piece, the mean step in darkness from a pixel of its rim to one outside."""
+    width = darkness.shape[1]
+    own = darkness.take(at).astype(np.int16)
+    sides, steps = np.zeros_like(own), np.zeros_like(own)
+    for offset in (-width, -1, 1, width):
+        beside = at + offset
+        is_outside = ~is_inside.take(beside, mode="clip")
+        sides += is_outside
+        steps += is_outside * (own - darkness.take(beside, mode="clip"))
+    return np.asarray(np.bincount(piece, steps) / np.maximum(np.bincount(piece, sides), 1))
+
+
+def find_pieces(rows: slice, darkness: Darkness, cells: Cells, sure: float) -> Band:
+    """The marks in these rows. What is fainter than `sure` is cut off from a dark stroke."""
+    around, own = cells.with_margin(rows, margin_for(darkness.writing))
+    marks = outlined(darkness.pixels[around], darkness.writing)
+    least = round(max(_SEEN * sure, darkness.noise))
+    is_inside = marks.is_inside & (marks.peak >= least) & (marks.darkness >= least * 3 // 5)
+
+    at = np.flatnonzero(is_inside[own])
+    stroke = regions(is_inside[own])[0].take(at)
+    is_faint = marks.top[own].take(at) < sure
+    piece, first = cut_by_grid(2 * stroke + is_faint, at, cells.width, side_of_pieces(darkness))
+    area = np.bincount(piece)
+    peak = np.bincount(piece, marks.peak[own].take(at)) / area
+    step = _edge_steps(darkness.pixels[around], is_inside, at + own.start * cells.width, piece)
+    row, column = np.divmod(at[first], cells.width)
+    pieces = Pieces(
+        stroke[first].astype(np.int64), row + rows.start, column, area, peak, step / peak
+    )
+    return Band(rows, at.astype(np.int32), piece, pieces)
