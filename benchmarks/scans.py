@@ -22,7 +22,6 @@ _NOTESHRINK = Path(sys.executable).with_name("noteshrink")
 _SCAN = "--scan", "-k", 4
 _CONFIDENCE = 80
 _LEAST_WORDS = 100  # that Tesseract reads, before or after, on a page that counts as printed
-_FOLDER_PAGES = 28
 _PHONE_PHOTO = 4032, 3024
 
 
@@ -45,9 +44,8 @@ def against_noteshrink(inputs):
         peer_time, own_time = side_by_side(
             partial(_noteshrink, inputs, page), partial(ours, inputs, page, *_SCAN)
         )
-        peer, own = (
-            _only_file(inputs.scratch / name).stat().st_size for name in ("theirs", "ours")
-        )
+        peer = _only_file(inputs.scratch / "theirs").stat().st_size
+        own = _only_file(inputs.scratch / "ours").stat().st_size
         ratios.append(own / peer)
         speeds.append(peer_time / own_time)
         row(
@@ -60,16 +58,14 @@ def against_noteshrink(inputs):
     row("geometric mean", "", "", f"{geometric_mean(ratios):.3f}", f"{geometric_mean(speeds):.1f}")
 
     folder = inputs.empty("pages")
-    for number in range(_FOLDER_PAGES):
-        page = inputs.scans[number % len(inputs.scans)]
-        shutil.copyfile(page, folder / f"{number:02}{page.suffix}")
+    for number, page in enumerate(inputs.scans):
+        shutil.copyfile(page, folder / f"{number:03}{page.suffix}")
     peer_time, own_time = side_by_side(
         partial(_noteshrink, inputs, *sorted(folder.iterdir())),
         partial(ours, inputs, folder, *_SCAN, "--no-cache"),
-        repeats=1,
     )
     times = f"{peer_time:.2f} s", f"{own_time:.2f} s"
-    row(f"a folder of {_FOLDER_PAGES}", *times, "", f"{peer_time / own_time:.1f}")
+    row("all, as a folder", *times, "", f"{peer_time / own_time:.1f}")
 
 
 def _words(path):

@@ -1,7 +1,8 @@
 """A page at low resolution, where light and colour are judged."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
 
 import cv2
 import numpy as np
@@ -9,7 +10,10 @@ import numpy as np
 from kmquant.machine import bands, in_threads
 from kmquant.model import U8Array
 
+Result = TypeVar("Result")
+
 _CELLS_A_SIDE = 700  # of a square page; on A4 a cell is about a third of a millimetre
+_BAND_PIXELS = 1 << 19  # each needs some twenty bytes while its band is worked on
 _LEAST_SIDE = 2  # a JPEG has no finer colour
 
 
@@ -25,6 +29,10 @@ class Cells(NamedTuple):
         side = round(math.sqrt(height * width) / _CELLS_A_SIDE)
         return cls(height, width, max(side, _LEAST_SIDE))
 
+    def each_band(self, work: Callable[[slice], Result]) -> list[Result]:
+        """Runs `work` on every band of the picture's rows."""
+        return [*in_threads(work, bands(self.height, self.width, _BAND_PIXELS))]
+
     def means(self, picture: U8Array) -> U8Array:
         """The mean of each cell. One that is cut short repeats its last pixels."""
         side = self.side
@@ -37,7 +45,7 @@ class Cells(NamedTuple):
             return np.asarray(cv2.resize(whole, size, interpolation=cv2.INTER_AREA), np.uint8)
 
         down = -(-self.height // side)
-        return np.concatenate([*in_threads(of_band, bands(down, self.width * side))])
+        return np.concatenate([*in_threads(of_band, bands(down, self.width * side, _BAND_PIXELS))])
 
     def with_margin(self, rows: slice, margin: int) -> tuple[slice, slice]:
         """These rows with up to `margin` more on each side, and where they lie within those."""

@@ -11,12 +11,12 @@ from kmquant.analysis.scan.filters import (
     excess,
     lightest_within,
     luma,
+    median,
     per_channel,
     share_of,
 )
 from kmquant.analysis.scan.paper import Paper
 from kmquant.kernels.measure import count_bytes
-from kmquant.machine import each_band
 from kmquant.model import F64Array, I64Array, U8Array
 
 #: Nothing that shows through from the other side is darker than this.
@@ -86,7 +86,7 @@ def _main_writing(own: U8Array, peak: U8Array, slope: U8Array) -> Writing:
     usual = int(_quantile(np.bincount(peak[is_edge], minlength=256) * np.arange(256) ** 2, 0.5))
     is_main = is_edge & (peak >= usual)
     edges = peak[is_main] / np.maximum(slope[is_main] / 2, 1)
-    scale = float(np.clip(np.median(edges) / _SHARP_EDGE, *_SCALES))
+    scale = float(np.clip(median(edges) / _SHARP_EDGE, *_SCALES))
     if usual < SHOWS_THROUGH and scale > _BLURRED_BY_PAPER:  # it is the blank back of a page
         return _BLACK_PEN
     is_inside = (peak > usual // 2) & (own > peak // 2)
@@ -102,8 +102,8 @@ def measure_darkness(frame: U8Array, cells: Cells, paper: Paper) -> Darkness:
         pixels[rows] = darkness_on(cells.spread(paper.ground, rows), frame[rows], paper.dimmest)
         return _survey(pixels[rows], cells.spread(paper.is_page.view(np.uint8), rows, smooth=False))
 
-    counts, inked = zip(*each_band(surveyed, frame.shape), strict=True)
+    counts, inked = zip(*cells.each_band(surveyed), strict=True)
     of_paper = np.sum(counts, axis=0)
-    median = _quantile(of_paper, 0.5)
-    noise = median + _NOISE_REACH * (median - _quantile(of_paper, 0.25))
+    middle = _quantile(of_paper, 0.5)
+    noise = middle + _NOISE_REACH * (middle - _quantile(of_paper, 0.25))
     return Darkness(pixels, noise, _main_writing(*np.concatenate(inked, axis=1)))

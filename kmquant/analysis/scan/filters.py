@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from kmquant.model import I64Array, Mask, U8Array
+from kmquant.model import F64Array, I64Array, Mask, U8Array
 
 Numbers = NDArray[np.int32]
 
@@ -92,3 +92,8 @@ def share_of(part: U8Array, whole: U8Array) -> U8Array:
 def where(mask: Mask, chosen: U8Array, others: U8Array) -> U8Array:
     """`np.where` for an H x W mask and H x W x 3 pictures, at which NumPy is slow."""
     return np.asarray(cv2.copyTo(chosen, mask.view(np.uint8), others.copy()), np.uint8)
+
+
+def median(values: F64Array) -> float:
+    """The middle one. `np.median` would import `numpy.ma`, a twentieth of a short run."""
+    return float(np.partition(values, len(values) // 2)[len(values) // 2])

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from kmquant.analysis.flats import FlatAreas
@@ -16,7 +17,6 @@ from kmquant.analysis.scan.strokes import find_strokes
 from kmquant.analysis.scan.tint_pixels import marks_of_tints, tinted
 from kmquant.color.pens import PAPER, as_on_paper, as_pens, as_tints
 from kmquant.kernels.measure import count_bytes
-from kmquant.machine import each_band
 from kmquant.model import U8Array, pack
 
 _NO_PAGE = "it does not look like writing on a plain ground"
@@ -39,7 +39,7 @@ class Page(NamedTuple):
 
 
 def _of_strokes(strokes: U8Array, cells: Cells, paper: Paper) -> Marks:
-    cover = cells.means((strokes > 0) * np.uint8(255))
+    cover = cells.means(np.asarray(cv2.threshold(strokes, 0, 255, cv2.THRESH_BINARY)[1], np.uint8))
     strength = np.maximum(share_of(cells.means(strokes), cover), 1)
     return Marks(cover, strength, paper.seen, paper.under)
 
@@ -75,6 +75,6 @@ def find_page(frame: U8Array, grounds: Grounds) -> Page:
         of_tints = tinted(frame, rows, cells, paper, tints) * (of_pens == 0)
         labels[rows] = of_pens + of_tints + (of_tints > 0) * np.uint8(len(pens.taken))
 
-    each_band(paint, labels.shape)
+    cells.each_band(paint)
     colors = _colors(pens, tints, main_darkness, is_chalk=is_chalk)
     return Page(labels, colors, _notes(paper, labels, grounds))

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from kmquant.analysis.scan.filters import cut_by_grid, regions, summed_within, where
 from kmquant.analysis.scan.shapes import DIMMEST
-from kmquant.clustering.core import kmeans
+from kmquant.clustering.points import Points
+from kmquant.clustering.start import cluster
 from kmquant.color.pens import ALIKE, places
 from kmquant.model import F64Array, I64Array, U8Array
 
@@ -77,7 +78,8 @@ def _separations(points: F64Array, weights: F64Array, group: I64Array) -> F64Arr
 
 def _grouped(points: F64Array, weights: F64Array) -> I64Array:
     """A group for each point: too many clusters, joined until a gap lies between any two."""
-    group = kmeans(points, _MOST_PENS, weights=weights, effort="fast").labels
+    weighted = Points(points, weights)
+    group = weighted.assign(cluster(weighted, _MOST_PENS, rounds=1)).labels.astype(np.int64)
     while True:
         _, group = np.unique(group, return_inverse=True)
         apart = _separations(points, weights, group)

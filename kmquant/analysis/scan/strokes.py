@@ -9,8 +9,8 @@ import numpy as np
 
 from kmquant.analysis.scan.cells import Cells
 from kmquant.analysis.scan.darkness import SHOWS_THROUGH, Darkness
+from kmquant.analysis.scan.filters import median
 from kmquant.analysis.scan.pieces import Pieces, find_pieces, side_of_pieces
-from kmquant.machine import each_band
 from kmquant.model import F64Array, I64Array, Mask, U8Array
 
 # These are in pixels of a sharp photo.
@@ -38,7 +38,7 @@ def _sure(other_writing: F64Array, noise: float) -> F64Array:
 def _crispness(pieces: Pieces, darkness: Darkness) -> F64Array:
     """Each piece's sharpness over the main writing's. The insides of shapes have no edge."""
     is_main = (pieces.peak >= 0.75 * darkness.writing.darkness) & (pieces.sharpness > 0)
-    main = np.median(pieces.sharpness[is_main]) if is_main.any() else _SHARPNESS
+    main = median(pieces.sharpness[is_main]) if is_main.any() else _SHARPNESS
     return np.asarray(np.clip(pieces.sharpness / main, 0, _MOST_CRISP))
 
 
@@ -91,7 +91,7 @@ def find_strokes(darkness: Darkness, cells: Cells) -> U8Array:
     """H x W: at each pixel of a stroke, how dark that is at its middle; elsewhere 0."""
     strokes = np.zeros_like(darkness.pixels)
     sure = _sure(np.array(darkness.writing.darkness), darkness.noise)
-    found = each_band(lambda rows: find_pieces(rows, darkness, cells, float(sure)), strokes.shape)
+    found = cells.each_band(lambda rows: find_pieces(rows, darkness, cells, float(sure)))
     pieces = _joined([band.pieces for band in found])
     if len(pieces.area) == 0:
         return strokes
