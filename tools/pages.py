@@ -15,6 +15,7 @@ PENS = {
     "purple": (125, 45, 165),
     "orange": (235, 125, 25),
     "pencil": (185, 185, 188),
+    "slate": (120, 130, 150),
     "yellow marker": (255, 245, 110),
     "pink marker": (255, 165, 205),
     "green marker": (170, 245, 160),
@@ -125,3 +126,32 @@ def written(*pens, width=1000, height=750, seed=0, size=22, stroke=3):
     for number, top in enumerate(range(2 * size, height - 3 * size, 2 * size + size // 2)):
         page.write(pens[number % len(pens)], 2 * size, top, width - 8 * size, size, stroke)
     return page
+
+
+def lesson():
+    """The README's page: three pens, pencil, a highlighter and a filled shape."""
+    page = Page(1500, 1100).line("yellow marker", [(95, 345), (690, 341)], 62)
+    page.print("blue", 80, 60, "k-means, in two steps", 84).line("blue", [(80, 165), (880, 160)], 5)
+    page.print("black", 80, 220, "1. Give each pixel its nearest centre.", 56)
+    page.print("black", 80, 308, "2. Move each centre to its mean.", 56)
+    page.print("red", 80, 410, "Repeat until nothing changes!", 56)
+    page.print("pencil", 80, 960, "Ask how to choose k...", 56)
+    page.line("black", [(700, 560), (700, 1020), (1400, 1020)], 5)
+    random = np.random.default_rng(4)
+    for pen, x, y in (("red", 880, 860), ("blue", 1210, 690)):
+        page.disc(pen, x, y, 34)
+        for angle in np.linspace(0, 2 * np.pi, 11)[1:]:
+            far = random.uniform(65, 125)
+            page.disc(pen, round(x + far * np.cos(angle)), round(y + far * np.sin(angle)), 8)
+    return page.write("black", 80, 600, 560, 44, 4).write("blue", 80, 740, 560, 44, 4)
+
+
+if __name__ == "__main__":  # python -m tools.pages renews the README's picture
+    from kmquant import quantize
+
+    back = written("black", width=1500, height=1100, seed=2, size=40, stroke=2)
+    before = lesson().photo(back=back, falloff=0.5, shadow=0.4)
+    after = quantize(before, scan=True).to_array()
+    gap = np.full((len(before), 24, 3), 128, np.uint8)
+    sheet = Image.fromarray(np.hstack([before, gap, after])).reduce(3)
+    quantize(sheet).save("docs/images/scan.png")

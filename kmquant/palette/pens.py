@@ -3,7 +3,7 @@
 import numpy as np
 
 from kmquant.analysis.flats import FlatAreas
-from kmquant.color.pens import ALIKE, PAPER, are_tints, light_of, places_of
+from kmquant.color.pens import ALIKE, PAPER, are_tints, places_of
 from kmquant.errors import KmquantError
 from kmquant.model import F64Array, I64Array, U8Array, pack, unpack
 from kmquant.palette.entries import Palette, in_order, keys_of
@@ -29,7 +29,7 @@ def _costs(colors: U8Array, entries: U8Array) -> F64Array:
 
 def entries_for(colors: U8Array, entries: U8Array) -> I64Array:
     """Which of the RGBA `entries` each of a page's RGB `colors` takes. The first is its paper."""
-    paper = int(light_of(entries[:, :3] / 255).argmax())
+    paper = int(np.square(PAPER - entries[:, :3], dtype=np.int32).sum(axis=1).argmin())
     others = np.flatnonzero((np.arange(len(entries)) != paper) & (entries[:, 3] > 0))
     chosen = np.append(others, paper)[_costs(colors[1:], entries[others, :3]).argmin(axis=1)]
     return np.append(paper, chosen)

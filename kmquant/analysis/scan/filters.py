@@ -1,6 +1,6 @@
-"""OpenCV's filters, with plain names and types.
+"""OpenCV's filters and some sums, with plain names and types.
 
-Only those are used that work in whole numbers, since others round differently on each CPU.
+Only those filters are used that work in whole numbers, since others round differently on each CPU.
 """
 
 import cv2
@@ -97,3 +97,8 @@ def where(mask: Mask, chosen: U8Array, others: U8Array) -> U8Array:
 def median(values: F64Array) -> float:
     """The middle one. `np.median` would import `numpy.ma`, a twentieth of a short run."""
     return float(np.partition(values, len(values) // 2)[len(values) // 2])
+
+
+def sums_by_group(groups: NDArray[np.integer], values: F64Array, count: int = 0) -> F64Array:
+    """For each of at least `count` groups, the sum of its rows of `values`."""
+    return np.column_stack([np.bincount(groups, column, count) for column in values.T])

@@ -1,11 +1,12 @@
-"""How many pens there are, and which one made each mark."""
+"""How many pens there are, and what each is like."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kmquant.analysis.scan.filters import cut_by_grid, regions, summed_within, where
+from kmquant.analysis.scan.filters import cut_by_grid, regions, summed_within, sums_by_group, where
+from kmquant.analysis.scan.labels import crossing_among, labelled
 from kmquant.analysis.scan.shapes import DIMMEST
 from kmquant.clustering.points import Points
 from kmquant.clustering.start import cluster
@@ -17,11 +18,7 @@ _MOST_PENS = 16
 _APART = 2.4  # the distance between two pens, over the sum of their spreads
 _LEAST_SPREAD = ALIKE / _APART / 2
 _PURE = 0.1  # the spread of a piece's cells beyond which it may be a crossing of two pens
-_TOO_DARK = 2.5  # a thin mark is lighter than its pen, but none is darker
 _LEAST_PEN = 12  # cells' worth of solid ink
-# What it costs, in squared distance, for a pen to change within a stroke: once, and for each two
-# cells that touch across the seam.
-_CHANGE, _SEAM = 0.15, 0.02
 
 
 class Marks(NamedTuple):
@@ -41,14 +38,9 @@ class Pens(NamedTuple):
     strength: F64Array  # its darkness, to 1
 
 
-def _sums(groups: NDArray[Any], values: F64Array, count: int = 0) -> F64Array:
-    """For each group, the sum of its rows of `values`."""
-    return np.column_stack([np.bincount(groups, column, count) for column in values.T])
-
-
 def _means(groups: NDArray[Any], values: F64Array, weights: F64Array) -> F64Array:
     """For each group, the weighted mean of its rows of `values`."""
-    sums = _sums(groups, values * weights[:, None])
+    sums = sums_by_group(groups, values * weights[:, None])
     return np.asarray(sums / np.bincount(groups, weights)[:, None])
 
 
@@ -90,42 +82,6 @@ def _grouped(points: F64Array, weights: F64Array) -> I64Array:
         group[group == second] = first
 
 
-def _give_way(labels: U8Array, pen: int, at: I64Array, costs: F64Array) -> None:
-    """Each region of this pen takes the pen of a neighbour, if that costs less than their seam.
-
-    `costs` has a row for each marked cell `at` these places, and a column for each label.
-    """
-    is_own = labels.take(at) == pen
-    own, choices, width = at[is_own], costs.shape[1], labels.shape[1]
-    numbers, count = regions(labels == pen)
-    region = numbers.take(own).astype(np.int64)
-    seams = np.zeros(count * choices, np.int64)
-    for step in (-width - 1, -width, -width + 1, -1, 1, width - 1, width, width + 1):
-        beside = labels.take(own + step, mode="clip")
-        seams += np.bincount(region * choices + beside, minlength=len(seams))
-    touching = seams.reshape(count, choices)
-    totals = _sums(region, costs[is_own], count)
-    options = np.where(touching > 0, totals - _CHANGE - _SEAM * touching, np.inf)
-    options[:, pen] = totals[:, pen]
-    labels.put(own, options.argmin(axis=1)[region])
-
-
-def _labelled(marks: Marks, at: I64Array, points: F64Array, centres: F64Array) -> U8Array:
-    """The nearest pen for each marked cell, and then as far as may be one pen for each stroke."""
-    costs = np.full((len(at), 1 + len(centres)), np.inf)  # no mark may take label 0
-    cover = marks.cover.take(at) / 255
-    for pen, centre in enumerate(centres, 1):
-        misses = points - centre
-        misses[:, 2] *= np.where(misses[:, 2] > 0, _TOO_DARK, 1)
-        costs[:, pen] = np.square(misses).sum(axis=1) * cover
-    labels = np.zeros_like(marks.cover)
-    labels.put(at, costs.argmin(axis=1))
-    if len(centres) > 1:
-        for pen in [*range(len(centres), 0, -1)] * 2:  # the rarest first
-            _give_way(labels, pen, at, costs)
-    return labels
-
-
 def find_pens(marks: Marks, main_darkness: int) -> Pens:
     """The pens that made these marks. They are found from pieces, as one cell says too little."""
     is_marked = marks.cover > 0
@@ -148,4 +104,9 @@ def find_pens(marks: Marks, main_darkness: int) -> Pens:
     worth = np.bincount(group, weights * np.square(np.minimum(strength * 255 / main_darkness, 1)))
     kept = np.argsort(-worth, kind="stable")[: max(np.count_nonzero(worth >= _LEAST_PEN), 1)]
     centres, pens = (_means(group, values, weights)[kept] for values in (piece_points, piece_inks))
-    return Pens(_labelled(marks, at, points, centres), pens[:, :3], pens[:, 3])
+    while True:
+        labels = labelled(marks.cover, at, points, centres)
+        crossing = crossing_among(labels, len(centres))
+        if crossing is None:
+            return Pens(labels, pens[:, :3], pens[:, 3])
+        centres, pens = np.delete(centres, crossing, axis=0), np.delete(pens, crossing, axis=0)

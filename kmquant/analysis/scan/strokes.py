@@ -25,7 +25,7 @@ _SURE, _LEAST_SURE = 0.36, 24
 _JOINS, _MAKES = 0.45, 0.6
 _LEAST_MADE = 0.2  # of a stroke's pixels
 _MOST_CRISP = 1.2  # a dot is sharper than a line, and smoothing has taken more of its peak
-_SOFT, _FADED = 0.55, 0.68  # the usual crispness of what shows through; the least of faded writing
+_SOFT, _FADED = 0.55, 0.73  # the usual crispness of what shows through; the least of faded writing
 _ABOVE_NOISE = 1.3
 _NEARBY = 2  # pieces
 
@@ -72,13 +72,12 @@ def _verdicts(pieces: Pieces, crispness: F64Array, sure: F64Array, darkness: Dar
 
 
 def _are_writing(pieces: Pieces, sure: F64Array, darkness: Darkness) -> Mask:
-    """Each piece is held against the whole page, and in a faded passage against that passage."""
-    crispness = _crispness(pieces, darkness)
-    is_writing = _verdicts(pieces, crispness, sure, darkness)
+    """Each piece is held against the whole page, or in a faded passage against that passage."""
+    crispness, main = _crispness(pieces, darkness), darkness.writing.darkness
     is_faded = _mean_nearby(pieces, crispness, pieces.peak < sure, _SOFT, darkness) >= _FADED
-    passage = _mean_nearby(pieces, pieces.peak, is_writing, darkness.writing.darkness, darkness)
-    by_passage = _verdicts(pieces, crispness, _sure(passage, darkness.noise), darkness)
-    return np.asarray(is_writing | (is_faded & by_passage))
+    passage = _mean_nearby(pieces, pieces.peak, pieces.area > 0, main, darkness)
+    by_passage = np.minimum(_sure(passage, darkness.noise), sure)
+    return _verdicts(pieces, crispness, np.where(is_faded, by_passage, sure), darkness)
 
 
 def _joined(parts: list[Pieces]) -> Pieces:

@@ -6,6 +6,7 @@ A tint is a ground for the strokes on it. Any other shape is just a wide stroke.
 import numpy as np
 
 from kmquant.analysis.scan.filters import luma, per_channel, regions, share_of, shrunk
+from kmquant.analysis.scan.shapes import may_be_shadow
 from kmquant.color.pens import PEN_OR_TINT, light_of
 from kmquant.model import Mask, U8Array
 
@@ -16,7 +17,8 @@ _BLACK, _DARKEST_TO_WRITE_ON = 0.1, 0.18
 # than the second.
 _WRITTEN, _PLAIN = 190, 235
 _LEAST_WRITTEN, _LEAST_PLAIN = 0.04, 0.3  # of a tint's cells
-_LEAST_AREA = 150  # cells within its rim
+# Cells within its rim. Whatever shows through is grey too, so a grey one must be larger.
+_LEAST_AREA, _LEAST_GREY_AREA = 150, 1000
 _RIM = 2
 
 
@@ -39,8 +41,10 @@ def find_tints(is_shape: Mask, taken: U8Array, seen: U8Array, closed: U8Array) -
 
     shown = share_of(luma(seen), luma(closed))
     # Dense writing darkens the closing too, but leaves hardly a cell plain.
-    is_plain = holds_for(_LEAST_PLAIN, shown > _PLAIN) & (areas >= _LEAST_AREA)
+    is_plain = holds_for(_LEAST_PLAIN, shown > _PLAIN)
+    is_grey = holds_for(0.5, may_be_shadow(taken))
+    is_large = areas >= np.where(is_grey, _LEAST_GREY_AREA, _LEAST_AREA)
     is_light = holds_for(0.5, light > PEN_OR_TINT)
     is_written_on = holds_for(_LEAST_WRITTEN, shown < _WRITTEN)
     is_written_on &= holds_for(0.5, light > _DARKEST_TO_WRITE_ON)
-    return np.asarray((is_plain & (is_light | is_written_on)).take(numbers))
+    return np.asarray((is_plain & is_large & (is_light | is_written_on)).take(numbers))
