@@ -195,7 +195,7 @@ Examples:
 @flag(
     "Editing",
     "--scan",
-    help="Turn a photo of a page or a board into clean pens on white.",
+    help="Make a page or board clean pens on white.",
     common=True,
     new_files_only=True,
 )

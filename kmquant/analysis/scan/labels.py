@@ -58,6 +58,6 @@ def crossing_among(labels: U8Array, count: int) -> int | None:
     for row in range(1, count):
         is_own = labels == row + 1
         is_alone = is_own & ~grown((labels > 0) & ~is_own, _CROSSING_REACH)
-        shares[row] = np.count_nonzero(is_alone) / max(np.count_nonzero(is_own), 1)
+        shares[row] = int(is_alone.sum()) / max(int(is_own.sum()), 1)
     least = min(shares, key=shares.__getitem__, default=None)
     return None if least is None or shares[least] >= _LEAST_ALONE else least
