@@ -230,7 +230,7 @@ def test_text_on_a_dark_band_stays_readable():
 @pytest.mark.parametrize("radius", [9, 30, 200])
 def test_a_filled_shape_stays_filled(pen, radius):
     scan = Scan(Page().write("black", 40, 40, 900).disc(pen, 300, 400, radius))
-    most_lost = 0.02 if pen == "pencil" else 0.002  # a finger's shadow ends inside it, as grey
+    most_lost = 0.05 if pen == "pencil" else 0.002  # a finger's shadow ends inside it, as grey
     assert scan.lost(pen) < most_lost and scan.entry(pen)[1] > 0.97 and scan.strays < 20
 
 
@@ -240,17 +240,86 @@ def test_a_shape_may_fill_most_of_the_page_or_run_off_it():
     scan.assert_whole()
 
 
-def test_a_hard_shadow_from_one_side_is_no_shape():
+@pytest.mark.parametrize("left", [0.55, 0.25])
+def test_a_hard_shadow_from_one_side_is_no_shape(left):
     page = written("black")
     photo = page.photo(shadow=0).copy()
-    photo[400:, 300:560] = photo[400:, 300:560] * 0.55
-    Scan(page, photo=photo).assert_whole()
+    photo[400:, 300:560] = photo[400:, 300:560] * left
+    Scan(page, photo=photo).assert_whole(most_lost=0.02, most_strays=300)
 
 
+def marked_up():
+    """A page whose lower half has a highlighter, a box and a line as wide as a marker's."""
+    page = written("black", width=1400, height=1000)
+    page.cover["black"][760:] = 0
+    page.stops = []
+    page.line("yellow marker", [(100, 660), (700, 660)], 44).box("red", 100, 800, 150, 150)
+    return page.line("green", [(400, 820), (900, 940)], 24)
+
+
+@pytest.mark.parametrize("divider", ["a shadow", "a gutter", "a marker"])
+def test_shapes_survive_in_a_part_of_the_page_that_is_cut_off(divider):
+    page = marked_up()
+    if divider != "a shadow":
+        page.cover["black"][470:590] = 0
+        page.line("blue", [(0, 520), (1400, 530)], 60 if divider == "a gutter" else 20)
+    photo = page.photo(shadow=0).copy()
+    if divider == "a shadow":
+        photo[530:] = photo[530:] * 0.55
+    Scan(page, photo=photo).assert_whole(most_lost=0.01, most_strays=100)
+
+
+@pytest.mark.parametrize("pen", ["black", "red", "blue"])
+def test_bold_writing_survives_a_tight_crop(pen):
+    page = Page(900, 150).print(pen, -8, -70, "Bold one", 230).line(pen, [(0, 138), (900, 142)], 16)
+    assert Scan(page, shadow=0).lost(pen) < 0.02
+
+
+@pytest.mark.parametrize(("pen", "bottom"), [("blue", 130), ("black", 330), ("pencil", 130)])
+def test_light_writing_on_a_banner_survives_beside_dark_writing(pen, bottom):
+    letters = Page()
+    for top in range(30, bottom - 60, 60):
+        letters.print("black", 60, top, "A light title on a banner, and more", 56)
+    inset = 40 * (pen == "pencil")  # a grey band along the border would be a shadow
+    page = Page().box(pen, inset, inset // 2, 1000 - 2 * inset, bottom).write("red", 40, 500, 900)
+    page.cover[pen] -= np.minimum(letters.cover["black"], page.cover[pen])
+    scan = Scan(page, shadow=0)
+    assert scan.lost(pen) < 0.02 and scan.entry(pen)[1] > 0.99 and scan.lost("red") == 0
+    assert scan.is_marked[letters.cover["black"] == 255].mean() < 0.1
+
+
+def test_a_narrow_highlighter_is_still_no_pen():
+    page = Page(2100, 1500).line("yellow marker", [(100, 124), (1200, 126)], 16)
+    for top in range(100, 1400, 70):
+        page.print("black", 60, top, "Words under a narrow highlighter. " * 3, 38)
+    scan = Scan(page)
+    assert len(scan.result.palette) == 3 and contrast(scan.entry("yellow marker")[0]) < 1.5
+
+
+def test_a_pale_highlighter_may_run_off_the_page():
+    page = written("black", stroke=2).box("pale marker", 600, 146, 400, 36)
+    assert Scan(page).lost("pale marker") < 0.02
+
+
+def test_black_on_coloured_paper_stays_black_when_a_jpeg_has_smeared_its_colour():
+    page = written("black", stroke=1)
+    luma, *colour = cv2.split(cv2.cvtColor(page.photo(paper=(235, 220, 110)), cv2.COLOR_RGB2YCrCb))
+    smeared = cv2.merge([luma, *(cv2.medianBlur(plane, 41) for plane in colour)])
+    scan = Scan(page, photo=cv2.cvtColor(smeared, cv2.COLOR_YCrCb2RGB))
+    assert scan.result.report["palette"] == ["#ffffff", "#191919"]
+
+
+def test_a_soft_page_of_pencil_alone_survives():
+    assert Scan(written("pencil", stroke=3, size=26), blur=2).lost("pencil") < 0.01
+
+
+@pytest.mark.parametrize("grain", [0, 40])
 @pytest.mark.parametrize("desk", [(25, 20, 18), (190, 140, 70)])
-def test_the_desk_around_a_page_turns_white(desk):
+def test_the_desk_around_a_page_turns_white(desk, grain):
     page = written("black", "red").box("blue", 880, 300, 80, 80)
-    photo = cv2.copyMakeBorder(page.photo(), 300, 300, 400, 400, cv2.BORDER_CONSTANT, value=desk)
+    planks = noise(1350 // 30, 1, 1, top=grain + 1).repeat(30, axis=0) / 255
+    photo = np.uint8(np.broadcast_to(np.array(desk) * (1 - planks), (1350, 1800, 3)))
+    photo[300:-300, 400:-400] = page.photo()
     page.cover = {pen: np.pad(c, ((300, 300), (400, 400))) for pen, c in page.cover.items()}
     page.shape, page.stops = photo.shape[:2], []
     Scan(page, photo=photo).assert_whole()

@@ -137,6 +137,11 @@ def test_a_given_palette_gives_no_pen_the_papers_entry():
     assert set(result.indices.ravel()) == {0, 2, 3}
 
 
+def test_a_palette_with_no_visible_pen_is_refused():
+    with pytest.raises(KmquantError, match="no visible colour for a pen"):
+        quantize(PHOTO, scan=True, palette="white,transparent")
+
+
 def test_a_kept_colour_stands_for_the_pen_that_is_like_it():
     palette = quantize(PHOTO, scan=True, keep=["#000", "#fff"]).report["palette"]
     assert len(palette) == 4 and "#000000" in palette

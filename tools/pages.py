@@ -18,6 +18,7 @@ PENS = {
     "slate": (120, 130, 150),
     "yellow marker": (255, 245, 110),
     "pink marker": (255, 165, 205),
+    "pale marker": (230, 205, 250),
     "green marker": (170, 245, 160),
 }
 CHALKS = {"white": (235, 235, 230), "yellow": (240, 225, 110), "pink": (240, 140, 170)}

@@ -122,7 +122,7 @@ class Analysis:
         """What `--scan` makes of it."""
         from kmquant.analysis.scan.page import find_page
 
-        return find_page(self.pixels, self.grounds)
+        return find_page(self.pixels)
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -38,6 +38,17 @@ def _saturations(hues: F64Array) -> F64Array:
     return np.asarray(np.sqrt(np.square(hues).sum(axis=1, keepdims=True)))
 
 
+def greyest_between(taken: F64Array, other: F64Array) -> F64Array:
+    """The light that is `taken`, moved towards the `other` as far as that explains its hue away."""
+    hues = _hues(taken)
+    step = _hues(other) - hues
+    share = -(hues * step).sum(axis=1) / np.maximum(np.square(step).sum(axis=1), 1e-9)
+    share = np.clip(share, 0, 1)[:, None]
+    left = _saturations(hues + share * step)
+    share *= _HALF_VIVID * _HALF_VIVID / (_HALF_VIVID * _HALF_VIVID + left * left)
+    return np.asarray(taken + share * (other - taken))
+
+
 def places(taken: F64Array, strength: F64Array) -> F64Array:
     """N x 3 points for marks that take light in these RGB proportions, with a strength up to 1."""
     hues = _hues(taken)

@@ -31,6 +31,8 @@ def entries_for(colors: U8Array, entries: U8Array) -> I64Array:
     """Which of the RGBA `entries` each of a page's RGB `colors` takes. The first is its paper."""
     paper = int(np.square(PAPER - entries[:, :3], dtype=np.int32).sum(axis=1).argmin())
     others = np.flatnonzero((np.arange(len(entries)) != paper) & (entries[:, 3] > 0))
+    if len(others) == 0 and len(colors) > 1:
+        raise KmquantError("the palette has no visible colour for a pen, beside that of the paper")
     chosen = np.append(others, paper)[_costs(colors[1:], entries[others, :3]).argmin(axis=1)]
     return np.append(paper, chosen)
 

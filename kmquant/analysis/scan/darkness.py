@@ -24,7 +24,7 @@ SHOWS_THROUGH = 54
 _FAINTEST = 20  # the darkness from which an edge tells something of the writing
 _SHARP_EDGE = 2.6  # pixels, as `_main_writing` measures a sharp photo's
 _SCALES = 0.6, 3
-_BLURRED_BY_PAPER = 1.3  # a scale
+_BLANK, _BLURRED_BY_PAPER = 38, 1.3  # the darkness and the scale of a page that only shows its back
 _NOISE_REACH = 7.5  # times the distance from the lower quartile to the median: five sigmas
 _STEP = 3  # pixels between those that are surveyed
 
@@ -37,8 +37,8 @@ class Writing(NamedTuple):
     scale: float  # how wide its edges are, over those in a sharp photo
 
 
-#: What a page with no writing of its own is held against.
-_BLACK_PEN = Writing(255, 4, 1)
+#: A page with no writing of its own is held against a black pen.
+NO_WRITING = Writing(255, 4, 1)
 
 
 class Darkness(NamedTuple):
@@ -82,13 +82,13 @@ def _main_writing(own: U8Array, peak: U8Array, slope: U8Array) -> Writing:
     """From a survey's inked pixels. Dark marks count for far more than faint ones."""
     is_edge = own < peak - peak // 3
     if not is_edge.any():
-        return _BLACK_PEN
-    usual = int(_quantile(np.bincount(peak[is_edge], minlength=256) * np.arange(256) ** 2, 0.5))
+        return NO_WRITING
+    usual = int(_quantile(np.bincount(peak[is_edge], minlength=256) * np.arange(256) ** 3, 0.5))
     is_main = is_edge & (peak >= usual)
     edges = peak[is_main] / np.maximum(slope[is_main] / 2, 1)
     scale = float(np.clip(median(edges) / _SHARP_EDGE, *_SCALES))
-    if usual < SHOWS_THROUGH and scale > _BLURRED_BY_PAPER:  # it is the blank back of a page
-        return _BLACK_PEN
+    if usual < _BLANK and scale > _BLURRED_BY_PAPER:  # it is the blank back of a page
+        return NO_WRITING
     is_inside = (peak > usual // 2) & (own > peak // 2)
     is_rim = is_inside & (excess(own, slope // 2) <= peak // 2)  # a pixel on, it is outside
     return Writing(usual, 2 * int(is_inside.sum()) / max(int(is_rim.sum()), 1), scale)

@@ -44,6 +44,11 @@ def shrunk(mask: Mask, steps: int) -> Mask:
     return darkest_within(mask.view(np.uint8), steps).view(np.bool_)
 
 
+def opened(mask: Mask, steps: int) -> Mask:
+    """Without the parts that are up to twice so many steps wide."""
+    return grown(shrunk(mask, steps), steps)
+
+
 def excess(first: U8Array, second: U8Array) -> U8Array:
     """By how much the first is greater than the second, or 0."""
     return np.asarray(np.maximum(first, second) - second)
@@ -53,13 +58,12 @@ def luma(picture: U8Array) -> U8Array:
     return np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), np.uint8)
 
 
-def regions(mask: Mask, *, by_corners: bool = True) -> tuple[Numbers, int]:
+def numbered(mask: Mask) -> tuple[Numbers, int]:
     """A number from 1 for each set of pixels that touch, or else 0; and how many numbers that is.
 
     The order of the numbers may depend on the number of threads, so no result may depend on it.
     """
-    connectivity = 8 if by_corners else 4
-    count, numbers = cv2.connectedComponents(mask.view(np.uint8), connectivity=connectivity)
+    count, numbers = cv2.connectedComponents(mask.view(np.uint8))
     return np.asarray(numbers, np.int32), count
 
 
@@ -102,3 +106,16 @@ def median(values: F64Array) -> float:
 def sums_by_group(groups: NDArray[np.integer], values: F64Array, count: int = 0) -> F64Array:
     """For each of at least `count` groups, the sum of its rows of `values`."""
     return np.column_stack([np.bincount(groups, column, count) for column in values.T])
+
+
+def bridged(colors: U8Array, is_known: Mask) -> U8Array:
+    """The known cells, and for each other about the mean of the nearest known ones."""
+    if is_known.all() or not is_known.any():
+        return colors
+    known = where(is_known, colors, np.zeros_like(colors))
+    sums = summed_within(known, 2)[::2, ::2]
+    counts = summed_within(is_known.view(np.uint8), 2)[::2, ::2]
+    coarse = bridged((sums // np.maximum(counts, 1)[..., None]).astype(np.uint8), counts > 0)
+    guess = cv2.resize(coarse, None, fx=2, fy=2, interpolation=cv2.INTER_LINEAR_EXACT)
+    height, width = is_known.shape
+    return where(is_known, colors, np.asarray(guess[:height, :width], np.uint8))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kmquant.analysis.scan.filters import grown, regions, sums_by_group
+from kmquant.analysis.scan.filters import grown, numbered, sums_by_group
 from kmquant.model import F64Array, I64Array, U8Array
 
 _TOO_DARK = 2.5  # a thin mark is lighter than its pen, but none is darker
@@ -20,7 +20,7 @@ def _give_way(labels: U8Array, pen: int, at: I64Array, costs: F64Array) -> None:
     """
     is_own = labels.take(at) == pen
     own, choices, width = at[is_own], costs.shape[1], labels.shape[1]
-    numbers, count = regions(labels == pen)
+    numbers, count = numbered(labels == pen)
     region = numbers.take(own).astype(np.int64)
     seams = np.zeros(count * choices, np.int64)
     for step in (-width - 1, -width, -width + 1, -1, 1, width - 1, width, width + 1):

@@ -5,14 +5,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from kmquant.analysis.flats import FlatAreas
-from kmquant.analysis.grounds import Grounds
+from kmquant.analysis.flats import NONE, FlatAreas
+from kmquant.analysis.grounds import find_grounds
 from kmquant.analysis.scan.cells import Cells
-from kmquant.analysis.scan.darkness import measure_darkness
+from kmquant.analysis.scan.darkness import NO_WRITING, Writing, measure_darkness
 from kmquant.analysis.scan.filters import share_of
 from kmquant.analysis.scan.paper import Paper, find_paper, is_dark_board
 from kmquant.analysis.scan.pens import Marks, Pens, find_pens
-from kmquant.analysis.scan.shapes import sharp_edges
 from kmquant.analysis.scan.strokes import find_strokes
 from kmquant.analysis.scan.tint_pixels import marks_of_tints, tinted
 from kmquant.color.pens import PAPER, as_on_paper, as_pens, as_tints
@@ -20,8 +19,9 @@ from kmquant.kernels.measure import count_bytes
 from kmquant.model import U8Array, pack
 
 _NO_PAGE = "it does not look like writing on a plain ground"
-_MOST_EDGES = 0.12  # of the cells of plain paper
-_FAINT = 0.45  # a pen with less of the main writing's darkness is shown lighter, as pencil is
+_MOST_EDGES = 0.15  # of the cells
+#: A pen is shown lighter, as pencil is, under this share of the main writing's darkness, or this.
+_FAINT, _FAINT_ANYWHERE = 0.45, 42
 
 
 class Page(NamedTuple):
@@ -46,19 +46,22 @@ def _of_strokes(strokes: U8Array, cells: Cells, paper: Paper) -> Marks:
 
 def _colors(pens: Pens, tints: Pens, main_darkness: int, *, is_chalk: bool) -> U8Array:
     pen_hues, tint_hues = (as_on_paper(e.taken) if is_chalk else e.taken for e in (pens, tints))
-    is_faint = pens.strength * 255 < _FAINT * main_darkness
+    is_faint = pens.strength * 255 < max(_FAINT * main_darkness, _FAINT_ANYWHERE)
     return np.vstack([PAPER, as_pens(pen_hues, is_faint), as_tints(tint_hues)])
 
 
-def _notes(paper: Paper, labels: U8Array, grounds: Grounds) -> tuple[str, ...]:
-    """A very noisy page passes for no drawing, but its paper is still plain."""
-    if not grounds.is_drawing and sharp_edges(paper.bare).mean() > _MOST_EDGES:
+def _notes(frame: U8Array, paper: Paper, writing: Writing) -> tuple[str, ...]:
+    """Dense writing has many edges too, but is a drawing: in its cells, if its pixels are noisy."""
+    is_busy = paper.edge_share > _MOST_EDGES
+    if is_busy and not any(find_grounds(each, NONE).is_drawing for each in (paper.seen, frame)):
         return (f"{_NO_PAGE}, so --scan may have spoilt it",)
-    return () if labels.any() else (f"{_NO_PAGE}: --scan found no writing, and left it blank",)
+    if writing is NO_WRITING:
+        return (f"{_NO_PAGE}: --scan found no writing, or only as faint as what shows through",)
+    return ()
 
 
-def find_page(frame: U8Array, grounds: Grounds) -> Page:
-    """The page in an H x W x 3 photo or scan, which has these `grounds`."""
+def find_page(frame: U8Array) -> Page:
+    """The page in an H x W x 3 photo or scan."""
     cells = Cells.over(*frame.shape[:2])
     seen = cells.means(frame)
     if is_chalk := is_dark_board(seen):
@@ -77,4 +80,4 @@ def find_page(frame: U8Array, grounds: Grounds) -> Page:
 
     cells.each_band(paint)
     colors = _colors(pens, tints, main_darkness, is_chalk=is_chalk)
-    return Page(labels, colors, _notes(paper, labels, grounds))
+    return Page(labels, colors, _notes(frame, paper, darkness.writing))

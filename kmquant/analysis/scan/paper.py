@@ -9,30 +9,35 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from kmquant.analysis.scan import shapes
+from kmquant.analysis.scan.areas import find_areas
 from kmquant.analysis.scan.filters import (
     Numbers,
+    bridged,
     darkest_within,
     excess,
     grown,
     lightest_within,
     luma,
+    per_channel,
     share_of,
-    shrunk,
+    summed_within,
     where,
 )
-from kmquant.analysis.scan.tints import find_tints
+from kmquant.analysis.scan.tints import find_tints, over_light_writing, with_narrow_markers
 from kmquant.model import Mask, U8Array
 
 _STROKE_REACH = 3  # cells from the middle of the widest stroke to its edge
 _TIP = 2  # cells by which the corner of a shape may stick out
+_EDGE_REACH = 2
+_LEAST_BEND = 0.035  # at a sharp edge, as a share of the light
+DIMMEST = 40  # levels; less light than this is mostly noise
 _GRAIN = 16  # the levels by which a cell with no writing may differ from its ground
 _LIGHTEST_BOARD = 150
 _DIMMEST_SHARE = 0.6  # of the page's mean light
 
 
 class Paper(NamedTuple):
-    """All but the last have a value for each cell."""
+    """All but the last two have a value for each cell."""
 
     seen: U8Array  # RGB, as in the photo
     under: U8Array  # the same without its strokes
@@ -41,6 +46,7 @@ class Paper(NamedTuple):
     is_tint: Mask
     is_page: Mask  # as against the desk around it
     dimmest: int  # marks in less light than this are not made up for, as the noise would be too
+    edge_share: float  # of the cells, those at a sharp edge of something wide
 
 
 def _writing(contrast: U8Array) -> Numbers:
@@ -52,9 +58,11 @@ def is_dark_board(seen: U8Array) -> bool:
     """Whether most of the writing in these RGB cells is light, and on a dark ground."""
     grey = luma(seen)[::2, ::2].copy()
     ground = np.asarray(cv2.medianBlur(grey, 8 * _STROKE_REACH + 1), np.uint8)
-    lighter = _writing(excess(grey, ground))[ground < _LIGHTEST_BOARD].sum(dtype=np.int64)
+    is_dark = ground < _LIGHTEST_BOARD
+    lighter = _writing(excess(grey, ground))[is_dark].sum(dtype=np.int64)
     darker = _writing(excess(ground, grey)).sum(dtype=np.int64)
-    return bool(lighter > 2 * darker)
+    # A dark panel on a page is no board, if the page has writing of its own.
+    return bool(lighter > (2 if is_dark.mean() > 0.5 else 20) * darker)
 
 
 def _with_tips(closed: U8Array, seen: U8Array) -> U8Array:
@@ -64,24 +72,32 @@ def _with_tips(closed: U8Array, seen: U8Array) -> U8Array:
     return closed
 
 
+def _sharp_edges(colors: U8Array) -> Mask:
+    """Where the light bends. It may fall steeply into a shadow, but not all at once."""
+    area = (2 * _EDGE_REACH + 1) ** 2
+    sums = summed_within(colors, _EDGE_REACH)
+    bends = np.asarray(cv2.convertScaleAbs(sums - area * colors.astype(np.int16)), np.uint8)
+    light = np.maximum(lightest_within(per_channel(colors)[1], _EDGE_REACH), DIMMEST)
+    return grown(per_channel(bends)[1] > np.float32(area * _LEAST_BEND) * light, 1)
+
+
 def find_paper(seen: U8Array) -> Paper:
     """The paper of a page with dark writing, from the mean RGB of its cells."""
     closed = darkest_within(lightest_within(seen, _STROKE_REACH), _STROKE_REACH)
-    is_edge = shapes.sharp_edges(closed)
+    closed = with_narrow_markers(closed, seen)
+    is_edge = _sharp_edges(closed)
     under = where(is_edge, _with_tips(closed, seen), closed)
     light = luma(under)
-    is_main = shapes.main_area(is_edge, _writing(excess(light, luma(seen))))
-    dimmest = max(round(_DIMMEST_SHARE * float(light[is_main].mean())), shapes.DIMMEST)
+    writing = _writing(excess(light, luma(seen)))
+    is_main, is_desk, is_shape = find_areas(seen, under, is_edge, writing)
+    usual_light = int(light[is_main].sum()) / max(int(is_main.sum()), 1)
+    dimmest = max(round(_DIMMEST_SHARE * usual_light), DIMMEST)
 
-    sides = shapes.sides_reached(~is_main)
-    is_page = sides < 2
-    is_shape = grown(shrunk(is_page & ~is_main, _STROKE_REACH), _STROKE_REACH + 1)
-    bare = np.maximum(shapes.bridged(under, ~is_shape), under)
+    bare = np.maximum(bridged(under, ~is_shape), under)
     taken = share_of(excess(bare, darkest_within(under, 1)), bare)
-    # A hand's shadow may have a hard edge too, but it comes from outside the picture.
-    is_shape &= ~(grown(sides > 0, 1) & shapes.may_be_shadow(taken))
-
     is_tint = find_tints(is_shape, taken, seen, closed)
+    if is_tint.any():
+        is_tint, under = over_light_writing(is_tint, under)
     under = where(is_shape & ~is_tint, bare, under)
     ground = where(is_edge, darkest_within(under, 1), under)
-    return Paper(seen, under, ground, bare, is_tint, is_page, dimmest)
+    return Paper(seen, under, ground, bare, is_tint, ~is_desk, dimmest, float(is_edge.mean()))

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kmquant.analysis.scan.filters import cut_by_grid, regions, summed_within, sums_by_group, where
+from kmquant.analysis.scan.filters import cut_by_grid, numbered, summed_within, sums_by_group, where
 from kmquant.analysis.scan.labels import crossing_among, labelled
-from kmquant.analysis.scan.shapes import DIMMEST
+from kmquant.analysis.scan.paper import DIMMEST
 from kmquant.clustering.points import Points
 from kmquant.clustering.start import cluster
-from kmquant.color.pens import ALIKE, places
+from kmquant.color.pens import ALIKE, greyest_between, places
 from kmquant.model import F64Array, I64Array, U8Array
 
 _PIECE = 16  # cells; about a letter
@@ -51,7 +51,9 @@ def _taken(marks: Marks, at: I64Array) -> F64Array:
         summed_within(where(is_marked, colors, nothing), 1).reshape(-1, 3).take(at, axis=0)
         for colors in (marks.ground, marks.seen)
     )
-    return np.asarray((ground - seen) / np.maximum(ground, DIMMEST))
+    lacking, light = ground - seen, np.maximum(ground, DIMMEST)
+    # A JPEG may give a thin black stroke the colour of its ground: each channel then lacks alike.
+    return greyest_between(lacking / light, lacking / light.mean(axis=1, keepdims=True))
 
 
 def _separations(points: F64Array, weights: F64Array, group: I64Array) -> F64Array:
@@ -92,7 +94,7 @@ def find_pens(marks: Marks, main_darkness: int) -> Pens:
     inks = np.column_stack([_taken(marks, at), marks.strength.take(at) / 255])
     points = places(inks[:, :3], inks[:, 3])
 
-    piece, _ = cut_by_grid(regions(is_marked)[0].take(at), at, is_marked.shape[1], _PIECE)
+    piece, _ = cut_by_grid(numbered(is_marked)[0].take(at), at, is_marked.shape[1], _PIECE)
     piece_inks = _means(piece, inks, cover)
     strength = piece_inks[:, 3]
     piece_points = places(piece_inks[:, :3], strength)

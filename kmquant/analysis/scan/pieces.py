@@ -9,7 +9,7 @@ import numpy as np
 
 from kmquant.analysis.scan.cells import Cells
 from kmquant.analysis.scan.darkness import Darkness
-from kmquant.analysis.scan.filters import Numbers, cut_by_grid, regions
+from kmquant.analysis.scan.filters import Numbers, cut_by_grid, numbered
 from kmquant.analysis.scan.outlines import margin_for, outlined
 from kmquant.model import F64Array, I64Array, Mask, U8Array
 
@@ -62,7 +62,7 @@ def find_pieces(rows: slice, darkness: Darkness, cells: Cells, sure: float) -> B
     is_inside = marks.is_inside & (marks.peak >= least) & (marks.darkness >= least * 3 // 5)
 
     at = np.flatnonzero(is_inside[own])
-    stroke = regions(is_inside[own])[0].take(at)
+    stroke = numbered(is_inside[own])[0].take(at)
     is_faint = marks.top[own].take(at) < sure
     piece, first = cut_by_grid(2 * stroke + is_faint, at, cells.width, side_of_pieces(darkness))
     area = np.bincount(piece)

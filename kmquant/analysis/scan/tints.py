@@ -5,21 +5,47 @@ A tint is a ground for the strokes on it. Any other shape is just a wide stroke.
 
 import numpy as np
 
-from kmquant.analysis.scan.filters import luma, per_channel, regions, share_of, shrunk
-from kmquant.analysis.scan.shapes import may_be_shadow
-from kmquant.color.pens import PEN_OR_TINT, light_of
+from kmquant.analysis.scan.areas import LEAST_TAKEN, is_grey
+from kmquant.analysis.scan.filters import (
+    darkest_within,
+    excess,
+    grown,
+    lightest_within,
+    luma,
+    opened,
+    per_channel,
+    share_of,
+    shrunk,
+    where,
+)
+from kmquant.analysis.scan.regions import Regions
 from kmquant.model import Mask, U8Array
 
-_LEAST_TAKEN = 30  # of 255, in some channel
-# Shares of the paper's light: what a black shape leaves, and the least that can be written on.
-_BLACK, _DARKEST_TO_WRITE_ON = 0.1, 0.18
-# Of 255: a cell of writing shows less of its ground's luma than the first, and a plain one more
-# than the second.
-_WRITTEN, _PLAIN = 190, 235
-_LEAST_WRITTEN, _LEAST_PLAIN = 0.04, 0.3  # of a tint's cells
-# Cells within its rim. Whatever shows through is grey too, so a grey one must be larger.
-_LEAST_AREA, _LEAST_GREY_AREA = 150, 1000
-_RIM = 2
+# Of 255, in luma. What a shape leaves of the paper's light: if it is black, if it is just light
+# enough to write on, and if it is too light to write with.
+_BLACK, _DARKEST_TO_WRITE_ON, _LIGHT = 80, 108, 165
+# What a cell shows of its ground: if it is written on, and if it is plain.
+_WRITTEN, _PLAIN = 180, 235
+_LEAST_WRITTEN, _LEAST_PLAIN = 0.04, 0.4  # of a tint's cells
+#: Cells within its rim. Whatever shows through is grey too, so a grey one must be larger.
+_LEAST_AREA, _LEAST_GREY_AREA = 100, 1000
+_MARKER_SATURATION = 50  # of 255
+_LIGHT_STROKE = 8  # cells: half the width of the widest light letter
+
+
+def with_narrow_markers(closed: U8Array, seen: U8Array) -> U8Array:
+    """The closing of what is `seen`, but for highlighters that are no wider than a thick stroke."""
+    finer = darkest_within(lightest_within(seen, 1), 1)
+    left = share_of(finer, closed)
+    least, most = per_channel(left)
+    is_marker = (luma(left) > _LIGHT) & (excess(most, least) > _MARKER_SATURATION)
+    is_marker = opened(is_marker, 1)
+    if not is_marker.any():
+        return closed
+    # A pink pen looks the same, but nothing is written on it in the channel that it leaves.
+    markers = Regions(is_marker)
+    is_written = per_channel(share_of(seen, finer))[1] < _WRITTEN
+    return where(markers.cells(markers.have(_LEAST_WRITTEN, is_written)), finer, closed)
 
 
 def find_tints(is_shape: Mask, taken: U8Array, seen: U8Array, closed: U8Array) -> Mask:
@@ -27,24 +53,27 @@ def find_tints(is_shape: Mask, taken: U8Array, seen: U8Array, closed: U8Array) -
 
     `closed` is what is `seen` without its strokes.
     """
-    candidates = is_shape & (per_channel(taken)[1] > _LEAST_TAKEN)
-    light = np.zeros(is_shape.shape, np.float32)
-    light[candidates] = light_of(1 - taken[candidates] / 255)
-    candidates &= light > _BLACK
-    numbers, count = regions(candidates)
-    is_inner = shrunk(candidates, _RIM)
-    region = numbers[is_inner]
-    areas = np.bincount(region, minlength=count)
+    left, grey = ~luma(taken), luma(seen)
+    candidates = is_shape & (per_channel(taken)[1] > LEAST_TAKEN) & (left > _BLACK)
+    shapes, is_inner = Regions(candidates), shrunk(candidates, 2)
+    areas = shapes.sums(is_inner)
 
-    def holds_for(share: float, cells: Mask) -> Mask:
-        return np.asarray(np.bincount(region, cells[is_inner], count) >= share * areas)
+    def have(share: float, cells: Mask) -> Mask:
+        return np.asarray(shapes.sums(cells & is_inner) >= share * areas)
 
-    shown = share_of(luma(seen), luma(closed))
     # Dense writing darkens the closing too, but leaves hardly a cell plain.
-    is_plain = holds_for(_LEAST_PLAIN, shown > _PLAIN)
-    is_grey = holds_for(0.5, may_be_shadow(taken))
-    is_large = areas >= np.where(is_grey, _LEAST_GREY_AREA, _LEAST_AREA)
-    is_light = holds_for(0.5, light > PEN_OR_TINT)
-    is_written_on = holds_for(_LEAST_WRITTEN, shown < _WRITTEN)
-    is_written_on &= holds_for(0.5, light > _DARKEST_TO_WRITE_ON)
-    return np.asarray((is_plain & is_large & (is_light | is_written_on)).take(numbers))
+    is_plain = have(_LEAST_PLAIN, share_of(grey, luma(closed)) > _PLAIN)
+    is_large = areas >= np.where(have(0.5, is_grey(taken)), _LEAST_GREY_AREA, _LEAST_AREA)
+    # The eye of a bold letter lightens the closing, so writing is held against the darkest nearby.
+    is_written = share_of(grey, darkest_within(luma(closed), _LIGHT_STROKE)) < _WRITTEN
+    is_written_on = have(_LEAST_WRITTEN, is_written) & have(0.5, left > _DARKEST_TO_WRITE_ON)
+    return shapes.cells(is_plain & is_large & (have(0.5, left > _LIGHT) | is_written_on))
+
+
+def over_light_writing(is_tint: Mask, under: U8Array) -> tuple[Mask, U8Array]:
+    """The tints, and the colours `under` their strokes, carried on over any light letters."""
+    holes = Regions(~is_tint)
+    is_narrow = shrunk(grown(is_tint, _LIGHT_STROKE), _LIGHT_STROKE)
+    whole = is_tint | holes.cells(holes.have(1, is_narrow))
+    without = lightest_within(darkest_within(under, _LIGHT_STROKE), _LIGHT_STROKE)
+    return whole, where(whole, without, under)

@@ -1,0 +1,131 @@
+"""Tells apart the wide dark areas of a picture whose strokes are gone: shadows, desk and shapes.
+
+A soft shadow has no edge, and so is part of the paper. A desk lies along the border of the picture.
+A hard shadow is grey, and comes from outside. Anything else is a shape. All of this is by cell.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kmquant.analysis.scan.filters import (
+    Numbers,
+    bridged,
+    darkest_within,
+    excess,
+    grown,
+    lightest_within,
+    luma,
+    opened,
+    per_channel,
+    share_of,
+    shrunk,
+)
+from kmquant.analysis.scan.regions import Regions
+from kmquant.model import Mask, U8Array
+
+#: Of 255: the least light that a shape takes, in some channel.
+LEAST_TAKEN = 30
+_DEEPEST_SHADOW, _DEEPEST_NARROW = 180, 100  # unless there is writing in it
+_BANNER = 140  # the least that light writing stands out on
+_SHADOW_CAST = 3  # its channels differ by at most the depth over this
+
+# These are in cells.
+_GAP = 2  # half the widest gap in an edge that still encloses a shape
+_HALF_EDGE = 3
+_WIDE_DESK = 24  # half the width of a desk that no letter has
+_FINGER = 8  # half the width of a narrow shadow
+_LIGHT_STROKE = 8  # half the width of the widest light letter
+
+_ALONG_BORDER = 0.25  # of a desk's outline
+_WRITTEN, _NEAR_LIGHT_WRITING = 0.02, 0.06  # of an area's cells
+_LIGHT_WRITING, _DESK_GRAIN = 80, 30  # levels
+
+
+class Areas(NamedTuple):
+    is_main: Mask  # the paper that has most of the writing
+    is_desk: Mask
+    is_shape: Mask  # with a margin
+
+
+def is_grey(taken: U8Array) -> Mask:
+    """Whether these shares of the RGB light are as alike as a shadow's."""
+    least, most = per_channel(taken)
+    return np.asarray(most - least <= np.maximum(most, LEAST_TAKEN) // _SHADOW_CAST)
+
+
+def _main(areas: Regions, under: U8Array, writing: Numbers) -> Mask:
+    """The area that is largest, whitest and has the most writing."""
+    whiteness = areas.sums(per_channel(under)[0]) / np.maximum(areas.sizes, 1)
+    worth = areas.sizes * (areas.sums(writing) + 1) * (whiteness * whiteness * whiteness + 1)
+    return areas.cells(worth == worth.max())
+
+
+def _near_light_writing(seen: U8Array, is_main: Mask) -> Mask:
+    grey = luma(seen)
+    without = lightest_within(darkest_within(grey, _LIGHT_STROKE), _LIGHT_STROKE)
+    is_light = (excess(grey, without) > _LIGHT_WRITING) & ~grown(is_main, _HALF_EDGE)
+    return grown(is_light, _LIGHT_STROKE + _GAP)
+
+
+def _desks(mask: Mask, may_be_banner: Mask) -> Mask:
+    """The regions along the border. A dark banner with a light title is none, unless all round."""
+    regions = Regions(mask)
+    sides = regions.sides_reached()
+    is_along = (sides >= 2) & (regions.on_border() >= _ALONG_BORDER)
+    is_around = (sides >= 3) & regions.have(0.5, opened(mask, _WIDE_DESK))
+    is_banner = (sides < 4) & regions.have(_NEAR_LIGHT_WRITING, may_be_banner)
+    return regions.cells((is_along | is_around) & ~is_banner)
+
+
+def _touch(areas: Regions, is_desk: Mask) -> Mask:
+    return np.asarray(areas.sums(grown(is_desk, 2 * (_HALF_EDGE + _GAP))) > 0)
+
+
+def _whole_desk(is_desk: Mask, under: U8Array, is_other: Mask) -> Mask:
+    """The desk, with those other cells of its colour that a grain or a crack has cut off."""
+    desk = bridged(under, is_desk)
+    _, change = per_channel(np.maximum(desk, under) - np.minimum(desk, under))
+    alike = Regions(is_other & (change < _DESK_GRAIN))
+    return is_desk | alike.cells(_touch(alike, is_desk))
+
+
+def _shadows(areas: Regions, taken: U8Array, writing: Numbers, is_main: Mask, desk: Mask) -> Mask:
+    """What is grey and comes from outside the page, unless it is black and has no writing on it."""
+    is_neutral = is_grey(taken) & ~is_main
+    _, depth = per_channel(taken)
+    is_wide = opened(depth > LEAST_TAKEN, _FINGER)
+    is_shallow = is_neutral & (depth < np.where(is_wide, _DEEPEST_SHADOW, _DEEPEST_NARROW))
+    shallows = Regions(opened(is_shallow, 1))
+    is_shadow = shallows.cells((shallows.sides_reached() > 0) | _touch(shallows, desk))
+    is_written_on = areas.have(0.5, is_neutral) & areas.have(_WRITTEN, writing > 0)
+    is_deep = areas.cells(is_written_on & ((areas.sides_reached() > 0) | _touch(areas, desk)))
+    return is_shadow | (grown(is_deep, _GAP + _HALF_EDGE) & is_neutral)
+
+
+def _taken(under: U8Array, is_ground: Mask) -> U8Array:
+    """The share of the nearest ground's RGB light that each cell lacks."""
+    ground = bridged(under, is_ground)
+    return share_of(excess(ground, under), ground)
+
+
+def find_areas(seen: U8Array, under: U8Array, is_edge: Mask, writing: Numbers) -> Areas:
+    """`under` is what is `seen` without its strokes, which have this amount of `writing`."""
+    is_plain = ~grown(is_edge, _GAP)
+    areas = Regions(is_plain)
+    is_main = grown(_main(areas, under, writing), _GAP) & ~is_edge
+    taken = _taken(under, is_main)
+    _, depth = per_channel(taken)
+    is_dark = (depth > LEAST_TAKEN) & ~is_main
+
+    may_be_banner = _near_light_writing(seen, is_main) & (depth > _BANNER)
+    is_desk = grown(_desks(is_plain, may_be_banner), _GAP) & is_dark
+    # A desk with a strong grain has edges all over, and so no area between them.
+    is_desk |= _desks(is_dark & ~is_desk, may_be_banner)
+    if is_desk.any():  # which may be a shadow over half of the page, with shapes of its own
+        is_desk = _whole_desk(is_desk, under, is_dark)
+        taken = _taken(under, is_main | is_desk)
+
+    is_core = is_dark & ~is_desk & ~_shadows(areas, taken, writing, is_main, is_desk)
+    is_shape = grown(shrunk(is_core, 1), _HALF_EDGE + _GAP) & ~is_desk
+    return Areas(is_main, is_desk, is_shape)
