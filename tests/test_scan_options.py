@@ -105,7 +105,7 @@ def test_pages_that_share_a_palette_have_the_same_pens():
     papers = [(236, 230, 214), (200, 205, 215), (232, 232, 175), (150, 140, 130)]
     for number, (used, paper) in enumerate(zip(pens, papers, strict=True)):
         put(f"pages/{number}.png", written(*used, width=500, height=400).photo(paper=paper))
-    put("pages/blank.png", Page(500, 400).photo())
+    put("pages/blank.png", Page(500, 400).photo(shadow=0))
     *found, blank = records("compress", "pages", "-o", "out", "--scan", "--shared-palette")
     assert {tuple(record["palette"]) for record in found} == {tuple(blank["palette"])}
     assert blank["k"] == 4 and shown("out/blank.png").min() == 255

@@ -35,7 +35,7 @@ _GAP = 2  # half the widest gap in an edge that still encloses a shape
 _HALF_EDGE = 3
 _WIDE_DESK = 24  # half the width of a desk that no letter has
 _FINGER = 8  # half the width of a narrow shadow
-_LIGHT_STROKE = 8  # half the width of the widest light letter
+LIGHT_STROKE = 8  # half the width of the widest light letter
 
 _ALONG_BORDER = 0.25  # of a desk's outline
 _WRITTEN, _NEAR_LIGHT_WRITING = 0.02, 0.06  # of an area's cells
@@ -54,6 +54,10 @@ def is_grey(taken: U8Array) -> Mask:
     return np.asarray(most - least <= np.maximum(most, LEAST_TAKEN) // _SHADOW_CAST)
 
 
+def without_light_writing(picture: U8Array) -> U8Array:
+    return lightest_within(darkest_within(picture, LIGHT_STROKE), LIGHT_STROKE)
+
+
 def _main(areas: Regions, under: U8Array, writing: Numbers) -> Mask:
     """The area that is largest, whitest and has the most writing."""
     whiteness = areas.sums(per_channel(under)[0]) / np.maximum(areas.sizes, 1)
@@ -63,15 +67,16 @@ def _main(areas: Regions, under: U8Array, writing: Numbers) -> Mask:
 
 def _near_light_writing(seen: U8Array, is_main: Mask) -> Mask:
     grey = luma(seen)
-    without = lightest_within(darkest_within(grey, _LIGHT_STROKE), _LIGHT_STROKE)
-    is_light = (excess(grey, without) > _LIGHT_WRITING) & ~grown(is_main, _HALF_EDGE)
-    return grown(is_light, _LIGHT_STROKE + _GAP)
+    is_light = excess(grey, without_light_writing(grey)) > _LIGHT_WRITING
+    return grown(is_light & ~grown(is_main, _HALF_EDGE), LIGHT_STROKE + _GAP)
 
 
 def _desks(mask: Mask, may_be_banner: Mask) -> Mask:
     """The regions along the border. A dark banner with a light title is none, unless all round."""
     regions = Regions(mask)
     sides = regions.sides_reached()
+    if (sides[1:] < 2).all():
+        return np.zeros_like(mask)
     is_along = (sides >= 2) & (regions.on_border() >= _ALONG_BORDER)
     is_around = (sides >= 3) & regions.have(0.5, opened(mask, _WIDE_DESK))
     is_banner = (sides < 4) & regions.have(_NEAR_LIGHT_WRITING, may_be_banner)
@@ -118,8 +123,11 @@ def find_areas(seen: U8Array, under: U8Array, is_edge: Mask, writing: Numbers) -
     _, depth = per_channel(taken)
     is_dark = (depth > LEAST_TAKEN) & ~is_main
 
+    if not shrunk(is_dark, 1).any():
+        return Areas(is_main, is_desk=np.zeros_like(is_dark), is_shape=np.zeros_like(is_dark))
+
     may_be_banner = _near_light_writing(seen, is_main) & (depth > _BANNER)
-    is_desk = grown(_desks(is_plain, may_be_banner), _GAP) & is_dark
+    is_desk = grown(_desks(is_plain & ~is_main, may_be_banner), _GAP) & is_dark
     # A desk with a strong grain has edges all over, and so no area between them.
     is_desk |= _desks(is_dark & ~is_desk, may_be_banner)
     if is_desk.any():  # which may be a shadow over half of the page, with shapes of its own

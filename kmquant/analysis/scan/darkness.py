@@ -24,7 +24,8 @@ SHOWS_THROUGH = 54
 _FAINTEST = 20  # the darkness from which an edge tells something of the writing
 _SHARP_EDGE = 2.6  # pixels, as `_main_writing` measures a sharp photo's
 _SCALES = 0.6, 3
-_BLANK, _BLURRED_BY_PAPER = 38, 1.3  # the darkness and the scale of a page that only shows its back
+_BLURRED_BY_PAPER = 1.3  # a scale
+_BLANK = 28  # a page whose main marks are soft and fainter than this only shows its back
 _NOISE_REACH = 7.5  # times the distance from the lower quartile to the median: five sigmas
 _STEP = 3  # pixels between those that are surveyed
 
@@ -35,6 +36,11 @@ class Writing(NamedTuple):
     darkness: int  # at the middle of a stroke
     width: float  # of a stroke, in pixels
     scale: float  # how wide its edges are, over those in a sharp photo
+
+    @property
+    def is_soft(self) -> bool:
+        """Whether it is as blurred as what shows through."""
+        return self.scale > _BLURRED_BY_PAPER
 
 
 #: A page with no writing of its own is held against a black pen.
@@ -87,11 +93,10 @@ def _main_writing(own: U8Array, peak: U8Array, slope: U8Array) -> Writing:
     is_main = is_edge & (peak >= usual)
     edges = peak[is_main] / np.maximum(slope[is_main] / 2, 1)
     scale = float(np.clip(median(edges) / _SHARP_EDGE, *_SCALES))
-    if usual < _BLANK and scale > _BLURRED_BY_PAPER:  # it is the blank back of a page
-        return NO_WRITING
     is_inside = (peak > usual // 2) & (own > peak // 2)
     is_rim = is_inside & (excess(own, slope // 2) <= peak // 2)  # a pixel on, it is outside
-    return Writing(usual, 2 * int(is_inside.sum()) / max(int(is_rim.sum()), 1), scale)
+    writing = Writing(usual, 2 * int(is_inside.sum()) / max(int(is_rim.sum()), 1), scale)
+    return NO_WRITING if usual < _BLANK and writing.is_soft else writing
 
 
 def measure_darkness(frame: U8Array, cells: Cells, paper: Paper) -> Darkness:

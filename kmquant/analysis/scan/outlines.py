@@ -1,4 +1,4 @@
-"""Where marks end: at half of the darkness nearby, so that a faint one keeps its width."""
+"""Where marks end: at about half of the darkness nearby, so a faint one keeps its width."""
 
 from typing import NamedTuple
 
@@ -16,7 +16,8 @@ _REACH = 2  # from an edge to where a stroke is fully dark
 _MOST_SMOOTHING = 0.3  # of a stroke's width
 _SHARPENING = 1.5
 #: Of 64: the share of the peak at which a mark ends, and how far from that a pixel is in doubt.
-_HALF, _DOUBT = 33, 10
+#: It is a little over half, as smoothing lowers the peak of a thin stroke, and letters would touch.
+_HALF, _DOUBT = 38, 10
 
 
 class Outlined(NamedTuple):

@@ -45,7 +45,8 @@ def _of_strokes(strokes: U8Array, cells: Cells, paper: Paper) -> Marks:
 
 
 def _colors(pens: Pens, tints: Pens, main_darkness: int, *, is_chalk: bool) -> U8Array:
-    pen_hues, tint_hues = (as_on_paper(e.taken) if is_chalk else e.taken for e in (pens, tints))
+    pen_hues = as_on_paper(pens.taken) if is_chalk else pens.taken
+    tint_hues = as_on_paper(tints.taken) if is_chalk else tints.taken
     is_faint = pens.strength * 255 < max(_FAINT * main_darkness, _FAINT_ANYWHERE)
     return np.vstack([PAPER, as_pens(pen_hues, is_faint), as_tints(tint_hues)])
 
@@ -55,8 +56,8 @@ def _notes(frame: U8Array, paper: Paper, writing: Writing) -> tuple[str, ...]:
     is_busy = paper.edge_share > _MOST_EDGES
     if is_busy and not any(find_grounds(each, NONE).is_drawing for each in (paper.seen, frame)):
         return (f"{_NO_PAGE}, so --scan may have spoilt it",)
-    if writing is NO_WRITING:
-        return (f"{_NO_PAGE}: --scan found no writing, or only as faint as what shows through",)
+    if writing is NO_WRITING or (writing.darkness < _FAINT_ANYWHERE and writing.is_soft):
+        return (f"{_NO_PAGE}: --scan found no writing, or only such as may be showing through",)
     return ()
 
 

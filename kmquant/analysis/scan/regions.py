@@ -15,12 +15,20 @@ class Regions:
     def __init__(self, mask: Mask) -> None:
         self._mask = mask
         self._numbers, self._count = numbered(mask)
-        self.sizes = self.sums(mask)
+        # The regions are wide, so they are worked on by their runs of cells, and not cell by cell.
+        flat = self._numbers.ravel()
+        self._starts = np.append(0, np.flatnonzero(flat[1:] != flat[:-1]) + 1)
+        self._lengths = np.diff(self._starts, append=len(flat))
+        self._of_run = flat[self._starts]
+        self.sizes = self._totals(self._lengths)
+
+    def _totals(self, by_run: I64Array) -> F64Array:
+        totals = np.bincount(self._of_run, by_run * (self._of_run > 0), self._count)
+        return np.asarray(totals, np.float64)
 
     def sums(self, values: NDArray[Any]) -> F64Array:
         """Of whole numbers, given for every cell."""
-        at = np.flatnonzero(self._mask & (values > 0))
-        return np.bincount(self._numbers.take(at), values.take(at), self._count).astype(np.float64)
+        return self._totals(np.add.reduceat(values.ravel(), self._starts, dtype=np.int64))
 
     def have(self, share: float, cells: Mask) -> Mask:
         """Whether at least this share of a region is among these cells."""
@@ -43,4 +51,5 @@ class Regions:
 
     def cells(self, chosen: Mask) -> Mask:
         """The cells of the chosen regions."""
-        return chosen.take(self._numbers) & self._mask
+        by_run = chosen[self._of_run] & (self._of_run > 0)
+        return np.asarray(by_run.repeat(self._lengths).reshape(self._mask.shape))

@@ -5,7 +5,7 @@ A tint is a ground for the strokes on it. Any other shape is just a wide stroke.
 
 import numpy as np
 
-from kmquant.analysis.scan.areas import LEAST_TAKEN, is_grey
+from kmquant.analysis.scan.areas import LEAST_TAKEN, LIGHT_STROKE, is_grey, without_light_writing
 from kmquant.analysis.scan.filters import (
     darkest_within,
     excess,
@@ -30,7 +30,6 @@ _LEAST_WRITTEN, _LEAST_PLAIN = 0.04, 0.4  # of a tint's cells
 #: Cells within its rim. Whatever shows through is grey too, so a grey one must be larger.
 _LEAST_AREA, _LEAST_GREY_AREA = 100, 1000
 _MARKER_SATURATION = 50  # of 255
-_LIGHT_STROKE = 8  # cells: half the width of the widest light letter
 
 
 def with_narrow_markers(closed: U8Array, seen: U8Array) -> U8Array:
@@ -55,6 +54,8 @@ def find_tints(is_shape: Mask, taken: U8Array, seen: U8Array, closed: U8Array) -
     """
     left, grey = ~luma(taken), luma(seen)
     candidates = is_shape & (per_channel(taken)[1] > LEAST_TAKEN) & (left > _BLACK)
+    if not candidates.any():
+        return candidates
     shapes, is_inner = Regions(candidates), shrunk(candidates, 2)
     areas = shapes.sums(is_inner)
 
@@ -65,7 +66,7 @@ def find_tints(is_shape: Mask, taken: U8Array, seen: U8Array, closed: U8Array) -
     is_plain = have(_LEAST_PLAIN, share_of(grey, luma(closed)) > _PLAIN)
     is_large = areas >= np.where(have(0.5, is_grey(taken)), _LEAST_GREY_AREA, _LEAST_AREA)
     # The eye of a bold letter lightens the closing, so writing is held against the darkest nearby.
-    is_written = share_of(grey, darkest_within(luma(closed), _LIGHT_STROKE)) < _WRITTEN
+    is_written = share_of(grey, darkest_within(luma(closed), LIGHT_STROKE)) < _WRITTEN
     is_written_on = have(_LEAST_WRITTEN, is_written) & have(0.5, left > _DARKEST_TO_WRITE_ON)
     return shapes.cells(is_plain & is_large & (have(0.5, left > _LIGHT) | is_written_on))
 
@@ -73,7 +74,6 @@ def find_tints(is_shape: Mask, taken: U8Array, seen: U8Array, closed: U8Array) -
 def over_light_writing(is_tint: Mask, under: U8Array) -> tuple[Mask, U8Array]:
     """The tints, and the colours `under` their strokes, carried on over any light letters."""
     holes = Regions(~is_tint)
-    is_narrow = shrunk(grown(is_tint, _LIGHT_STROKE), _LIGHT_STROKE)
+    is_narrow = shrunk(grown(is_tint, LIGHT_STROKE), LIGHT_STROKE)
     whole = is_tint | holes.cells(holes.have(1, is_narrow))
-    without = lightest_within(darkest_within(under, _LIGHT_STROKE), _LIGHT_STROKE)
-    return whole, where(whole, without, under)
+    return whole, where(whole, without_light_writing(under), under)
