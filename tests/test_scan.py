@@ -179,7 +179,7 @@ def test_what_shows_through_goes():
     back = written("black", width=1400, height=1000, seed=3, size=27)
     assert (np.int16(page.photo()) - page.photo(back=back) > 20).all(axis=2).sum() > 30_000
     scan = Scan(page, back=back)
-    assert scan.strays < 500 and scan.lost("black") == scan.lost("red") == 0
+    assert scan.strays < 200 and scan.lost("black") < 0.002 and scan.lost("red") < 0.002
 
 
 def test_the_blank_back_of_a_page_comes_out_blank_and_the_report_says_so():
@@ -197,6 +197,13 @@ def test_a_page_of_soft_marks_that_could_be_writing_keeps_them_and_the_report_sa
 @pytest.mark.parametrize("amount", [2, 6, 12])
 def test_noise_alone_leaves_no_dot(amount):
     assert Scan(Page().write("blue", 40, 40, 300), noise=amount).strays == 0
+
+
+def test_fine_print_in_pencil_survives():
+    page = written("black", height=400, stroke=2)
+    page.print("pencil", 40, 345, "i t   i s   a   l i t t l e   l i s t .   " * 4, 18)
+    page.cover["pencil"] = np.uint8(page.cover["pencil"] > 100) * 255
+    assert Scan(page, blur=0.5, shadow=0).lost("pencil") < 0.05
 
 
 def highlighted(marker):
@@ -319,12 +326,12 @@ def test_a_soft_page_of_pencil_alone_survives():
     assert Scan(written("pencil", stroke=3, size=26), blur=2).lost("pencil") < 0.02
 
 
-@pytest.mark.parametrize("grain", [0, 40])
+@pytest.mark.parametrize("grain", [0, 90])
 @pytest.mark.parametrize("desk", [(25, 20, 18), (190, 140, 70)])
 def test_the_desk_around_a_page_turns_white(desk, grain):
     page = written("black", "red").box("blue", 880, 300, 80, 80)
-    planks = noise(1350 // 30, 1, 1, top=grain + 1).repeat(30, axis=0) / 255
-    photo = np.uint8(np.broadcast_to(np.array(desk) * (1 - planks), (1350, 1800, 3)))
+    streaks = noise(1350 // 3, 18, 1, top=grain + 1).repeat(3, axis=0).repeat(100, axis=1)
+    photo = np.uint8(np.array(desk) * (1 - streaks / 255))
     photo[300:-300, 400:-400] = page.photo()
     page.cover = {pen: np.pad(c, ((300, 300), (400, 400))) for pen, c in page.cover.items()}
     page.shape, page.stops = photo.shape[:2], []

@@ -27,6 +27,7 @@ _SCALES = 0.6, 3
 _BLURRED_BY_PAPER = 1.3  # a scale
 _BLANK = 28  # a page whose main marks are soft and fainter than this only shows its back
 _NOISE_REACH = 7.5  # times the distance from the lower quartile to the median: five sigmas
+_GRAIN = 1.5  # a grain has streaks, which reach further than noise would
 _STEP = 3  # pixels between those that are surveyed
 
 
@@ -62,18 +63,26 @@ def darkness_on(ground: U8Array, picture: U8Array, dimmest: int) -> U8Array:
     return np.asarray(most - (most - luma(lacking)) // 2, np.uint8)
 
 
-def _survey(darkness: U8Array, is_page: U8Array) -> tuple[I64Array, U8Array]:
-    """Of some pixels of the page: how many of bare paper have each darkness; and the inked ones.
+class _Survey(NamedTuple):
+    """Some of the pixels."""
 
-    The latter are 3 x N: their darkness, the peak nearby, and the steepest step over two pixels.
-    """
+    paper: I64Array  # how many have each darkness, of those far from ink
+    desk: I64Array  # the same on the desk
+    inked: U8Array  # 3 x N: darkness, the peak nearby, and the steepest step over two pixels
+
+
+def _survey(darkness: U8Array, is_desk: U8Array) -> _Survey:
     smooth = blurred(darkness, 0.7)
     slope = excess(lightest_within(smooth, 1), darkest_within(smooth, 1))
-    planes = smooth, lightest_within(smooth, 5), lightest_within(slope, 1), is_page
-    own, peak, slope, is_page = (plane[::_STEP, ::_STEP].ravel() for plane in planes)
-    inked = np.flatnonzero((is_page > 0) & (peak > _FAINTEST) & (own > peak // 3))
-    bare = own[(is_page > 0) & (peak < SHOWS_THROUGH)]
-    return count_bytes(bare[None]), np.array([own[inked], peak[inked], slope[inked]])
+    planes = smooth, lightest_within(smooth, 5), lightest_within(slope, 1), is_desk
+    own, peak, slope, is_desk = (plane[::_STEP, ::_STEP].ravel() for plane in planes)
+    is_page = is_desk == 0
+    inked = np.flatnonzero(is_page & (peak > _FAINTEST) & (own > peak // 3))
+    return _Survey(
+        count_bytes(own[is_page & (peak < SHOWS_THROUGH)][None]),
+        count_bytes(own[~is_page][None]),
+        np.array([own[inked], peak[inked], slope[inked]]),
+    )
 
 
 def _quantile(counts: I64Array | F64Array, share: float) -> float:
@@ -99,16 +108,31 @@ def _main_writing(own: U8Array, peak: U8Array, slope: U8Array) -> Writing:
     return NO_WRITING if usual < _BLANK and writing.is_soft else writing
 
 
+def _noise(counts: list[I64Array]) -> float:
+    """The most darkness that a ground reaches, from these counts of its pixels at each level."""
+    total = np.sum(counts, axis=0)
+    middle = _quantile(total, 0.5)
+    return middle + _NOISE_REACH * (middle - _quantile(total, 0.25))
+
+
 def measure_darkness(frame: U8Array, cells: Cells, paper: Paper) -> Darkness:
     """The darkness of an H x W x 3 page with dark writing."""
-    pixels = np.empty(frame.shape[:2], np.uint8)
+    pixels, is_desk = np.empty(frame.shape[:2], np.uint8), paper.is_desk.view(np.uint8)
 
-    def surveyed(rows: slice) -> tuple[I64Array, U8Array]:
+    def surveyed(rows: slice) -> _Survey:
         pixels[rows] = darkness_on(cells.spread(paper.ground, rows), frame[rows], paper.dimmest)
-        return _survey(pixels[rows], cells.spread(paper.is_page.view(np.uint8), rows, smooth=False))
+        return _survey(pixels[rows], cells.spread(is_desk, rows, smooth=False))
 
-    counts, inked = zip(*cells.each_band(surveyed), strict=True)
-    of_paper = np.sum(counts, axis=0)
-    middle = _quantile(of_paper, 0.5)
-    noise = middle + _NOISE_REACH * (middle - _quantile(of_paper, 0.25))
-    return Darkness(pixels, noise, _main_writing(*np.concatenate(inked, axis=1)))
+    surveys = cells.each_band(surveyed)
+    noise = _noise([survey.paper for survey in surveys])
+    # A desk has a grain. What may be taken for one, such as a page in shadow, has none.
+    desk_noise = _noise([survey.desk for survey in surveys])
+    grain = min(round(_GRAIN * (desk_noise - noise)), 255)
+
+    def remove_grain(rows: slice) -> None:
+        pixels[rows] = excess(pixels[rows], cells.spread(is_desk * grain, rows, smooth=False))
+
+    if desk_noise > 2 * max(noise, 1):
+        cells.each_band(remove_grain)
+    inked = np.concatenate([survey.inked for survey in surveys], axis=1)
+    return Darkness(pixels, noise, _main_writing(*inked))

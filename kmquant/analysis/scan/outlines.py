@@ -13,11 +13,14 @@ from kmquant.model import Mask, U8Array
 _SMOOTHING = 1.0
 _REACH = 2  # from an edge to where a stroke is fully dark
 
-_MOST_SMOOTHING = 0.3  # of a stroke's width
-_SHARPENING = 1.5
+#: From a stroke's width to the most smoothing that leaves small print its detail; both in pixels.
+_WIDTHS, _SMOOTHINGS = (2.7, 6), (0.3, 3)
+#: From its darkness to the least, as noise matters more to dim writing.
+_DIM, _SMOOTHINGS_OF_DIM = (80, 130), (1, 0)
+_SHARPENING = 1.25
 #: Of 64: the share of the peak at which a mark ends, and how far from that a pixel is in doubt.
 #: It is a little over half, as smoothing lowers the peak of a thin stroke, and letters would touch.
-_HALF, _DOUBT = 38, 10
+_HALF, _DOUBT = 36, 10
 
 
 class Outlined(NamedTuple):
@@ -37,14 +40,18 @@ def margin_for(writing: Writing) -> int:
 def outlined(darkness: U8Array, writing: Writing) -> Outlined:
     """The marks in some rows of darkness, however faint."""
     reach = max(round(_REACH * writing.scale), _REACH)
-    smooth = blurred(darkness, min(_SMOOTHING * writing.scale, _MOST_SMOOTHING * writing.width))
+    by_width = np.interp(writing.width, _WIDTHS, _SMOOTHINGS)
+    by_noise = np.interp(writing.darkness, _DIM, _SMOOTHINGS_OF_DIM)
+    sigma = float(min(_SMOOTHING * writing.scale, max(by_width, by_noise)))
+    smooth = blurred(darkness, sigma)
+    doubt = round(_DOUBT * min(sigma * sigma, 1))
     # Sharpening keeps a hairline whole beside a thick stem, and the eye of an e open.
     around = blurred(smooth, 0.65 * reach)
     sharp = cv2.addWeighted(smooth, 1 + _SHARPENING, around, -_SHARPENING, 0)
-    top = lightest_within(smooth, reach + 1)
+    top = lightest_within(smooth, reach + 2)
     may, is_over_half, must = (
         sharp > cv2.convertScaleAbs(top, alpha=share / 64)
-        for share in (_HALF - _DOUBT, _HALF, _HALF + _DOUBT)
+        for share in (_HALF - doubt, _HALF, _HALF + doubt)
     )
     # A pixel in doubt follows its neighbours, since a ragged outline costs bytes.
     by_vote = summed_within(is_over_half.view(np.uint8), 2) > 5 * 5 // 2

@@ -19,7 +19,6 @@ from kmquant.kernels.measure import count_bytes
 from kmquant.model import U8Array, pack
 
 _NO_PAGE = "it does not look like writing on a plain ground"
-_MOST_EDGES = 0.15  # of the cells
 #: A pen is shown lighter, as pencil is, under this share of the main writing's darkness, or this.
 _FAINT, _FAINT_ANYWHERE = 0.45, 42
 
@@ -53,8 +52,8 @@ def _colors(pens: Pens, tints: Pens, main_darkness: int, *, is_chalk: bool) -> U
 
 def _notes(frame: U8Array, paper: Paper, writing: Writing) -> tuple[str, ...]:
     """Dense writing has many edges too, but is a drawing: in its cells, if its pixels are noisy."""
-    is_busy = paper.edge_share > _MOST_EDGES
-    if is_busy and not any(find_grounds(each, NONE).is_drawing for each in (paper.seen, frame)):
+    views = paper.seen, frame
+    if not (paper.is_plain or any(find_grounds(view, NONE).is_drawing for view in views)):
         return (f"{_NO_PAGE}, so --scan may have spoilt it",)
     if writing is NO_WRITING or (writing.darkness < _FAINT_ANYWHERE and writing.is_soft):
         return (f"{_NO_PAGE}: --scan found no writing, or only such as may be showing through",)

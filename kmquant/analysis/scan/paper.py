@@ -32,6 +32,7 @@ _EDGE_REACH = 2
 _LEAST_BEND = 0.035  # at a sharp edge, as a share of the light
 DIMMEST = 40  # levels; less light than this is mostly noise
 _GRAIN = 16  # the levels by which a cell with no writing may differ from its ground
+_FEW_EDGES, _MUCH_PAPER = 0.15, 0.35  # of the cells
 _LIGHTEST_BOARD = 150
 _DIMMEST_SHARE = 0.6  # of the page's mean light
 
@@ -44,9 +45,9 @@ class Paper(NamedTuple):
     ground: U8Array  # with the dark side of each edge widened, so that it passes for no stroke
     bare: U8Array  # without its tints too
     is_tint: Mask
-    is_page: Mask  # as against the desk around it
+    is_desk: Mask
     dimmest: int  # marks in less light than this are not made up for, as the noise would be too
-    edge_share: float  # of the cells, those at a sharp edge of something wide
+    is_plain: bool  # whether there are few wide things, or else much paper between them
 
 
 def _writing(contrast: U8Array) -> Numbers:
@@ -100,4 +101,5 @@ def find_paper(seen: U8Array) -> Paper:
         is_tint, under = over_light_writing(is_tint, under)
     under = where(is_shape & ~is_tint, bare, under)
     ground = where(is_edge, darkest_within(under, 1), under)
-    return Paper(seen, under, ground, bare, is_tint, ~is_desk, dimmest, float(is_edge.mean()))
+    is_plain = bool(is_edge.mean() <= _FEW_EDGES or is_main.mean() >= _MUCH_PAPER)
+    return Paper(seen, under, ground, bare, is_tint, is_desk, dimmest, is_plain)

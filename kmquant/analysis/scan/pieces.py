@@ -14,6 +14,8 @@ from kmquant.analysis.scan.outlines import margin_for, outlined
 from kmquant.model import F64Array, I64Array, Mask, U8Array
 
 _SIDE = 32  # pixels of a sharp photo
+_FEW = 50  # the same: an area of marks that says little of a passage
+_NEARBY = 2  # squares
 _SEEN = 0.4  # the share of the sure darkness from which a mark is looked at
 
 
@@ -37,7 +39,7 @@ class Band(NamedTuple):
     pieces: Pieces
 
 
-def side_of_pieces(darkness: Darkness) -> int:
+def _side(darkness: Darkness) -> int:
     return round(_SIDE * darkness.writing.scale)
 
 
@@ -64,7 +66,7 @@ def find_pieces(rows: slice, darkness: Darkness, cells: Cells, sure: float) -> B
     at = np.flatnonzero(is_inside[own])
     stroke = numbered(is_inside[own])[0].take(at)
     is_faint = marks.top[own].take(at) < sure
-    piece, first = cut_by_grid(2 * stroke + is_faint, at, cells.width, side_of_pieces(darkness))
+    piece, first = cut_by_grid(2 * stroke + is_faint, at, cells.width, _side(darkness))
     area = np.bincount(piece)
     peak = np.bincount(piece, marks.peak[own].take(at)) / area
     step = _edge_steps(darkness.pixels[around], is_inside, at + own.start * cells.width, piece)
@@ -73,3 +75,26 @@ def find_pieces(rows: slice, darkness: Darkness, cells: Cells, sure: float) -> B
         stroke[first].astype(np.int64), row + rows.start, column, area, peak, step / peak
     )
     return Band(rows, at.astype(np.int32), piece, pieces)
+
+
+class Nearby:
+    """For each piece, figures of those within a few letters of it."""
+
+    def __init__(self, pieces: Pieces, darkness: Darkness) -> None:
+        side = _side(darkness)
+        rows, columns = pieces.row // side + _NEARBY, pieces.column // side + _NEARBY
+        self._width = int(columns.max()) + _NEARBY + 1
+        self._count = (int(rows.max()) + _NEARBY + 1) * self._width
+        self._squares, self._area = rows * self._width + columns, pieces.area
+        self._few = _FEW * darkness.writing.scale * darkness.writing.scale
+
+    def _total(self, values: F64Array | Mask) -> F64Array:
+        """The sum over their pixels."""
+        sums = np.bincount(self._squares, self._area * values, self._count)
+        steps = range(-_NEARBY, _NEARBY + 1)
+        around = (sums[self._squares + y * self._width + x] for y in steps for x in steps)
+        return np.asarray(sum(around))
+
+    def mean(self, values: F64Array, of: Mask, otherwise: float) -> F64Array:
+        """The mean `of` some of them; or `otherwise`, where those are few."""
+        return (self._total(values * of) + self._few * otherwise) / (self._total(of) + self._few)

@@ -10,13 +10,12 @@ import numpy as np
 from kmquant.analysis.scan.cells import Cells
 from kmquant.analysis.scan.darkness import SHOWS_THROUGH, Darkness
 from kmquant.analysis.scan.filters import median
-from kmquant.analysis.scan.pieces import Pieces, find_pieces, side_of_pieces
+from kmquant.analysis.scan.pieces import Nearby, Pieces, find_pieces
 from kmquant.model import F64Array, I64Array, Mask, U8Array
 
 # These are in pixels of a sharp photo.
 _SHARPNESS = 0.33  # of its writing
 _LEAST_DOT = 90  # its area times its darkness above the noise
-_FEW = 50  # an area of marks that says little of a passage
 
 #: A mark is sure to be writing if it has this share of other writing's darkness, and this much.
 _SURE, _LEAST_SURE = 0.36, 24
@@ -27,7 +26,6 @@ _LEAST_MADE = 0.2  # of a stroke's pixels
 _MOST_CRISP = 1.2  # a dot is sharper than a line, and smoothing has taken more of its peak
 _SOFT, _FADED = 0.55, 0.73  # the usual crispness of what shows through; the least of faded writing
 _ABOVE_NOISE = 1.3
-_NEARBY = 2  # pieces
 
 
 def _sure(other_writing: F64Array, noise: float) -> F64Array:
@@ -42,40 +40,28 @@ def _crispness(pieces: Pieces, darkness: Darkness) -> F64Array:
     return np.asarray(np.clip(pieces.sharpness / main, 0, _MOST_CRISP))
 
 
-def _mean_nearby(
-    pieces: Pieces, values: F64Array, of: Mask, otherwise: float, darkness: Darkness
-) -> F64Array:
-    """About each piece, the mean value `of` some pieces; or `otherwise`, where those are few."""
-    side, scale = side_of_pieces(darkness), darkness.writing.scale
-    rows, columns = pieces.row // side + _NEARBY, pieces.column // side + _NEARBY
-    height, width = int(rows.max()) + _NEARBY + 1, int(columns.max()) + _NEARBY + 1
-    squares, steps = rows * width + columns, range(-_NEARBY, _NEARBY + 1)
-
-    def summed(amounts: F64Array | I64Array) -> F64Array:
-        sums = np.bincount(squares, amounts * of, height * width)
-        return np.asarray(sum(sums[squares + y * width + x] for y in steps for x in steps))
-
-    few = _FEW * scale * scale
-    return (summed(pieces.area * values) + few * otherwise) / (summed(pieces.area) + few)
+def _of_its_stroke(pieces: Pieces, values: F64Array | I64Array) -> F64Array:
+    """For each piece, the sum of the values over its stroke."""
+    return np.asarray(np.bincount(pieces.stroke, values)[pieces.stroke])
 
 
 def _verdicts(pieces: Pieces, crispness: F64Array, sure: F64Array, darkness: Darkness) -> Mask:
-    def of_its_stroke(values: F64Array | I64Array) -> F64Array:
-        return np.asarray(np.bincount(pieces.stroke, values)[pieces.stroke])
-
     evidence = np.where(pieces.peak >= sure, pieces.peak, pieces.peak * np.square(crispness))
     made = pieces.area * (evidence >= _MAKES * sure)
-    is_mostly_made = of_its_stroke(made) >= _LEAST_MADE * of_its_stroke(pieces.area)
+    whole = _of_its_stroke(pieces, pieces.area)
+    is_mostly_made = _of_its_stroke(pieces, made) >= _LEAST_MADE * whole
     joins = (evidence >= _JOINS * sure) & is_mostly_made
-    ink, scale = of_its_stroke(made * (pieces.peak - darkness.noise)), darkness.writing.scale
+    ink = _of_its_stroke(pieces, made * (pieces.peak - darkness.noise))
+    scale = darkness.writing.scale
     return np.asarray(((made > 0) | joins) & (ink >= _LEAST_DOT * scale * scale))
 
 
 def _are_writing(pieces: Pieces, sure: F64Array, darkness: Darkness) -> Mask:
     """Each piece is held against the whole page, or in a faded passage against that passage."""
     crispness, main = _crispness(pieces, darkness), darkness.writing.darkness
-    is_faded = _mean_nearby(pieces, crispness, pieces.peak < sure, _SOFT, darkness) >= _FADED
-    passage = _mean_nearby(pieces, pieces.peak, pieces.area > 0, main, darkness)
+    nearby = Nearby(pieces, darkness)
+    is_faded = nearby.mean(crispness, of=pieces.peak < sure, otherwise=_SOFT) >= _FADED
+    passage = nearby.mean(pieces.peak, of=pieces.area > 0, otherwise=main)
     by_passage = np.minimum(_sure(passage, darkness.noise), sure)
     return _verdicts(pieces, crispness, np.where(is_faded, by_passage, sure), darkness)
 
