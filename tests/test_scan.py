@@ -4,72 +4,14 @@ import cv2
 import numpy as np
 import pytest
 from helpers import noise
+from scans import Scan, contrast, hue, near
 
 from kmquant import quantize
-from kmquant.model import pack
+from kmquant.analysis.scan import pens
+from kmquant.analysis.scan.labels import labelled
+from kmquant.color.pens import places
 from tools import pictures
 from tools.pages import CHALKS, PENS, Page, written
-
-WHITE = 0xFFFFFFFF
-
-
-def near(mask, reach):
-    return cv2.dilate(np.uint8(mask), np.ones((2 * reach + 1,) * 2)) > 0
-
-
-def hue(color):
-    return float(cv2.cvtColor(np.float32([[color]]), cv2.COLOR_RGB2HSV)[0, 0, 0])
-
-
-def contrast(color):
-    """Against white, as WCAG has it."""
-    linear = ((np.array(color) / 255 + 0.055) / 1.055) ** 2.4
-    return 1.05 / (linear @ (0.2126, 0.7152, 0.0722) + 0.05)
-
-
-class Scan:
-    """A page, photographed and scanned, beside the truth."""
-
-    def __init__(self, page, k=None, photo=None, **light):
-        self.page = page
-        self.result = quantize(page.photo(**light) if photo is None else photo, k, scan=True)
-        self.pixels = self.result.to_array()
-        self.is_marked = pack(self.pixels) != WHITE
-
-    def core(self, pen):
-        """Where this pen is solid, and no other but a marker is near."""
-        others = [c for name, c in self.page.cover.items() if name != pen and "marker" not in name]
-        return (
-            (self.page.cover[pen] > 200) & ~near(np.any(others, axis=0), 2)
-            if others
-            else (self.page.cover[pen] > 200)
-        )
-
-    def lost(self, pen):
-        return 1 - near(self.is_marked, 1)[self.core(pen)].mean()
-
-    def entry(self, pen):
-        """The colour of most of this pen, and its share."""
-        colors, counts = np.unique(
-            self.pixels[self.core(pen) & self.is_marked], axis=0, return_counts=True
-        )
-        return tuple(colors[counts.argmax()].tolist()), counts.max() / counts.sum()
-
-    @property
-    def strays(self):
-        """The marked pixels that are far from any pen."""
-        inked = np.any([np.zeros(self.page.shape), *self.page.cover.values()], axis=0)
-        return int((self.is_marked & ~near(inked, 3)).sum())
-
-    @property
-    def stops_lost(self):
-        return sum(not near(self.is_marked, 1)[stop] for stop in self.page.stops)
-
-    def assert_whole(self, most_lost=0.005, most_strays=0):
-        for pen in self.page.cover:
-            assert self.lost(pen) <= most_lost, pen
-        assert self.stops_lost == 0 and self.strays <= most_strays
-
 
 LIGHTS = {
     "a scanner": {"paper": (255, 255, 255), "falloff": 0, "shadow": 0, "noise": 0, "blur": 0},
@@ -206,136 +148,40 @@ def test_fine_print_in_pencil_survives():
     assert Scan(page, blur=0.5, shadow=0).lost("pencil") < 0.05
 
 
-def highlighted(marker):
-    page = Page(1400, 1000).line(marker, [(100, 160), (900, 166)], 44)
-    for top in range(40, 900, 55):
-        page.write("black", 40, top, 1200)
-    return page
+def test_the_tiny_full_stops_of_pencil_survive_beside_black_ink():
+    page = written("black", stroke=2)
+    for top in range(60, 700, 55):
+        page.stops.append((top, 960))
+        page.box("pencil", 959, top - 1, 2, 3)
+    assert Scan(page, blur=0.6, shadow=0, noise=2).stops_lost == 0
 
 
-@pytest.mark.parametrize("marker", ["yellow marker", "pink marker", "green marker"])
-def test_a_highlighter_and_the_text_under_it_both_survive(marker):
-    scan = Scan(highlighted(marker), 3, back=written("black", width=1400, height=1000, seed=5))
-    (tint, share), (ink, _) = scan.entry(marker), scan.entry("black")
-    assert share > 0.99 and scan.lost(marker) < 0.01 and scan.strays < 250
-    assert abs(hue(tint) - hue(PENS[marker])) < 15 and contrast(ink) / contrast(tint) > 7
-    under = (scan.page.cover[marker] > 0) & scan.core("black")
-    assert (scan.pixels[under] == ink).all(axis=1).mean() > 0.95
+def test_dim_thin_writing_is_smoothed_enough_to_leave_no_specks():
+    page = written("pencil", stroke=1)
+    assert Scan(page, blur=0.5, noise=7).strays < 20
 
 
-def test_a_highlighter_with_no_entry_is_outlined_and_hides_nothing():
-    scan = Scan(highlighted("yellow marker"), 2)
-    marker = scan.page.cover["yellow marker"] > 128
-    far_from_text = ~near(scan.page.cover["black"], 3)
-    assert not scan.is_marked[~near(~marker, 4) & far_from_text].any()
-    assert near(scan.is_marked, 2)[marker & near(~marker, 1)].mean() > 0.95
+def test_dense_bold_print_is_still_a_page():
+    page = Page()
+    for top in range(20, 480, 34):
+        page.print("black", 20, top, "Black letter, set very close " * 3, 40)
+    page.cover["black"] = cv2.dilate(page.cover["black"], np.ones((3, 3)))
+    assert Scan(page, blur=2, noise=6).result.report["note"] is None
 
 
-def test_text_on_a_dark_band_stays_readable():
-    page = highlighted("pink marker")
-    page.cover["slate"] = page.cover.pop("pink marker")
-    scan = Scan(page)
-    assert contrast(scan.entry("black")[0]) / contrast(scan.entry("slate")[0]) > 7
-    assert scan.lost("slate") < 0.01
+def test_a_thin_dark_mark_is_ink_and_not_pencil():
+    covers, at = np.full((1, 1), 255, np.uint8), np.array([0])
+    black, pencil = places(np.ones((2, 3)), np.array([0.85, 0.25]))
+    thin = places(np.ones((1, 3)), np.array([0.45]))
+    assert labelled(covers, at, thin, np.array([black, pencil])).tolist() == [[1]]
 
 
-@pytest.mark.parametrize("pen", ["black", "red", "pencil", "yellow marker"])
-@pytest.mark.parametrize("radius", [9, 30, 200])
-def test_a_filled_shape_stays_filled(pen, radius):
-    scan = Scan(Page().write("black", 40, 40, 900).disc(pen, 300, 400, radius))
-    most_lost = 0.05 if pen == "pencil" else 0.002  # a finger's shadow ends inside it, as grey
-    assert scan.lost(pen) < most_lost and scan.entry(pen)[1] > 0.97 and scan.strays < 20
-
-
-def test_a_shape_may_fill_most_of_the_page_or_run_off_it():
-    page = Page().write("red", 40, 10, 900).write("red", 40, 700, 900)
-    scan = Scan(page.box("black", 60, 70, 760, 600).box("blue", 900, 300, 100, 100), shadow=0)
-    scan.assert_whole()
-
-
-@pytest.mark.parametrize("left", [0.55, 0.25])
-def test_a_hard_shadow_from_one_side_is_no_shape(left):
-    page = written("black")
-    photo = page.photo(shadow=0).copy()
-    photo[400:, 300:560] = photo[400:, 300:560] * left
-    Scan(page, photo=photo).assert_whole(most_lost=0.02, most_strays=300)
-
-
-def marked_up():
-    """A page whose lower half has a highlighter, a box and a line as wide as a marker's."""
-    page = written("black", width=1400, height=1000)
-    page.cover["black"][760:] = 0
-    page.stops = []
-    page.line("yellow marker", [(100, 660), (700, 660)], 44).box("red", 100, 800, 150, 150)
-    return page.line("green", [(400, 820), (900, 940)], 24)
-
-
-@pytest.mark.parametrize("divider", ["a shadow", "a gutter", "a marker"])
-def test_shapes_survive_in_a_part_of_the_page_that_is_cut_off(divider):
-    page = marked_up()
-    if divider != "a shadow":
-        page.cover["black"][470:590] = 0
-        page.line("blue", [(0, 520), (1400, 530)], 60 if divider == "a gutter" else 20)
-    photo = page.photo(shadow=0).copy()
-    if divider == "a shadow":
-        photo[530:] = photo[530:] * 0.55
-    Scan(page, photo=photo).assert_whole(most_lost=0.01, most_strays=100)
-
-
-@pytest.mark.parametrize("pen", ["black", "red", "blue"])
-def test_bold_writing_survives_a_tight_crop(pen):
-    page = Page(900, 150).print(pen, -8, -70, "Bold one", 230).line(pen, [(0, 138), (900, 142)], 16)
-    assert Scan(page, shadow=0).lost(pen) < 0.02
-
-
-@pytest.mark.parametrize(("pen", "bottom"), [("blue", 130), ("black", 330), ("pencil", 130)])
-def test_light_writing_on_a_banner_survives_beside_dark_writing(pen, bottom):
-    letters = Page()
-    for top in range(30, bottom - 60, 60):
-        letters.print("black", 60, top, "A light title on a banner, and more", 56)
-    inset = 40 * (pen == "pencil")  # a grey band along the border would be a shadow
-    page = Page().box(pen, inset, inset // 2, 1000 - 2 * inset, bottom).write("red", 40, 500, 900)
-    page.cover[pen] -= np.minimum(letters.cover["black"], page.cover[pen])
-    scan = Scan(page, shadow=0)
-    assert scan.lost(pen) < 0.02 and scan.entry(pen)[1] > 0.99 and scan.lost("red") == 0
-    assert scan.is_marked[letters.cover["black"] == 255].mean() < 0.1
-
-
-def test_a_narrow_highlighter_is_still_no_pen():
-    page = Page(2100, 1500).line("yellow marker", [(100, 124), (1200, 126)], 16)
-    for top in range(100, 1400, 70):
-        page.print("black", 60, top, "Words under a narrow highlighter. " * 3, 38)
-    scan = Scan(page)
-    assert len(scan.result.palette) == 3 and contrast(scan.entry("yellow marker")[0]) < 1.5
-
-
-def test_a_pale_highlighter_may_run_off_the_page():
-    page = written("black", stroke=2).box("pale marker", 600, 146, 400, 36)
-    assert Scan(page).lost("pale marker") < 0.02
-
-
-def test_black_on_coloured_paper_stays_black_when_a_jpeg_has_smeared_its_colour():
-    page = written("black", stroke=1)
-    luma, *colour = cv2.split(cv2.cvtColor(page.photo(paper=(235, 220, 110)), cv2.COLOR_RGB2YCrCb))
-    smeared = cv2.merge([luma, *(cv2.medianBlur(plane, 41) for plane in colour)])
-    scan = Scan(page, photo=cv2.cvtColor(smeared, cv2.COLOR_YCrCb2RGB))
-    assert scan.result.report["palette"] == ["#ffffff", "#191919"]
-
-
-def test_a_soft_page_of_pencil_alone_survives():
-    assert Scan(written("pencil", stroke=3, size=26), blur=2).lost("pencil") < 0.02
-
-
-@pytest.mark.parametrize("grain", [0, 90])
-@pytest.mark.parametrize("desk", [(25, 20, 18), (190, 140, 70)])
-def test_the_desk_around_a_page_turns_white(desk, grain):
-    page = written("black", "red").box("blue", 880, 300, 80, 80)
-    streaks = noise(1350 // 3, 18, 1, top=grain + 1).repeat(3, axis=0).repeat(100, axis=1)
-    photo = np.uint8(np.array(desk) * (1 - streaks / 255))
-    photo[300:-300, 400:-400] = page.photo()
-    page.cover = {pen: np.pad(c, ((300, 300), (400, 400))) for pen, c in page.cover.items()}
-    page.shape, page.stops = photo.shape[:2], []
-    Scan(page, photo=photo).assert_whole()
+def test_a_pen_that_varies_does_not_swallow_a_distant_one():
+    random = np.random.default_rng(0)
+    wide = random.uniform(-0.14, 0.14, (400, 1)) * (1, 0, 0)
+    small = (0.36, 0, 0) + random.uniform(-0.14, 0.14, (40, 1)) * (1, 0, 0)
+    group = pens._grouped(np.vstack([wide, small]), np.ones(440))
+    assert not set(group[:400][wide[:, 0] < 0]) & set(group[400:][small[:, 0] > 0.36])
 
 
 @pytest.mark.parametrize("board", [(40, 70, 55), (30, 30, 34)])

@@ -39,7 +39,8 @@ LIGHT_STROKE = 8  # half the width of the widest light letter
 
 _ALONG_BORDER = 0.25  # of a desk's outline
 _WRITTEN, _NEAR_LIGHT_WRITING = 0.02, 0.06  # of an area's cells
-_LIGHT_WRITING, _DESK_GRAIN = 80, 30  # levels
+_LIGHT_WRITING = 80  # levels
+_DESK_GRAIN, _DARK_GRAIN = 6, 10  # a desk varies by its light over the first, and so many levels
 
 
 class Areas(NamedTuple):
@@ -91,7 +92,7 @@ def _whole_desk(is_desk: Mask, under: U8Array, is_other: Mask) -> Mask:
     """The desk, with those other cells of its colour that a grain or a crack has cut off."""
     desk = bridged(under, is_desk)
     _, change = per_channel(np.maximum(desk, under) - np.minimum(desk, under))
-    alike = Regions(is_other & (change < _DESK_GRAIN))
+    alike = Regions(is_other & (change < luma(desk) // _DESK_GRAIN + _DARK_GRAIN))
     return is_desk | alike.cells(_touch(alike, is_desk))
 
 

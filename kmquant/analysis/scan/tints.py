@@ -52,7 +52,7 @@ def find_tints(is_shape: Mask, taken: U8Array, seen: U8Array, closed: U8Array) -
 
     `closed` is what is `seen` without its strokes.
     """
-    left, grey = ~luma(taken), luma(seen)
+    left = ~luma(taken)
     candidates = is_shape & (per_channel(taken)[1] > LEAST_TAKEN) & (left > _BLACK)
     if not candidates.any():
         return candidates
@@ -62,12 +62,11 @@ def find_tints(is_shape: Mask, taken: U8Array, seen: U8Array, closed: U8Array) -
     def have(share: float, cells: Mask) -> Mask:
         return np.asarray(shapes.sums(cells & is_inner) >= share * areas)
 
+    shown = share_of(luma(seen), luma(closed))
     # Dense writing darkens the closing too, but leaves hardly a cell plain.
-    is_plain = have(_LEAST_PLAIN, share_of(grey, luma(closed)) > _PLAIN)
+    is_plain = have(_LEAST_PLAIN, shown > _PLAIN)
     is_large = areas >= np.where(have(0.5, is_grey(taken)), _LEAST_GREY_AREA, _LEAST_AREA)
-    # The eye of a bold letter lightens the closing, so writing is held against the darkest nearby.
-    is_written = share_of(grey, darkest_within(luma(closed), LIGHT_STROKE)) < _WRITTEN
-    is_written_on = have(_LEAST_WRITTEN, is_written) & have(0.5, left > _DARKEST_TO_WRITE_ON)
+    is_written_on = have(_LEAST_WRITTEN, shown < _WRITTEN) & have(0.5, left > _DARKEST_TO_WRITE_ON)
     return shapes.cells(is_plain & is_large & (have(0.5, left > _LIGHT) | is_written_on))
 
 
