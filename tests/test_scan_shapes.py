@@ -154,7 +154,7 @@ def test_a_highlighter_keeps_its_pointed_end():
 
 def test_a_highlighter_ends_where_its_colour_does_though_a_shadow_and_the_back_go_on():
     page = Page().line("pink marker", [(400, 440), (800, 446)], 32)
-    for top, pen in zip(range(40, 480, 55), ["green", "black"] * 4, strict=True):
+    for top, pen in zip(range(40, 480, 55), ["black"] * 8, strict=True):
         page.write(pen, 40, top, 800)
     scan = Scan(page, back=written("black", seed=3, size=27, stroke=4))
     is_tint = (scan.pixels == scan.entry("pink marker")[0]).all(axis=2)

@@ -74,10 +74,12 @@ class _Survey(NamedTuple):
 def _survey(darkness: U8Array, is_desk: U8Array) -> _Survey:
     smooth = blurred(darkness, 0.7)
     slope = excess(lightest_within(smooth, 1), darkest_within(smooth, 1))
-    planes = smooth, lightest_within(smooth, 5), lightest_within(slope, 1), is_desk
-    own, peak, slope, is_desk = (plane[::_STEP, ::_STEP].ravel() for plane in planes)
+    peak, floor = lightest_within(smooth, 5), darkest_within(smooth, 3)
+    planes = smooth, peak, floor, lightest_within(slope, 1), is_desk
+    own, peak, floor, slope, is_desk = (plane[::_STEP, ::_STEP].ravel() for plane in planes)
     is_page = is_desk == 0
-    inked = np.flatnonzero(is_page & (peak > _FAINTEST) & (own > peak // 3))
+    is_solid = floor > peak - peak // 3  # the inside of a shape says nothing of the writing
+    inked = np.flatnonzero(is_page & (peak > _FAINTEST) & (own > peak // 3) & ~is_solid)
     return _Survey(
         count_bytes(own[is_page & (peak < SHOWS_THROUGH)][None]),
         count_bytes(own[~is_page][None]),

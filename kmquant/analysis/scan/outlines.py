@@ -14,13 +14,13 @@ _SMOOTHING = 1.0
 _REACH = 2  # from an edge to where a stroke is fully dark
 
 #: From a stroke's width to the most smoothing that leaves small print its detail; both in pixels.
-_WIDTHS, _SMOOTHINGS = (2.7, 6), (0.3, 3)
+_WIDTHS, _SMOOTHINGS = (2.6, 4.6), (0.3, 3)
 #: From its darkness to the least, as noise matters more to dim writing.
 _DIM, _SMOOTHINGS_OF_DIM = (80, 130), (1, 0)
 _SHARPENING = 1.25
-#: Of 64: the share of the peak at which a mark ends, and how far from that a pixel is in doubt.
-#: It is a little over half, as smoothing lowers the peak of a thin stroke, and letters would touch.
-_HALF, _DOUBT = 36, 10
+#: Of 64: the share of the peak at which a mark ends. Smoothing lowers a thin stroke's peak, so it
+#: ends up to so much further in, or letters would touch; and pixels so far from that are in doubt.
+_HALF, _FURTHER, _DOUBT = 31, 7, 10
 
 
 class Outlined(NamedTuple):
@@ -44,14 +44,15 @@ def outlined(darkness: U8Array, writing: Writing) -> Outlined:
     by_noise = np.interp(writing.darkness, _DIM, _SMOOTHINGS_OF_DIM)
     sigma = float(min(_SMOOTHING * writing.scale, max(by_width, by_noise)))
     smooth = blurred(darkness, sigma)
-    doubt = round(_DOUBT * min(sigma * sigma, 1))
+    smoothed = min(sigma * sigma, 1)
+    half, doubt = _HALF + round(_FURTHER * smoothed), round(_DOUBT * smoothed)
     # Sharpening keeps a hairline whole beside a thick stem, and the eye of an e open.
     around = blurred(smooth, 0.65 * reach)
     sharp = cv2.addWeighted(smooth, 1 + _SHARPENING, around, -_SHARPENING, 0)
     top = lightest_within(smooth, reach + 2)
     may, is_over_half, must = (
         sharp > cv2.convertScaleAbs(top, alpha=share / 64)
-        for share in (_HALF - doubt, _HALF, _HALF + doubt)
+        for share in (half - doubt, half, half + doubt)
     )
     # A pixel in doubt follows its neighbours, since a ragged outline costs bytes.
     by_vote = summed_within(is_over_half.view(np.uint8), 2) > 5 * 5 // 2
