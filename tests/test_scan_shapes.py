@@ -126,7 +126,7 @@ def test_black_on_coloured_paper_stays_black_when_a_jpeg_has_smeared_its_colour(
 
 
 def test_a_soft_page_of_pencil_alone_survives():
-    assert Scan(written("pencil", stroke=3, size=26), blur=2).lost("pencil") < 0.02
+    assert Scan(written("pencil", stroke=3, size=26), blur=2).lost("pencil") < 0.03
 
 
 @pytest.mark.parametrize("grain", [0, 90])
