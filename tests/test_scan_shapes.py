@@ -6,6 +6,10 @@ import pytest
 from helpers import noise
 from scans import Scan, contrast, hue, near
 
+from kmquant.analysis.flats import FlatAreas
+from kmquant.model import pack, to_hex
+from kmquant.palette.pens import pens_palette
+from kmquant.settings import Settings
 from tools.pages import PENS, Page, written
 
 
@@ -219,3 +223,10 @@ def test_glints_on_a_light_board_do_not_make_it_a_dark_one():
     for left in range(100, 900, 40):
         photo[100:740, left : left + 12] = 255
     assert Scan(page, photo=photo).lost("blue") == 0
+
+
+def test_one_word_on_a_large_tint_keeps_the_only_pen():
+    colors = np.uint8([(255, 245, 110), (25, 25, 25)])
+    pens = FlatAreas(pack(colors), np.array([1e6, 100]))
+    palette = pens_palette(pens, 2, Settings(scan=True))
+    assert to_hex(palette.colors) == ["#191919", "#ffffff"]

@@ -12,7 +12,7 @@ from kmquant.settings import Settings
 
 # These are added to the distances of `color.pens.places`, which are all under 1.
 _OUTLINED = 0.5  # a tint that has no entry is only outlined
-_TOO_LIGHT, _NEVER = 2, 100
+_TOO_LIGHT, _NEVER = 100, 10_000
 
 
 def _costs(colors: U8Array, entries: U8Array) -> F64Array:

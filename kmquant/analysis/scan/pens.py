@@ -22,7 +22,7 @@ _LEAST_PEN = 12  # cells' worth of solid ink
 
 
 class Marks(NamedTuple):
-    """Strokes or fills, by cell."""
+    """Strokes or tints, by cell."""
 
     cover: U8Array  # how much of the cell they cover, to 255
     strength: U8Array  # the darkness at their middle
