@@ -195,8 +195,7 @@ Examples:
 @flag(
     "Editing",
     "--scan",
-    help="Make a page or board clean pens on white.",
-    common=True,
+    help="Turn a photo of a page or a board into clean pens on white.",
     new_files_only=True,
 )
 @options.reading
