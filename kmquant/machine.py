@@ -110,6 +110,8 @@ def in_threads(work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         yield from threads(work, items)
 
 
-def each_band(work: Callable[[slice], R], shape: tuple[int, ...]) -> list[R]:
+def each_band(
+    work: Callable[[slice], R], shape: tuple[int, ...], pixels: int = BAND_PIXELS
+) -> list[R]:
     """Run `work` on every band of an image of this shape."""
-    return list(in_threads(work, bands(shape[0], shape[1])))
+    return list(in_threads(work, bands(shape[0], shape[1], pixels)))

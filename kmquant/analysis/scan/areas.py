@@ -88,6 +88,10 @@ def _touch(areas: Regions, is_desk: Mask) -> Mask:
     return np.asarray(areas.sums(grown(is_desk, 2 * (_HALF_EDGE + _GAP))) > 0)
 
 
+def _come_from_outside(areas: Regions, is_desk: Mask) -> Mask:
+    return np.asarray((areas.sides_reached() > 0) | _touch(areas, is_desk))
+
+
 def _whole_desk(is_desk: Mask, under: U8Array, is_other: Mask) -> Mask:
     """The desk, with those other cells of its colour that a grain or a crack has cut off."""
     desk = bridged(under, is_desk)
@@ -103,9 +107,9 @@ def _shadows(areas: Regions, taken: U8Array, writing: Numbers, is_main: Mask, de
     is_wide = opened(depth > LEAST_TAKEN, _FINGER)
     is_shallow = is_neutral & (depth < np.where(is_wide, _DEEPEST_SHADOW, _DEEPEST_NARROW))
     shallows = Regions(opened(is_shallow, 1))
-    is_shadow = shallows.cells((shallows.sides_reached() > 0) | _touch(shallows, desk))
+    is_shadow = shallows.cells(_come_from_outside(shallows, desk))
     is_written_on = areas.have(0.5, is_neutral) & areas.have(_WRITTEN, writing > 0)
-    is_deep = areas.cells(is_written_on & ((areas.sides_reached() > 0) | _touch(areas, desk)))
+    is_deep = areas.cells(is_written_on & _come_from_outside(areas, desk))
     return is_shadow | (grown(is_deep, _GAP + _HALF_EDGE) & is_neutral)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 import cv2
 import numpy as np
 
-from kmquant.machine import bands, in_threads
+from kmquant.machine import each_band
 from kmquant.model import U8Array
 
 Result = TypeVar("Result")
@@ -31,7 +31,7 @@ class Cells(NamedTuple):
 
     def each_band(self, work: Callable[[slice], Result]) -> list[Result]:
         """Runs `work` on every band of the picture's rows."""
-        return [*in_threads(work, bands(self.height, self.width, _BAND_PIXELS))]
+        return each_band(work, (self.height, self.width), _BAND_PIXELS)
 
     def means(self, picture: U8Array) -> U8Array:
         """The mean of each cell. One that is cut short repeats its last pixels."""
@@ -45,7 +45,7 @@ class Cells(NamedTuple):
             return np.asarray(cv2.resize(whole, size, interpolation=cv2.INTER_AREA), np.uint8)
 
         down = -(-self.height // side)
-        return np.concatenate([*in_threads(of_band, bands(down, self.width * side, _BAND_PIXELS))])
+        return np.concatenate(each_band(of_band, (down, self.width * side), _BAND_PIXELS))
 
     def with_margin(self, rows: slice, margin: int) -> tuple[slice, slice]:
         """These rows with up to `margin` more on each side, and where they lie within those."""

@@ -26,6 +26,11 @@ def lightest_within(picture: U8Array, reach: int) -> U8Array:
     return np.asarray(cv2.dilate(picture, np.ones(_square(reach), np.uint8)), np.uint8)
 
 
+def closing(picture: U8Array, reach: int) -> U8Array:
+    """Without the dark parts that are up to twice the reach wide."""
+    return darkest_within(lightest_within(picture, reach), reach)
+
+
 def summed_within(picture: U8Array, reach: int) -> NDArray[np.int16]:
     """The same for the sum, which fits for a reach of up to 5."""
     sums = cv2.boxFilter(picture, cv2.CV_16U, _square(reach), normalize=False)

@@ -13,6 +13,7 @@ from kmquant.analysis.scan.areas import find_areas
 from kmquant.analysis.scan.filters import (
     Numbers,
     bridged,
+    closing,
     darkest_within,
     excess,
     grown,
@@ -84,8 +85,7 @@ def _sharp_edges(colors: U8Array) -> Mask:
 
 def find_paper(seen: U8Array) -> Paper:
     """The paper of a page with dark writing, from the mean RGB of its cells."""
-    closed = darkest_within(lightest_within(seen, _STROKE_REACH), _STROKE_REACH)
-    closed = with_narrow_markers(closed, seen)
+    closed = with_narrow_markers(closing(seen, _STROKE_REACH), seen)
     is_edge = _sharp_edges(closed)
     under = where(is_edge, _with_tips(closed, seen), closed)
     light = luma(under)

@@ -7,10 +7,9 @@ import numpy as np
 
 from kmquant.analysis.scan.areas import LEAST_TAKEN, LIGHT_STROKE, is_grey, without_light_writing
 from kmquant.analysis.scan.filters import (
-    darkest_within,
+    closing,
     excess,
     grown,
-    lightest_within,
     luma,
     opened,
     per_channel,
@@ -34,7 +33,7 @@ _MARKER_SATURATION = 50  # of 255
 
 def with_narrow_markers(closed: U8Array, seen: U8Array) -> U8Array:
     """The closing of what is `seen`, but for highlighters that are no wider than a thick stroke."""
-    finer = darkest_within(lightest_within(seen, 1), 1)
+    finer = closing(seen, 1)
     left = share_of(finer, closed)
     least, most = per_channel(left)
     is_marker = (luma(left) > _LIGHT) & (excess(most, least) > _MARKER_SATURATION)
