@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.color import space as spaces
 from kmquant.settings import FEW_COLORS, MAX_COLORS, Dither, Effort, Settings
-from kmquant.tuning import Tuning
 
 
 class Dithering(NamedTuple):
@@ -68,13 +68,6 @@ _DITHERED: dict[Effort, Budget] = {
     ),
 }
 
-#: How much more the opponent axes count in an animation. One palette serves all of a scene's
-#: frames, so at a still's scale it would keep their lightness and let small areas lose their hue.
-_MOVING_CHROMA = 1.5
-#: The same on a grid of at most so many bits a channel. Its errors are so large that the entry of
-#: the right lightness may have another hue altogether, such as cyan for beige.
-_COARSE_CHROMA, _COARSE_BITS = 2, 2
-
 
 class Recipe(NamedTuple):
     """One way to quantize. A search tries several that differ in `k` and `rate_weight`."""
@@ -114,23 +107,18 @@ class Recipe(NamedTuple):
     @property
     def poster_chroma(self) -> float:
         """How much hue counts in a poster, as a share of the most that it does."""
-        tuning = self.tuning.poster
-        by_size = float(np.interp(self.k, tuning.sizes, tuning.chroma_by_size))
-        return min(by_size, tuning.rendered_chroma) if self.rendered else by_size
-
-    @property
-    def tuning(self) -> Tuning:
-        return self.settings.tuning
+        by_size = float(np.interp(self.k, tuning.Poster.sizes, tuning.Poster.chroma_by_size))
+        return min(by_size, tuning.Poster.rendered_chroma) if self.rendered else by_size
 
     @property
     def space(self) -> spaces.Space:
         """Where distances are measured."""
-        if self.perceptual and max(self.settings.bits or [8]) <= _COARSE_BITS:
-            return spaces.perceptual(self.tuning, _COARSE_CHROMA)
+        if self.perceptual and max(self.settings.bits or [8]) <= tuning.Space.coarse_bits:
+            return spaces.perceptual(tuning.Space.coarse_chroma)
         if self.perceptual:
-            return spaces.perceptual(self.tuning, _MOVING_CHROMA if self.moving else 1)
+            return spaces.perceptual(tuning.Space.moving_chroma if self.moving else 1)
         if self.poster:
-            return spaces.poster(self.tuning.poster, self.poster_chroma)
+            return spaces.poster(self.poster_chroma)
         given = self.settings.palette and (self.visual or self.dither.mixes)
         return spaces.LUMA if given else spaces.RGB
 

@@ -15,7 +15,6 @@ from kmquant.arguments import (
     check_whole,
 )
 from kmquant.errors import UsageError
-from kmquant.tuning import Tuning
 
 Tune = Literal["visual", "mse"]
 Effort = Literal["fast", "default", "best"]
@@ -147,7 +146,6 @@ class Settings:
     speed: float | None = None
     plays: int | None = None  # 0 is for ever, and None as often as the source
     pause: float | None = None
-    tuning: Tuning = Tuning()  # noqa: RUF009 - immutable; not an option, and only the tuner sets it
 
     def __post_init__(self) -> None:
         for each in fields(self):

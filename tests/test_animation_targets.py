@@ -100,6 +100,6 @@ def test_text_in_an_animation_is_as_close_as_its_palette_allows():
     screen = Screen(design(frames[0].stats, recipe), recipe._replace(rate_weight=2.5))
     for frame in frames:
         image = screen.show(frame)
-        mended, allowed = image.frames[0].copy(), limits(recipe.tuning, INK_LEEWAY, 0)
+        mended, allowed = image.frames[0].copy(), limits(INK_LEEWAY, 0)
         mend(frame.pixels, frame.visibility, image.colors, mended, allowed)
         assert np.array_equal(mended, image.frames[0])

@@ -11,7 +11,6 @@ from helpers import imports, noise, photo, put, run, tree
 
 from kmquant.batch.cache import Cache, Request
 from kmquant.settings import Settings
-from kmquant.tuning import Tuning
 
 CHECK = ("compress", "in", "--check")
 REQUEST = Request(Settings())
@@ -120,7 +119,6 @@ OTHER_VALUES = {
     **dict.fromkeys(("fit", "fill"), (9, 9)),
     "crop": (9, 9, 0, 0),
     "background": (0, 0, 0, 255),
-    "tuning": Tuning(slack=1),
 }
 
 

@@ -25,9 +25,8 @@ from kmquant.kernels.mapping import Feedback
 from kmquant.metrics.ssimulacra2 import score as ssimulacra2
 from kmquant.model import pack, unpack
 from kmquant.palette.entries import Palette
-from kmquant.tuning import Tuning
 
-PERCEPTUAL = perceptual(Tuning())
+PERCEPTUAL = perceptual()
 pytestmark = pytest.mark.usefixtures("each_path")
 with_fixture = settings(
     suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=20
@@ -109,7 +108,7 @@ def test_perceptual_space_and_its_inverse():
 
 
 def test_a_posters_space_and_its_inverse():
-    space, colors = poster(Tuning().poster, 0.8), noise(700, 4) | np.uint8([0, 0, 0, 1])
+    space, colors = poster(0.8), noise(700, 4) | np.uint8([0, 0, 0, 1])
     axes = np.cbrt(SRGB_TO_LINEAR[colors[:, :3]] @ _XYZ.T + space.bias) @ space.opponents.T
     axes[:, 1:] /= np.sqrt(1 + space.crowding * np.hypot(*axes[:, 1:].T))[:, None]
     expected = np.column_stack([axes - space.grey, np.full(700, 127.5)]) * (colors[:, 3:] / 255)

@@ -29,7 +29,6 @@ JPEG = encoded(photo(), "JPEG")
 
 def test_the_keywords_keep_up_with_the_settings(monkeypatch):
     fields = {field.name: field.default for field in dataclasses.fields(Settings)}
-    del fields["tuning"]
     keywords = inspect.signature(quantize).parameters
     assert set(keywords) - {"image", "format"} == set(fields)
     passed = {}

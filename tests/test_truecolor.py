@@ -29,10 +29,9 @@ from kmquant.metrics import spots
 from kmquant.model import Picture
 from kmquant.recipe import Recipe
 from kmquant.settings import Settings
-from kmquant.tuning import Tuning
 from tools import pictures
 
-RECIPE, LIMITS = Recipe.of(Settings()), limits(Tuning(), INK_LEEWAY, 0)
+RECIPE, LIMITS = Recipe.of(Settings()), limits(INK_LEEWAY, 0)
 
 
 def analysed(pixels):

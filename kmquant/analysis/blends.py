@@ -2,22 +2,24 @@
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.analysis.histogram import Histogram
 from kmquant.color.space import RGB
-
-_GROUNDS = 4  # the commonest colours, of which one is taken to lie on one side of each edge
-_RARITY = 10  # a ground has at least so many times the pixels of a blend at its edge
-_ROUNDING = 2  # levels
 
 
 def are_mostly_blends(bins: Histogram) -> bool:
     """Whether most of a few colours lie exactly between a ground and another of them."""
     colors = RGB.mean_points(bins.means)
     is_blend = np.zeros(len(colors), bool)
-    for ground in np.argsort(-bins.counts, kind="stable")[:_GROUNDS]:
-        steps, is_rare = colors - colors[ground], _RARITY * bins.counts <= bins.counts[ground]
+    for ground in np.argsort(-bins.counts, kind="stable")[: tuning.Blends.grounds]:
+        steps, is_rare = (
+            colors - colors[ground],
+            tuning.Blends.rarity * bins.counts <= bins.counts[ground],
+        )
         # A row is for the colour in question, and a column for the one at the far end.
         places = (steps[:, None] * steps).sum(axis=2) / np.maximum(np.square(steps).sum(axis=1), 1)
         misses = abs(steps[:, None] - places[..., None] * steps).max(axis=2)
-        is_blend |= is_rare & ((places > 0) & (places < 1) & (misses <= _ROUNDING)).any(axis=1)
+        is_blend |= is_rare & (
+            (places > 0) & (places < 1) & (misses <= tuning.Blends.rounding)
+        ).any(axis=1)
     return bool(2 * np.count_nonzero(is_blend) >= len(colors))

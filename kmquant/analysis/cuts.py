@@ -4,13 +4,10 @@ import math
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.model import F64Array, U8Array
 
 _SAMPLES = 1 << 13
-#: Below this many pixels, a colour table in every frame costs more than it gives.
-_LEAST_PIXELS = 1 << 14
-#: A scene ends once this share of the picture has colours that its first frame lacked.
-_NEW_COLORS = 0.25
 
 
 def _shares(frame: U8Array) -> F64Array:
@@ -30,11 +27,14 @@ class Cuts:
 
     def starts_scene(self, frame: U8Array) -> bool:
         """Whether this H x W x C frame ends one scene and starts another."""
-        if frame.shape[0] * frame.shape[1] < _LEAST_PIXELS:
+        if frame.shape[0] * frame.shape[1] < tuning.Motion.least_pixels_for_scenes:
             return False
         shares, opening = _shares(frame), self._opening
         # A colour may spread to twice its area before the rest counts as new.
-        cut = opening is not None and math.fsum(np.maximum(shares - 2 * opening, 0)) > _NEW_COLORS
+        cut = (
+            opening is not None
+            and math.fsum(np.maximum(shares - 2 * opening, 0)) > tuning.Motion.new_colors
+        )
         if cut or opening is None:
             self._opening = shares
         return cut

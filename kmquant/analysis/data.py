@@ -10,6 +10,7 @@ from math import isqrt
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.analysis.exact import distinct_colors
 from kmquant.analysis.hidden import Hidden
 from kmquant.kernels.steps import Steps, total
@@ -18,30 +19,6 @@ from kmquant.settings import MAX_COLORS
 
 _SAMPLES = 1 << 13  # pixels whose colours are sampled from a frame
 _STEPS = 1 << 15  # that are sampled from a frame, along each axis
-_LONGEST_STEP, _STEEP = 64, 3  # levels
-#: Light and shade move all three channels together. Independent channels give a third on this
-#: measure, and screenshots, charts and photos 0.48 or more. Half of a picture can give less.
-_LEAST_IN_LIGHT, _LEAST_IN_LIGHT_IN_A_HALF = 0.42, 0.37
-#: A half with less than this share of the steps is too empty to be judged by them.
-_LEAST_IN_A_HALF = 0.05
-#: A picture's edges are soft or its areas grainy. Steps between flat patches are a quarter at most.
-_MOST_LONE = 0.85
-#: Most colours of a picture belong to soft edges or grain. Nearly all of a mask's fill a patch,
-#: however ragged the patches are, and whatever line is drawn between them.
-_MOST_IN_PATCHES = 0.8
-#: Half of a picture may well be a few plain panels.
-_FEW_COLORS = 16
-#: What under this share of the pixels have says nothing of alpha as a whole.
-_RARE = 0.01
-#: Alpha that nearly always stays this close to its usual level holds exponents, flags or a message.
-_NARROW_ALPHA, _NEARLY_ALL = 16, 0.9
-_BORDER = 2  # pixels, which a window's translucent outline may take
-#: A picture's slopes are gentle or curved. Straight ones are under a third, but most of a field.
-_MOST_ON_RAMPS = 0.45
-#: A small field has few ramps between its corners, but then its channels are partly apart too.
-_PARTLY_IN_LIGHT, _MOST_ON_RAMPS_IF_APART = 0.62, 0.35
-#: The ramps of a dim table are steep only over several pixels, as are a picture's gradients.
-_STRIDE, _MOST_ON_LONG_RAMPS = 4, 0.55
 
 # The signs that may come of alpha alone.
 _NO_SHAPE = "its alpha varies, but cuts out no shape"
@@ -107,23 +84,26 @@ def _alpha_is_a_map(frame: U8Array) -> bool:
     """
     if frame.shape[2] < 4:
         return False
-    inside = slice(_BORDER, -_BORDER, _grid_step(frame))
+    inside = slice(tuning.Data.border, -tuning.Data.border, _grid_step(frame))
     alpha = frame[inside, inside, 3]
     levels = alpha[alpha > 0].astype(np.int16)
     if len(levels) == 0:
         return False
     offsets = abs(levels - np.bincount(levels).argmax())
     unusual = offsets[offsets > 0]
-    if len(unusual) > _RARE * len(levels) and np.mean(unusual <= _NARROW_ALPHA) > _NEARLY_ALL:
+    if (
+        len(unusual) > tuning.Data.rare * len(levels)
+        and np.mean(unusual <= tuning.Data.narrow_alpha) > tuning.Data.nearly_all
+    ):
         return True
-    if np.mean(alpha == 0) >= _RARE:
+    if np.mean(alpha == 0) >= tuning.Data.rare:
         return False
     if np.mean(alpha == OPAQUE) <= 0.5:  # every pixel counts, as a message may be short
         whole = frame[..., 3]
         return bool(whole.min(where=whole > 0, initial=OPAQUE) < whole.max())
     dents = _dents(alpha) & (alpha > 0)
     in_areas = dents[:-1, :-1] & dents[1:, :-1] & dents[:-1, 1:]  # a thin seam is none
-    return bool(np.count_nonzero(in_areas) > _RARE * alpha.size)
+    return bool(np.count_nonzero(in_areas) > tuning.Data.rare * alpha.size)
 
 
 def _colors_fill_patches(frame: U8Array) -> bool:
@@ -141,7 +121,7 @@ def _colors_fill_patches(frame: U8Array) -> bool:
     for window in _sides(*keys.shape):
         colors = len(distinct(keys[window].ravel()))
         in_patches = len(distinct(keys[window][is_in_patch[window]]))
-        if colors > _FEW_COLORS and in_patches > _MOST_IN_PATCHES * colors:
+        if colors > tuning.Data.few_colors and in_patches > tuning.Data.most_in_patches * colors:
             return distinct_colors(frame, MAX_COLORS) is None  # last, as it may read every pixel
     return False
 
@@ -164,30 +144,32 @@ def _sign_in_colors(frame: U8Array) -> str | None:
 
 
 def _channels_vary_apart(whole: Steps, halves: list[Steps]) -> bool:
-    busy = [half for half in halves if half.length > _LEAST_IN_A_HALF * whole.length]
-    if any(half.in_light < _LEAST_IN_LIGHT_IN_A_HALF * half.length for half in busy):
+    busy = [half for half in halves if half.length > tuning.Data.least_in_a_half * whole.length]
+    if any(half.in_light < tuning.Data.least_in_light_in_a_half * half.length for half in busy):
         return True
-    return bool(whole.in_light < _LEAST_IN_LIGHT * whole.length)
+    return bool(whole.in_light < tuning.Data.least_in_light * whole.length)
 
 
 def _has_ramps(steps: Steps, strides: Steps) -> bool:
-    is_partly_apart = steps.in_light < _PARTLY_IN_LIGHT * steps.length
-    most = _MOST_ON_RAMPS_IF_APART if is_partly_apart else _MOST_ON_RAMPS
+    is_partly_apart = steps.in_light < tuning.Data.partly_in_light * steps.length
+    most = tuning.Data.most_on_ramps_if_apart if is_partly_apart else tuning.Data.most_on_ramps
     return bool(
         steps.on_ramps > most * steps.climb
-        or strides.on_ramps > _MOST_ON_LONG_RAMPS * strides.climb
+        or strides.on_ramps > tuning.Data.most_on_long_ramps * strides.climb
     )
 
 
 def sign_of_data(pictures: Iterable[Picture]) -> str | None:
     """What is unlike a picture in these frames, in words for a report; None if nothing is."""
-    strides, *quarters = (Steps(longest=_LONGEST_STEP, steep=_STEEP) for _ in range(5))
+    strides, *quarters = (
+        Steps(longest=tuning.Data.longest_step, steep=tuning.Data.steep) for _ in range(5)
+    )
     for number, picture in enumerate(pictures):
         frame = picture.frames[0]
         if number == 0 and (sign := _sign_in_colors(frame)):
             return sign
         every = frame[..., 0].size // _STEPS | 1
-        strides.add(frame, _WHOLE, _STRIDE, every)
+        strides.add(frame, _WHOLE, tuning.Data.stride, every)
         for steps, window in zip(quarters, _quarters(*frame.shape[:2]), strict=True):
             steps.add(frame, window, 1, every)
     whole = total(quarters)
@@ -196,7 +178,7 @@ def sign_of_data(pictures: Iterable[Picture]) -> str | None:
         return "its channels vary apart, unlike a picture's"
     if min(whole.moves) == 0 < whole.length:
         return "one of its channels never changes, unlike a picture's"
-    if whole.lone > _MOST_LONE * whole.length:
+    if whole.lone > tuning.Data.most_lone * whole.length:
         return "it is all flat patches with hard edges, as a mask is"
     if _has_ramps(whole, strides):
         return _RAMPS

@@ -5,17 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.kernels.pixels import flat_squares
 from kmquant.model import ColorKeys, F64Array, U8Array, pack, unpack
 
 _SAMPLES = 1 << 14
 _MOST = 256
-_RAMP_STEP = 4  # levels between neighbouring bands of a gradient
-_RAMP_BANDS = 10
-_PANEL_SHARE = 1 / 16  # too wide for a band
-_LEAST_SHARE = 1 / 1024
-_LEAST_PIXELS = 8
-_LEAST_FLAT_USE = 0.6  # the share of a ground's pixels that lie in flat squares
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,21 +40,23 @@ class FlatAreas:
         A band is one of a long chain of similar colours and comparable areas. Making it exact
         would only take entries, and dither, from the rest of the gradient.
         """
-        large = self.areas >= max(visible * _LEAST_SHARE, _LEAST_PIXELS)
+        large = self.areas >= max(visible * tuning.Flats.least_share, tuning.Flats.least_pixels)
         if not large.any():
             return NONE
         steps = np.maximum.reduce(
             [np.abs(c[:, None] - c) for c in unpack(self.keys).T.astype(np.int16)]
         )
         comparable = self.areas >= self.areas[:, None] / 4
-        links = ((steps <= _RAMP_STEP) & comparable & comparable.T).astype(np.float32)
+        links = ((steps <= tuning.Flats.ramp_step) & comparable & comparable.T).astype(np.float32)
         chains = links[large]
-        for _ in range(_RAMP_BANDS - 2):
+        for _ in range(tuning.Flats.ramp_bands - 2):
             longer = np.minimum(chains @ links, 1)  # small whole numbers, so exact on any BLAS
             if longer.sum() == chains.sum():
                 break
             chains = longer
-        panel = (chains.sum(axis=1) < _RAMP_BANDS) | (self.areas[large] >= visible * _PANEL_SHARE)
+        panel = (chains.sum(axis=1) < tuning.Flats.ramp_bands) | (
+            self.areas[large] >= visible * tuning.Flats.panel_share
+        )
         return FlatAreas(self.keys[large][panel], self.areas[large][panel])
 
 
@@ -87,12 +84,12 @@ def ground_area(frame: U8Array, flats: FlatAreas) -> float:
     and most pixels of its colour are scattered around it.
     """
     pixels, step = frame.shape[0] * frame.shape[1], sampling_step(frame)
-    if len(flats.keys) == 0 or flats.areas[0] >= pixels * _PANEL_SHARE:
+    if len(flats.keys) == 0 or flats.areas[0] >= pixels * tuning.Flats.panel_share:
         return float(flats.areas.sum())
     sample = np.sort(pack(sampled(frame, step)), axis=None)
     found = sample.searchsorted(flats.keys, "right") - sample.searchsorted(flats.keys, "left")
     everywhere = found * (pixels / sample.size)
-    return float(flats.areas[flats.areas >= _LEAST_FLAT_USE * everywhere].sum())
+    return float(flats.areas[flats.areas >= tuning.Flats.least_flat_use * everywhere].sum())
 
 
 def find_flats(frame: U8Array) -> FlatAreas:

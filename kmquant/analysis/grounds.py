@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.analysis.flats import FlatAreas, ground_area
 from kmquant.kernels.grounds import Blocks, survey_blocks
 from kmquant.kernels.library import limit
@@ -16,15 +17,6 @@ from kmquant.machine import bands, in_threads
 from kmquant.model import Mask, U8Array
 
 _BLOCKS_AT_ONCE = 1 << 10
-#: By a block's contrast, the levels within which a pixel is of its ground.
-_TOLERANCES = np.maximum(np.arange(256, dtype=np.uint8) // 10, 3)
-_LEAST_CONTRAST = 32  # a block with less says nothing: a sky is as plain as paper
-_LEAST_GROUND = 0.45  # of a block's pixels
-_LEAST_ON_GROUND = 0.75  # of a drawing's blocks that have contrast
-_MOST_ROUGH = 0.2  # of the pixels in a clean ground
-_LEAST_FLAT_SHARE = 0.04
-_GRAIN = 2  # the noise of a wallpaper; ringing has more
-_BEND_STEPS = 1.5  # the steps between neighbours that a bend comes to, in noise
 
 
 class Grounds(NamedTuple):
@@ -56,7 +48,11 @@ def _surveyed(frame: U8Array) -> Blocks:
     side = limit("GROUND_BLOCK")
     down, across = (-(-length // side) for length in frame.shape[:2])
     strips = [frame[side * r.start : side * r.stop] for r in bands(down, across, _BLOCKS_AT_ONCE)]
-    parts = in_threads(lambda strip: survey_blocks(strip, _TOLERANCES), strips)
+    contrasts = np.arange(256, dtype=np.uint8)
+    tolerances = np.maximum(
+        contrasts // tuning.Grounds.contrast_per_level, tuning.Grounds.least_tolerance
+    )
+    parts = in_threads(lambda strip: survey_blocks(strip, tolerances), strips)
     return Blocks(*map(np.concatenate, zip(*parts, strict=True)))
 
 
@@ -64,27 +60,33 @@ def _are_flat(frame: U8Array, flats: FlatAreas) -> bool:
     pixels: int = frame.shape[0] * frame.shape[1]
     if frame.shape[2] == 4:
         return True
-    return ground_area(frame, flats.solid(pixels)) >= _LEAST_FLAT_SHARE * pixels
+    return ground_area(frame, flats.solid(pixels)) >= tuning.Grounds.least_flat_share * pixels
 
 
 def find_grounds(frame: U8Array, flats: FlatAreas) -> Grounds:
     """The grounds of an H x W x C frame that has these `flats`."""
     blocks = _surveyed(frame)
-    has_ground = blocks.ground >= _LEAST_GROUND * blocks.seen
-    has_contrast = blocks.contrast >= _LEAST_CONTRAST
+    has_ground = blocks.ground >= tuning.Grounds.least_ground * blocks.seen
+    has_contrast = blocks.contrast >= tuning.Grounds.least_contrast
     is_marked = has_contrast & has_ground
-    is_drawing = bool(is_marked.sum() >= _LEAST_ON_GROUND * has_contrast.sum() > 0)
+    is_drawing = bool(is_marked.sum() >= tuning.Grounds.least_on_ground * has_contrast.sum() > 0)
     trios, rough, bends = (
         int(sums[is_marked].sum()) for sums in (blocks.trios, blocks.rough, blocks.bends)
     )
     # A busy wallpaper can outweigh the windows in front of it, but leaves their own blocks smooth.
-    is_smooth = is_marked & (blocks.rough < _MOST_ROUGH / 2 * blocks.trios)
+    is_smooth = is_marked & (blocks.rough < tuning.Grounds.most_rough / 2 * blocks.trios)
     is_mostly_smooth = bool(2 * is_smooth.sum() > is_marked.sum())
-    is_clean = rough < _MOST_ROUGH * trios or (is_drawing and is_mostly_smooth)
+    is_clean = rough < tuning.Grounds.most_rough * trios or (is_drawing and is_mostly_smooth)
     are_flat = _are_flat(frame, flats)
     if not has_contrast.any():  # the blocks say nothing, but faint lines may lie on a flat ground
         is_clean = are_flat
-    noise = round(bends / max(_BEND_STEPS * rough, 1)) if is_drawing and not is_clean else 0
-    if are_flat and noise <= _GRAIN:  # it is a clean drawing in front of a picture, as on a desktop
+    noise = (
+        round(bends / max(tuning.Grounds.bend_steps * rough, 1))
+        if is_drawing and not is_clean
+        else 0
+    )
+    if (
+        are_flat and noise <= tuning.Grounds.grain
+    ):  # it is a clean drawing in front of a picture, as on a desktop
         noise = 0
     return Grounds(has_ground, is_drawing, is_clean, are_flat, noise)

@@ -8,14 +8,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.analysis.nine_patch import nine_patch_colors
 from kmquant.lazy import lazy
 from kmquant.model import OPAQUE, ColorKeys, Mask, Picture, U8Array, unpack
 
 _LEAST_VISIBLE = 1 << 24  # of the colours as 0xAABBGGRR
-_CRUMB_REACH = 3  # pixels from a soft edge
-#: Lossy coders blank what is hidden block by block, and smear the blocks' edges and the outline.
-_BLOCK, _SMEAR, _LEAST_DETAIL = 8, 2, 48  # pixels, pixels and levels
 
 
 def _grown(mask: Mask, reach: int) -> Mask:
@@ -99,7 +97,7 @@ class Hidden:
             return not self.is_one_color
         is_clear, alpha = self._is_clear, self._frame[..., 3]
         is_other = is_clear & (self._keys != self.usual_color)
-        if (is_other & ~_grown(~is_clear & (alpha < OPAQUE), _CRUMB_REACH)).any():
+        if (is_other & ~_grown(~is_clear & (alpha < OPAQUE), tuning.Hidden.crumb_reach)).any():
             return True
         is_rim = is_clear & _grown(~is_clear, 1)
         return bool(2 * np.count_nonzero(is_other & is_rim) > np.count_nonzero(is_rim))
@@ -109,11 +107,18 @@ class Hidden:
         """Whether a picture lies there, in a frame whose lossy coder leaves no colour even."""
         if self.is_one_color:
             return False
-        is_far = ~_grown(~self._is_clear, _SMEAR)
+        is_far = ~_grown(~self._is_clear, tuning.Hidden.smear)
         green = self._frame[..., 1].astype(np.int16)
         for levels, counts in ((green, is_far), (green.T, is_far.T)):
-            is_step = (abs(levels[2:] - levels[:-2]) >= _LEAST_DETAIL) & counts[2:] & counts[:-2]
-            if any(is_step[start::_BLOCK].any() for start in range(1, _BLOCK - 3)):
+            is_step = (
+                (abs(levels[2:] - levels[:-2]) >= tuning.Hidden.least_detail)
+                & counts[2:]
+                & counts[:-2]
+            )
+            if any(
+                is_step[start :: tuning.Hidden.block].any()
+                for start in range(1, tuning.Hidden.block - 3)
+            ):
                 return True
         return False
 

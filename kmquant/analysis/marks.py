@@ -2,21 +2,13 @@
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.analysis.grounds import Grounds
 from kmquant.kernels.library import limit
 from kmquant.kernels.measure import TILE
 from kmquant.kernels.runs import tile_runs
 from kmquant.machine import each_band
 from kmquant.model import Mask, U8Array
-
-_LEAST_RUN_PIXELS = 8  # of a tile's 16
-_LEAST_RANGE = 8  # a gentler slope is a gradient, whose bands a dither has to hide
-_MARK_REACH = 2  # tiles from a ground, which reaches the middle of a line of small text
-_NOISE_RANGE = 3  # the range of a tile of ground, in multiples of the noise
-#: A square that reaches so many tiles from its middle is part of a photo if few of its tiles are
-#: ground. In a drawing, many must also have no sharp edge, as dense text and scatter plots do.
-_PHOTO_REACH, _MOST_GROUND, _LEAST_SOFT = 5, 0.15, 0.5
-_SHARP_RANGE = 48
 
 
 def _grown(mask: Mask, steps: int, within: Mask | None = None) -> Mask:
@@ -36,7 +28,7 @@ def _count_around(mask: Mask) -> U8Array:
     counts = mask.view(np.uint8)
     for _ in range(2):  # down the columns, and then along the rows
         sums = counts.copy()
-        for step in range(1, _PHOTO_REACH + 1):
+        for step in range(1, tuning.Marks.photo_reach + 1):
             sums[step:] += counts[:-step]
             sums[:-step] += counts[step:]
         counts = np.ascontiguousarray(sums.T)
@@ -45,20 +37,20 @@ def _count_around(mask: Mask) -> U8Array:
 
 def _photos(is_ground: Mask, is_soft: Mask) -> Mask:
     """The tiles of the photos in a picture, with their outlines."""
-    square = (2 * _PHOTO_REACH + 1) ** 2
-    inside = _count_around(~is_ground & is_soft) >= _LEAST_SOFT * square
+    square = (2 * tuning.Marks.photo_reach + 1) ** 2
+    inside = _count_around(~is_ground & is_soft) >= tuning.Marks.least_soft * square
     if not inside.any():
         return inside
-    inside &= _count_around(is_ground) <= _MOST_GROUND * square
+    inside &= _count_around(is_ground) <= tuning.Marks.most_ground * square
     # A photo does not spread across the ground, so a caption beside it is no part of it.
-    return _grown(_grown(inside, 2 * _PHOTO_REACH, within=~is_ground), 1)
+    return _grown(_grown(inside, 2 * tuning.Marks.photo_reach, within=~is_ground), 1)
 
 
 def _runs_and_ranges(frame: U8Array) -> tuple[Mask, U8Array]:
     """For each tile, whether it has runs of equal pixels, and the widest range of any channel."""
     parts = each_band(lambda rows: tile_runs(frame[rows]), frame.shape)
     runs, ranges = (np.concatenate(tiles) for tiles in zip(*parts, strict=True))
-    return runs >= _LEAST_RUN_PIXELS, ranges
+    return runs >= tuning.Marks.least_run_pixels, ranges
 
 
 def _by_tile(blocks: Mask, shape: tuple[int, ...]) -> Mask:
@@ -77,9 +69,12 @@ def marked_tiles(frame: U8Array, grounds: Grounds) -> U8Array | None:
     is_ground, ranges = _runs_and_ranges(frame)
     if grounds.noise:
         is_ground |= _by_tile(grounds.blocks, ranges.shape)
-    least_range, is_soft = _LEAST_RANGE + _NOISE_RANGE * grounds.noise, ranges < _SHARP_RANGE
+    least_range, is_soft = (
+        tuning.Marks.least_range + tuning.Marks.noise_range * grounds.noise,
+        ranges < tuning.Marks.sharp_range,
+    )
     if grounds.is_photo:  # its clipped light fades away, and any of its textures may be sharp
-        least_range, is_soft = _SHARP_RANGE, np.ones_like(is_ground)
-    edges = _grown(is_ground, _MARK_REACH) & (ranges >= least_range)
+        least_range, is_soft = tuning.Marks.sharp_range, np.ones_like(is_ground)
+    edges = _grown(is_ground, tuning.Marks.reach) & (ranges >= least_range)
     marked: U8Array = (edges & ~_photos(is_ground, is_soft)).view(np.uint8)
     return marked

@@ -115,7 +115,7 @@ class Analysis:
         """H x W, as `drawn.visibility` gives it; None for a photo."""
         if self._drawn is None:
             return None
-        return drawn.visibility(self.pixels, self._drawn, self.grounds.noise, self._recipe.tuning)
+        return drawn.visibility(self.pixels, self._drawn, self.grounds.noise)
 
     @lazy
     def page(self) -> "Page":
@@ -138,7 +138,7 @@ class Analysis:
         if step > 1:
             pixels = sampled(pixels, step)
             visibility = None if visibility is None else visibility[::step, ::step].copy()
-        by_visibility, plain = drawn.poster_weights(recipe.tuning.poster, grounds.noise)
+        by_visibility, plain = drawn.poster_weights(grounds.noise)
         tiles = np.full([-(-side // TILE) for side in pixels.shape[:2]], plain, np.uint8)
         weights = Weights(tiles, visibility, by_visibility, in_run=plain)
         limit = recipe.budget.bins
@@ -151,8 +151,8 @@ class Analysis:
         if recipe.poster:
             return self._poster_histogram()
         if recipe.perceptual:
-            tiles = texture.weights(self.levels, recipe.tuning)
-            weights = Weights(tiles, self.visibility, drawn.weights(recipe.tuning))
+            tiles = texture.weights(self.levels)
+            weights = Weights(tiles, self.visibility, drawn.weights())
         return histogram(self.pixels, weights, recipe.budget.bins)
 
     @lazy

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.kernels.measure import texture
 from kmquant.kernels.pixels import renumber
 from kmquant.machine import bands, each_band
 from kmquant.model import F64Array, U8Array
-from kmquant.tuning import Tuning
 
 #: The level of a tile with text, a line or a sharp edge, which has no grain and is not dithered.
 DRAWN = 255
@@ -42,7 +42,7 @@ def blend(smooth: float, grainy: float, knee: float) -> F64Array:
     return smooth + (grainy - smooth) * level / (level + knee)
 
 
-def weights(tile_levels: U8Array, tuning: Tuning) -> U8Array:
+def weights(tile_levels: U8Array) -> U8Array:
     """How much each tile counts in the palette."""
-    table = np.rint(255 * blend(1, tuning.weight_floor, tuning.weight_knee))
+    table = np.rint(255 * blend(1, tuning.Weights.weight_floor, tuning.Weights.weight_knee))
     return renumber(tile_levels, table.astype(np.uint8))

@@ -6,23 +6,10 @@ and focus, and a JPEG drains the colour of a thin stroke, but its hue stays.
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.model import F64Array, Mask, U8Array
 
 PAPER = np.array([255, 255, 255], np.uint8)
-#: Pens that lie nearer than this in `places` are one.
-ALIKE = 0.135
-
-_RING = 0.42  # how far every vivid hue lies from grey
-_HALF_VIVID = 0.14  # the saturation that is halfway there
-_STRENGTH = 0.58  # how much it counts beside hue
-_GREY = 0.1  # a pen with less saturation has only the cast of the lamp or the paper
-_DRAINED = 0.6  # what is kept of the grey in a coloured pen
-_FULL_PEN, _FAINT_PEN = 0.9, 0.48  # the share of the light that one takes from its channel
-# The light that a colour gives, as a share of white's: a pen is dark enough to read on white, and
-# a tint light enough to read on.
-_LIGHTEST_PEN, _DARKEST_TINT, _LIGHTEST_TINT = 0.27, 0.55, 0.92
-#: Any colour that gives more light is a tint.
-PEN_OR_TINT = 0.4
 
 
 def _hues(taken: F64Array) -> F64Array:
@@ -45,7 +32,11 @@ def greyest_between(taken: F64Array, other: F64Array) -> F64Array:
     share = -(hues * step).sum(axis=1) / np.maximum(np.square(step).sum(axis=1), 1e-9)
     share = np.clip(share, 0, 1)[:, None]
     left = _saturations(hues + share * step)
-    share *= _HALF_VIVID * _HALF_VIVID / (_HALF_VIVID * _HALF_VIVID + left * left)
+    share *= (
+        tuning.PenColors.half_vivid
+        * tuning.PenColors.half_vivid
+        / (tuning.PenColors.half_vivid * tuning.PenColors.half_vivid + left * left)
+    )
     return np.asarray(taken + share * (other - taken))
 
 
@@ -53,8 +44,13 @@ def places(taken: F64Array, strength: F64Array) -> F64Array:
     """N x 3 points for marks that take light in these RGB proportions, with a strength up to 1."""
     hues = _hues(taken)
     saturation = _saturations(hues)
-    on_ring = hues * _RING * saturation / (np.square(saturation) + _HALF_VIVID**2)
-    return np.column_stack([on_ring, _STRENGTH * np.sqrt(strength)])
+    on_ring = (
+        hues
+        * tuning.PenColors.ring
+        * saturation
+        / (np.square(saturation) + tuning.PenColors.half_vivid**2)
+    )
+    return np.column_stack([on_ring, tuning.PenColors.strength * np.sqrt(strength)])
 
 
 def places_of(colors: U8Array) -> F64Array:
@@ -70,16 +66,16 @@ def light_of(colors: F64Array) -> F64Array:
 
 def are_tints(colors: U8Array) -> Mask:
     """Whether each RGB colour is too light to write with, as a highlighter's is."""
-    return light_of(colors / 255) > PEN_OR_TINT
+    return light_of(colors / 255) > tuning.PenColors.pen_or_tint
 
 
 def _vivid(taken: F64Array) -> F64Array:
     """The same hues, with 1 for the channel that loses most."""
     most = np.maximum(taken.max(axis=1, keepdims=True), 1e-9)
     least = taken.min(axis=1, keepdims=True)
-    grey = _DRAINED * np.maximum(least, 0) / most
+    grey = tuning.PenColors.drained * np.maximum(least, 0) / most
     colored = grey + (1 - grey) * (taken - least) / np.maximum(most - least, 1e-9)
-    return np.where(_saturations(_hues(taken)) < _GREY, 1, colored)
+    return np.where(_saturations(_hues(taken)) < tuning.PenColors.grey, 1, colored)
 
 
 def _as_levels(colors: F64Array) -> U8Array:
@@ -93,8 +89,12 @@ def as_on_paper(given: F64Array) -> F64Array:
 
 def as_pens(taken: F64Array, is_faint: Mask) -> U8Array:
     """RGB for pens that take light in these proportions, dark enough to read."""
-    colors = 1 - _vivid(taken) * np.where(is_faint, _FAINT_PEN, _FULL_PEN)[:, None]
-    too_light = np.maximum(light_of(colors) / _LIGHTEST_PEN, 1)
+    colors = (
+        1
+        - _vivid(taken)
+        * np.where(is_faint, tuning.PenColors.faint_pen, tuning.PenColors.full_pen)[:, None]
+    )
+    too_light = np.maximum(light_of(colors) / tuning.PenColors.lightest_pen, 1)
     return _as_levels(colors / np.sqrt(too_light)[:, None])
 
 
@@ -103,6 +103,6 @@ def as_tints(taken: F64Array) -> U8Array:
     strengths = np.arange(256) / 255
     ramps = 1 - _vivid(taken)[:, None] * strengths[:, None]
     light = light_of(ramps)
-    suits = (light >= _DARKEST_TINT) & (light <= _LIGHTEST_TINT)
+    suits = (light >= tuning.PenColors.darkest_tint) & (light <= tuning.PenColors.lightest_tint)
     changes = abs(strengths - taken.max(axis=1, keepdims=True))
     return _as_levels(ramps[np.arange(len(taken)), np.where(suits, changes, np.inf).argmin(axis=1)])

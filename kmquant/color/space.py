@@ -8,9 +8,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.kernels import mapping as kernels
 from kmquant.model import OPAQUE, F64Array, U8Array
-from kmquant.tuning import PosterTuning, Tuning
 
 SRGB_TO_LINEAR = np.array(
     [v / 255 / 12.92 if v <= 10 else ((v / 255 + 0.055) / 1.055) ** 2.4 for v in range(256)],
@@ -145,22 +145,22 @@ LUMA = LumaSpace(0.5)
 
 
 @lru_cache(maxsize=2)
-def perceptual(tuning: Tuning, chroma: float = 1) -> PerceptualSpace:
-    """The perceptual space with these constants, and its opponent axes scaled by `chroma`."""
-    x, b = tuning.red_green * chroma, tuning.blue_yellow * chroma
+def perceptual(chroma: float = 1) -> PerceptualSpace:
+    """The perceptual space, with its opponent axes scaled by `chroma`."""
+    x, b = tuning.Space.red_green * chroma, tuning.Space.blue_yellow * chroma
     opponents = np.array([[0.5, 0.5, 0], [x, -x, 0], [-b / 2, -b / 2, b]])
-    return PerceptualSpace(_CONES, tuning.cone_bias, opponents)
+    return PerceptualSpace(_CONES, tuning.Space.cone_bias, opponents)
 
 
 @lru_cache(maxsize=2)
-def poster(tuning: PosterTuning, chroma: float) -> PerceptualSpace:
+def poster(chroma: float) -> PerceptualSpace:
     """The space for few, unmixed colours, in which hues lie further apart than they look.
 
     Nothing repays a wrong hue in a poster, while its shapes need only a few steps of lightness.
     Vivid colours are drawn together, or the entries would go to degrees of one hue.
     """
-    x, z = tuning.x_light, tuning.z_light
-    a, b, lean = tuning.red_green, tuning.blue_yellow, tuning.lean
+    x, z = tuning.Poster.x_light, tuning.Poster.z_light
+    a, b, lean = tuning.Poster.red_green, tuning.Poster.blue_yellow, tuning.Poster.lean
     opponents = np.array([[x, 1 - x - z, z], [a, lean - a, -lean], [0, b, -b]])
     opponents[1:] *= chroma
-    return PerceptualSpace(_XYZ, _CIELAB_BIAS, opponents, tuning.crowding / chroma)
+    return PerceptualSpace(_XYZ, _CIELAB_BIAS, opponents, tuning.Poster.crowding / chroma)

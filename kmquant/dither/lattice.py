@@ -7,6 +7,7 @@ its pixels alone, and never round it a second time.
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.analysis.drawn import limits
 from kmquant.analysis.stats import Analysis
 from kmquant.kernels.lattice import Lattice, round_to_lattice
@@ -15,23 +16,23 @@ from kmquant.model import OPAQUE, U8Array, distinct, pack, unpack
 from kmquant.recipe import Recipe
 
 MOST_STEP = 32
-_STRENGTH = 0.5
-_PULL = (0.25, 0.08, 0.4)  # red, green and blue; the eye misses blue's errors most easily
-_BRIGHTNESS = (0.3, 0, 0.1)
-_LONG_RUN = 8
-_DRAWN_STEP = 8  # at this step, text and lines may move as far as is just visually lossless
 _RUN_UP = 8  # rows above a band that are dithered and thrown away, so that no seam shows
 _SAMPLES = 1 << 14
-_LEAST_KNOWN_STEP, _LEAST_SHARE, _LEAST_COLORS = 3, 0.45, 32
 
 
 def on_lattice(analysis: Analysis, step: int, recipe: Recipe) -> U8Array:
     """The analysed picture as H x W x C pixels that are mostly multiples of `step`."""
     pixels, visibility = analysis.pixels, analysis.visibility
-    strength = _STRENGTH * recipe.settings.dither_strength * recipe.dither.mixes
-    lattice = Lattice(step, strength, _PULL, _BRIGHTNESS, _LONG_RUN)
-    leeway = min(step / _DRAWN_STEP, recipe.leeway or 1)
-    allowed = limits(recipe.tuning, leeway, analysis.slack, margin=0.9)
+    strength = tuning.Truecolor.strength * recipe.settings.dither_strength * recipe.dither.mixes
+    lattice = Lattice(
+        step,
+        strength,
+        tuning.Truecolor.pull,
+        tuning.Truecolor.brightness,
+        tuning.Truecolor.long_run,
+    )
+    leeway = min(step / tuning.Truecolor.drawn_step, recipe.leeway or 1)
+    allowed = limits(leeway, analysis.slack, margin=0.9)
     flats = analysis.stats.flats.solid(pixels[..., 0].size).keys
     out: U8Array = np.empty_like(pixels)
 
@@ -58,6 +59,12 @@ def is_on_lattice(frame: U8Array) -> bool:
     # All three levels must be multiples of one step, and 255 counts as a multiple of any.
     divisors = np.gcd.reduce(unpack(telling)[:, :3] % OPAQUE, axis=1)
     counts = np.bincount(divisors, minlength=256)
-    step = max(range(_LEAST_KNOWN_STEP, MOST_STEP + 1), key=lambda step: counts[::step].sum())
+    step = max(
+        range(tuning.Truecolor.least_known_step, MOST_STEP + 1),
+        key=lambda step: counts[::step].sum(),
+    )
     fitting = telling[divisors % step == 0]
-    return len(fitting) > _LEAST_SHARE * len(telling) and len(distinct(fitting)) >= _LEAST_COLORS
+    return (
+        len(fitting) > tuning.Truecolor.least_share * len(telling)
+        and len(distinct(fitting)) >= tuning.Truecolor.least_colors
+    )

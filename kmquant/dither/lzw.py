@@ -5,10 +5,10 @@ from typing import Literal
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.analysis import texture
 from kmquant.analysis.stats import Analysis
 from kmquant.dither.mapping import mapping
-from kmquant.dither.motion_tuning import MOTION
 from kmquant.kernels.motion import map_lzw
 from kmquant.kernels.priced import Prices
 from kmquant.model import U8Array
@@ -23,18 +23,22 @@ def prices(palette: Palette, recipe: Recipe, frame: Literal["still", "opening", 
     They are for dithering to `palette` by `recipe`, whose rate weight scales the price. That is
     lower in a `frame` that is seen for longer: a still, or the one that opens a scene.
     """
-    error, weight = palette.error + recipe.tuning.invisible_error, recipe.rate_weight
-    smooth, grainy = MOTION.still_price if frame == "still" else MOTION.price
-    price = texture.blend(smooth * min(weight, 1), grainy * weight, MOTION.knee)
-    price[texture.DRAWN] = price[0] * MOTION.drawn_share
-    price *= error if frame == "still" else round((MAX_COLORS / recipe.k) ** MOTION.coarseness, 3)
-    result = Prices(
-        spread=tuple(share / sum(MOTION.spread) for share in MOTION.spread),
-        limit=MOTION.error_limit * math.sqrt(error),
-        per_cell=min(1 / (recipe.tuning.cell_width * math.sqrt(error)), 4),
+    error, weight = palette.error + tuning.Prices.invisible_error, recipe.rate_weight
+    smooth, grainy = tuning.Motion.still_price if frame == "still" else tuning.Motion.price
+    price = texture.blend(smooth * min(weight, 1), grainy * weight, tuning.Motion.knee)
+    price[texture.DRAWN] = price[0] * tuning.Motion.drawn_share
+    price *= (
+        error if frame == "still" else round((MAX_COLORS / recipe.k) ** tuning.Motion.coarseness, 3)
     )
-    np.asarray(result.price)[:] = price * (MOTION.opening_share if frame == "opening" else 1)
-    np.asarray(result.strength)[: texture.DRAWN] = MOTION.strength * recipe.settings.dither_strength
+    result = Prices(
+        spread=tuple(share / sum(tuning.Motion.spread) for share in tuning.Motion.spread),
+        limit=tuning.Motion.error_limit * math.sqrt(error),
+        per_cell=min(1 / (tuning.Diffusion.cell_width * math.sqrt(error)), 4),
+    )
+    np.asarray(result.price)[:] = price * (tuning.Motion.opening_share if frame == "opening" else 1)
+    np.asarray(result.strength)[: texture.DRAWN] = (
+        tuning.Motion.strength * recipe.settings.dither_strength
+    )
     return result
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.analysis.scan.filters import grown
 from kmquant.analysis.stats import Analysis
 from kmquant.color.pens import light_of
@@ -10,8 +11,6 @@ from kmquant.model import U8Array
 from kmquant.palette.entries import Palette
 from kmquant.palette.pens import entries_for
 from kmquant.recipe import Recipe
-
-_OUTLINES_A_SIDE = 1500  # an outline is the longer side of the page over this
 
 
 def assigned(analysis: Analysis, palette: Palette, recipe: Recipe) -> U8Array:
@@ -24,7 +23,7 @@ def assigned(analysis: Analysis, palette: Palette, recipe: Recipe) -> U8Array:
     has_no_entry[1 : len(entries)] = entries[1:] == entries[0]
     if has_no_entry.any():
         is_tint = renumber(page.labels, has_no_entry, in_place=False).view(np.bool_)
-        width = -(-max(indices.shape) // _OUTLINES_A_SIDE)
+        width = -(-max(indices.shape) // tuning.PenColors.outlines_a_side)
         light = light_of(palette.colors[:, :3] / 255) + (palette.colors[:, 3] == 0)
         indices[is_tint & grown(page.labels == 0, width)] = light.argmin()
     return indices

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.analysis.stats import Analysis
 from kmquant.dither.mapping import in_bands, mapping
 from kmquant.dither.restraint import restraint_for
@@ -12,7 +13,6 @@ from kmquant.model import U8Array
 from kmquant.palette.entries import Palette
 from kmquant.palette.flat_areas import settled
 from kmquant.recipe import Recipe
-from kmquant.tuning import Tuning
 
 # The error that black and white can leave. Any more comes from a colour that cannot be mixed.
 _ERROR_LIMIT = 128.0
@@ -25,11 +25,11 @@ def _bayer() -> U8Array:
     return pattern
 
 
-def _error_limit(palette: Palette, tuning: Tuning) -> float:
+def _error_limit(palette: Palette) -> float:
     """A palette that was made for the picture has no wide gaps to bridge, so it needs less."""
     if not palette.error:
         return _ERROR_LIMIT
-    return min(tuning.plain_error_limit * math.sqrt(palette.error), _ERROR_LIMIT)
+    return min(tuning.Diffusion.plain_error_limit * math.sqrt(palette.error), _ERROR_LIMIT)
 
 
 def nearest(analysis: Analysis, palette: Palette, recipe: Recipe) -> U8Array:
@@ -52,16 +52,16 @@ def _set_up(
 
 def diffused(analysis: Analysis, palette: Palette, recipe: Recipe) -> U8Array:
     """H x W indices by Floyd-Steinberg, in one piece: on a coarse palette, joins would show."""
-    strength, limit = recipe.settings.dither_strength, _error_limit(palette, recipe.tuning)
+    strength, limit = recipe.settings.dither_strength, _error_limit(palette)
     if palette.error:
-        strength *= recipe.tuning.plain_strength
+        strength *= tuning.Diffusion.plain_strength
     pixels, table, feedback = _set_up(analysis, palette, recipe, limit)
     return table.diffused(pixels, strength, feedback)
 
 
 def ordered(analysis: Analysis, palette: Palette, recipe: Recipe) -> U8Array:
     """H x W indices by an 8 x 8 pattern."""
-    strength, limit = recipe.settings.dither_strength, 2 * _error_limit(palette, recipe.tuning)
+    strength, limit = recipe.settings.dither_strength, 2 * _error_limit(palette)
     (pixels, table, feedback), pattern = _set_up(analysis, palette, recipe, limit), _bayer()
     luma = (palette.colors[table.indices].astype(np.int32) * [299, 587, 114, 1000]).sum(axis=1)
     rank = luma.argsort(kind="stable").argsort().astype(np.uint8)

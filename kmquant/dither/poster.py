@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.analysis.blends import are_mostly_blends
 from kmquant.analysis.drawn import alike
 from kmquant.analysis.stats import Analysis
@@ -14,18 +15,9 @@ from kmquant.model import I64Array, Mask, U8Array
 from kmquant.palette.entries import Palette
 from kmquant.recipe import Recipe
 
-#: The votes of the neighbours around a pixel. Files are coded by rows, so its row has the most.
-_VOTES = (
-    (0, 0, 0, 22, 0, 0, 0),
-    (10, 12, 14, 0, 14, 12, 10),
-    (0, 0, 0, 16, 0, 0, 0),
-)
-_SWEEPS = 3
 _OVERLAP = 8  # rows on each side of a band that are labelled too, so that no seam shows
 #: For palettes up to each size, the labels that are copied together. PNG packs them in one byte.
 _PACKING = ((2, 8), (4, 4), (256, 2))
-_FEW_SOURCE_COLORS = 128  # even a grey photo has more
-_MOST_CORES_IN_A_SHADE = 0.33  # the share of its pixels that are not edges
 
 
 def _voting(palette: Palette, recipe: Recipe) -> Voting:
@@ -33,17 +25,19 @@ def _voting(palette: Palette, recipe: Recipe) -> Voting:
 
     They level off for a coarse one, or the features of a face would be worth less than their bytes.
     """
-    tuning, error = recipe.tuning.poster, palette.error + recipe.tuning.invisible_error
-    error /= 1 + error / tuning.most_traded_error
+    error = palette.error + tuning.Prices.invisible_error
+    error /= 1 + error / tuning.Poster.most_traded_error
     error *= min(recipe.rate_weight, 1)
-    votes = sum(map(sum, _VOTES)) / tuning.agreement  # that are worth that error
+    votes = (
+        sum(map(sum, tuning.Poster.votes)) / tuning.Poster.agreement
+    )  # that are worth that error
     return Voting(
-        votes=_VOTES,
-        sweeps=_SWEEPS,
+        votes=tuning.Poster.votes,
+        sweeps=tuning.Poster.sweeps,
         votes_per_error=votes / error,
         packed=next(count for most, count in _PACKING if len(palette.colors) <= most),
-        new_byte=round(votes * tuning.new_byte_price),
-        new_copy=round(votes * tuning.new_copy_price),
+        new_byte=round(votes * tuning.Poster.new_byte_price),
+        new_copy=round(votes * tuning.Poster.new_copy_price),
     )
 
 
@@ -69,19 +63,18 @@ def _shades(labels: U8Array, visibility: U8Array, k: int) -> Mask:
         return np.array([np.bincount(cores, minlength=k), np.bincount(drawn, minlength=k)])
 
     cores, drawn = np.sum(each_band(census, labels.shape), axis=0)
-    return np.asarray(cores < _MOST_CORES_IN_A_SHADE * drawn)
+    return np.asarray(cores < tuning.Poster.most_cores_in_a_shade * drawn)
 
 
 def _blending(palette: Palette, analysis: Analysis, recipe: Recipe) -> Blending:
-    tuning = recipe.tuning.poster
     return Blending(
         chroma=recipe.poster_chroma,
-        dilution=tuning.dilution_cost,
-        overshoot=tuning.overshoot_cost,
-        usual=tuning.usual_error * palette.error,
+        dilution=tuning.Poster.dilution_cost,
+        overshoot=tuning.Poster.overshoot_cost,
+        usual=tuning.Poster.usual_error * palette.error,
         faint=alike(analysis.grounds.noise) ** 2,
-        loosely=tuning.loosely_on_blend**2,
-        closely=tuning.closely_on_blend**2,
+        loosely=tuning.Poster.loosely_on_blend**2,
+        closely=tuning.Poster.closely_on_blend**2,
         softness=2 if analysis.grounds.is_photographed else 1,
     )
 
@@ -90,7 +83,7 @@ def labelled(analysis: Analysis, palette: Palette, recipe: Recipe) -> U8Array:
     """H x W indices into `palette`."""
     recipe = recipe._replace(rendered=palette.for_drawing)
     pixels, visibility, colors = analysis.pixels, analysis.visibility, palette.colors
-    has_few_colors = analysis.has_at_most(_FEW_SOURCE_COLORS)
+    has_few_colors = analysis.has_at_most(tuning.Poster.few_source_colors)
     has_grain = not (recipe.rendered or has_few_colors)
     labels = _regions(pixels, palette, recipe) if has_grain else nearest(analysis, palette, recipe)
     if visibility is None or (has_few_colors and not are_mostly_blends(analysis.stats.histogram)):

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.analysis import texture
 from kmquant.analysis.stats import Analysis
 from kmquant.clustering.points import KernelPoints
@@ -50,33 +51,43 @@ def prices(palette: Palette, recipe: Recipe) -> kernels.Prices:
 
     Both scale with the palette's error: a close palette leaves little to trade, or to hide.
     """
-    tuning, error = recipe.tuning, palette.error + recipe.tuning.invisible_error
+    error = palette.error + tuning.Prices.invisible_error
     weight = max(recipe.rate_weight, 1e-3)  # above 1 it spares smooth areas, which would streak
-    smooth, grainy, knee = tuning.smooth_price, tuning.grainy_price, tuning.price_knee
-    strengths = tuning.smooth_strength, tuning.grainy_strength
+    smooth, grainy, knee = (
+        tuning.Prices.smooth_price,
+        tuning.Prices.grainy_price,
+        tuning.Prices.price_knee,
+    )
+    strengths = tuning.Diffusion.smooth_strength, tuning.Diffusion.grainy_strength
     if recipe.coder == "kmq":
         smooth, grainy, knee = (
-            tuning.kmq_smooth_price,
-            tuning.kmq_grainy_price,
-            tuning.kmq_price_knee,
+            tuning.Bundle.smooth_price,
+            tuning.Bundle.grainy_price,
+            tuning.Bundle.price_knee,
         )
-        strengths = tuning.kmq_smooth_strength, tuning.kmq_grainy_strength
+        strengths = tuning.Bundle.smooth_strength, tuning.Bundle.grainy_strength
     price = texture.blend(smooth * min(weight, 1), grainy * weight, knee)
     lightness = texture.blend(*strengths, knee)
     strength = np.repeat(lightness[:, None], 4, axis=1)
-    strength[:, 1:3] = tuning.red_green_strength, tuning.blue_yellow_strength
-    strength *= palette.error / (palette.error + tuning.half_strength_error)
+    strength[:, 1:3] = tuning.Diffusion.red_green_strength, tuning.Diffusion.blue_yellow_strength
+    strength *= palette.error / (palette.error + tuning.Diffusion.half_strength_error)
     # A tile with no grain at all is a gradient, which bands even on a close palette.
-    halving = tuning.gradient_half_strength_error
-    strength[0] = tuning.gradient_strength * palette.error / (palette.error + halving)
-    strength[texture.DRAWN], price[texture.DRAWN] = 0, tuning.drawn_price * min(weight, 1)
-    below = (tuning.spread_below_left, tuning.spread_below, tuning.spread_below_right)
-    spread = (tuning.spread_right, *below)
+    halving = tuning.Diffusion.gradient_half_strength_error
+    strength[0] = tuning.Diffusion.gradient_strength * palette.error / (palette.error + halving)
+    strength[texture.DRAWN], price[texture.DRAWN] = 0, tuning.Prices.drawn_price * min(weight, 1)
+    below = (
+        tuning.Diffusion.spread_below_left,
+        tuning.Diffusion.spread_below,
+        tuning.Diffusion.spread_below_right,
+    )
+    spread = (tuning.Diffusion.spread_right, *below)
     result = kernels.Prices(
         spread=tuple(share / sum(spread) for share in spread),
-        limit=tuning.error_limit * math.sqrt(error),
-        literal_bits=max(round(math.log2(len(palette.colors)), 3) - tuning.literal_saving, 1),
-        per_cell=min(1 / (tuning.cell_width * math.sqrt(error)), 4),
+        limit=tuning.Diffusion.error_limit * math.sqrt(error),
+        literal_bits=max(
+            round(math.log2(len(palette.colors)), 3) - tuning.Copies.literal_saving, 1
+        ),
+        per_cell=min(1 / (tuning.Diffusion.cell_width * math.sqrt(error)), 4),
     )
     np.asarray(result.price)[:] = price * error
     np.asarray(result.strength)[:] = strength * recipe.settings.dither_strength
@@ -97,7 +108,7 @@ def _for_bundle(table: Mapping, palette: Palette, recipe: Recipe) -> partial[U8A
 
 def _dither_for(table: Mapping, palette: Palette, recipe: Recipe) -> _Kernel:
     """The dither of this recipe. `table` is the mapping of `palette`."""
-    tuning, budget = recipe.tuning, recipe.budget
+    budget = recipe.budget
     if recipe.coder == "kmq" and budget.followed:
         model = _for_bundle(table, palette, recipe)
         return lambda pixels, levels, _: model(pixels, levels)
@@ -105,33 +116,35 @@ def _dither_for(table: Mapping, palette: Palette, recipe: Recipe) -> _Kernel:
         worth = prices(palette, recipe)
         return lambda pixels, levels, _: kernels.quick(table, pixels, levels, worth)
     search = kernels.CopySearch(
-        copy_bits=tuning.copy_bits,
-        distance_bits=tuning.distance_bits,
-        slack=tuning.slack,
-        error_growth=tuning.error_growth,
-        fourth_share=tuning.fourth_share,
-        hope_bits=tuning.hope_bits,
-        rarity=tuning.rarity,
-        use_prior=tuning.use_prior,
-        use_decay=tuning.use_decay,
-        repricing=tuning.repricing,
+        copy_bits=tuning.Copies.copy_bits,
+        distance_bits=tuning.Copies.distance_bits,
+        slack=tuning.Copies.slack,
+        error_growth=tuning.Copies.error_growth,
+        fourth_share=tuning.Copies.fourth_share,
+        hope_bits=tuning.Copies.hope_bits,
+        rarity=tuning.Copies.rarity,
+        use_prior=tuning.Copies.use_prior,
+        use_decay=tuning.Copies.use_decay,
+        repricing=tuning.Copies.repricing,
         probes=budget.probes,
         followed=budget.followed,
     )
     # A copy may move a drawn pixel by a share of what would show, and never far.
     visibility, weight = np.arange(256, dtype=np.uint8), min(max(recipe.rate_weight, 1e-3), 1)
-    furthest = np.where(is_ink(visibility), tuning.ink_copy_levels, tuning.edge_copy_levels)
-    unseen = tuning.copy_tolerance * 255 / np.maximum(visibility, 1)
+    furthest = np.where(
+        is_ink(visibility), tuning.Copies.ink_copy_levels, tuning.Copies.edge_copy_levels
+    )
+    unseen = tuning.Copies.copy_tolerance * 255 / np.maximum(visibility, 1)
     allowed = np.square(np.minimum(unseen, furthest))
     np.asarray(search.drawn_limit)[:] = allowed * weight
-    np.asarray(search.drawn_price)[:] = allowed * weight * tuning.copy_price
+    np.asarray(search.drawn_price)[:] = allowed * weight * tuning.Copies.copy_price
     return partial(
         kernels.with_copies,
         table,
         prices=prices(palette, recipe),
         search=search,
         neighbours=neighbours(table.points),
-        groups=_groups(table.points, tuning.group_size),
+        groups=_groups(table.points, tuning.Copies.group_size),
     )
 
 

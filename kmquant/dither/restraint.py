@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.clustering.points import squared_distances
 from kmquant.color.space import LUMA, LumaSpace, Space
 from kmquant.kernels.mapping import Feedback
@@ -16,9 +17,6 @@ from kmquant.model import OPAQUE, F64Array, distinct, pack, unpack
 from kmquant.palette.entries import Palette
 
 _COLOR_SCALE = 0.5  # that of `LUMA`
-_PANEL_INKS = 8  # with no more than these, a photo needs every mix that there is
-_RAMP_WIDTH = 12  # how far from one line the hues of a ramp, such as the Game Boy's, may lie
-_HUE_LIMIT = 0.4  # the share of the limit on errors that holds for those of hue
 
 
 class Restraint(NamedTuple):
@@ -35,7 +33,7 @@ class Restraint(NamedTuple):
         """The rules for errors in `space`, of which those of lightness may reach `limit`."""
         # The pixel's own hue counts for more in that space, but what is owed must not.
         heeded, tint = 1 / (self.weight * self.weight), self.tint * self.weight
-        hue_limit = _HUE_LIMIT * limit * self.weight / heeded
+        hue_limit = tuning.Given.hue_limit * limit * self.weight / heeded
         return Feedback(
             limit=(limit, hue_limit, hue_limit, limit),
             forgiven=(0, tint, tint, 0),
@@ -43,24 +41,20 @@ class Restraint(NamedTuple):
         )
 
 
-_FOR_DRAWINGS, _FOR_PHOTOS = Restraint(weight=1.8, tint=6), Restraint(weight=1.35, tint=3)
-_WIDE_GAP = 40  # between neighbouring entries; a closer palette is forgiven less in proportion
-
-
 def _is_ramp(points: F64Array) -> bool:
     """Whether the hue of these entries follows from their lightness, which leaves no choice."""
     centred = points - points.mean(axis=0)
     lightness, hues = centred[:, :1], centred[:, 1:3]
     slopes = (lightness * hues).sum(axis=0) / max(np.square(lightness).sum(), 1)
-    return bool(abs(hues - lightness * slopes).max() <= _RAMP_WIDTH)
+    return bool(abs(hues - lightness * slopes).max() <= tuning.Given.ramp_width)
 
 
 def restraint_for(palette: Palette) -> Restraint | None:
     """What holds back a dither on this given palette, if anything should."""
     points = LUMA.points(unpack(distinct(pack(palette.colors[palette.colors[:, 3] == OPAQUE]))))
-    least = 3 if palette.for_drawing else _PANEL_INKS + 1
+    least = 3 if palette.for_drawing else tuning.Given.panel_inks + 1
     if len(points) < least or _is_ramp(points):
         return None
     gaps = np.sqrt(np.sort(squared_distances(points[:, None], points))[:, 1])
-    weight, tint = _FOR_DRAWINGS if palette.for_drawing else _FOR_PHOTOS
-    return Restraint(weight, tint * min(float(gaps.mean()) / _WIDE_GAP, 1))
+    weight, tint = tuning.Given.for_drawings if palette.for_drawing else tuning.Given.for_photos
+    return Restraint(weight, tint * min(float(gaps.mean()) / tuning.Given.wide_gap, 1))

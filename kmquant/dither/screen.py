@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.analysis import texture
 from kmquant.analysis.drawn import INK_LEEWAY, limits
 from kmquant.analysis.stats import Analysis
 from kmquant.dither import lzw
 from kmquant.dither.mapping import mapping
-from kmquant.dither.motion_tuning import MOTION
 from kmquant.dither.remap import remap
 from kmquant.kernels.drawn import mend
 from kmquant.kernels.motion import MOVES, Tolerances, find_motion, map_lzw
@@ -26,8 +26,8 @@ def _tolerances(palette: Palette, recipe: Recipe) -> Tolerances:
     tolerances = Tolerances()
     if recipe.visual and not palette.lossless:
         for name in ("peak", "mean", "stir"):
-            smooth, grainy = getattr(MOTION, name)
-            by_level = texture.blend(smooth, grainy, MOTION.knee)
+            smooth, grainy = getattr(tuning.Motion, name)
+            by_level = texture.blend(smooth, grainy, tuning.Motion.knee)
             by_level[texture.DRAWN] = by_level[0]
             np.asarray(getattr(tolerances, name))[:] = by_level * min(recipe.rate_weight, 1)
     return tolerances
@@ -49,7 +49,7 @@ class Screen:
         is_held = recipe.leeway and not (recipe.dither.speckles or recipe.settings.palette)
         if not is_held or analysis.visibility is None:
             return indices
-        allowed = limits(recipe.tuning, max(recipe.leeway or 0, INK_LEEWAY), analysis.slack)
+        allowed = limits(max(recipe.leeway or 0, INK_LEEWAY), analysis.slack)
         mended = indices.copy()
         mend(analysis.pixels, analysis.visibility, colors, mended, allowed)
         return mended
@@ -70,7 +70,7 @@ class Screen:
             prices = lzw.prices(palette, recipe, "later" if screen else "opening")
             box = bounding_box(screen[1] > 0 if screen else np.ones(pixels.shape[:2], bool))
             # The discount rises more slowly than the price, or stale pixels would pile up.
-            discount = MOTION.discount / math.sqrt(max(recipe.rate_weight, 1))
+            discount = tuning.Motion.discount / math.sqrt(max(recipe.rate_weight, 1))
             indices, drawn = map_lzw(self._table, pixels, levels, prices, box, screen, discount)
             planned = box, drawn
         elif screen is None:

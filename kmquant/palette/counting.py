@@ -10,14 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.analysis.histogram import Histogram, are_opaque
 from kmquant.clustering.seeding import splits
 from kmquant.model import ColorKeys, F64Array, unpack
 from kmquant.palette.fitting import coarse, opaque_points, points_of
 from kmquant.recipe import Recipe
-
-SOFT_EDGES_FROM = 8  # with this many entries, soft edges get one whatever it gains
-_SMOOTH = 0.7 * 255  # a pixel's weight, above which it lies in a smooth area
 
 
 class Counts(NamedTuple):
@@ -34,16 +32,18 @@ def _unseen_error(bins: Histogram, recipe: Recipe) -> float:
 
     Scores are part mean and part worst case, so empty ground dilutes an error only in part.
     """
-    tuning, pixels = recipe.tuning, float(bins.counts.sum())
+    pixels = float(bins.counts.sum())
     ground = bins.counts.argmax()  # the commonest colour
     busy = max(pixels - float(bins.counts[ground]), 1)
-    dilution = round(math.pow(pixels / busy, tuning.dilution), 6)  # rounded, as libms differ
-    unseen = tuning.unseen_error * busy * dilution
+    dilution = round(
+        math.pow(pixels / busy, tuning.Counting.dilution), 6
+    )  # rounded, as libms differ
+    unseen = tuning.Counting.unseen_error * busy * dilution
     # Neighbours in a gradient share their error, so it shows as bands long before noise would.
-    is_smooth = bins.weights > _SMOOTH * bins.counts
+    is_smooth = bins.weights > tuning.Counting.smooth * bins.counts
     weights = np.delete(bins.weights * is_smooth, ground)
     smooth = min(float(weights.sum()) / 255 / busy, 1)  # as a share of the busy pixels
-    return 255 * unseen / (1 + tuning.banding * smooth * smooth * smooth)
+    return 255 * unseen / (1 + tuning.Counting.banding * smooth * smooth * smooth)
 
 
 def _gains(errors: F64Array) -> F64Array:
@@ -80,7 +80,7 @@ def count_entries(bins: Histogram, pins: ColorKeys, recipe: Recipe) -> Counts:
         _, translucent_errors = splits(points, len(start) + k, start, len(start), stop_at)
         # One entry is owed if no other would be visible, or for soft edges, as long as it fits.
         none_visible = not opaque and not pins.any()
-        soft_edges = recipe.visual and k >= SOFT_EDGES_FROM
+        soft_edges = recipe.visual and k >= tuning.Counting.soft_edges_from
         least = min(int(none_visible or soft_edges), k - other_pins - opaque)
 
     # The remaining entries go to the splits that gain most, from either run.

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.analysis.histogram import Histogram
 from kmquant.clustering.lloyd import converge, relax
 from kmquant.clustering.points import KernelPoints, Points
@@ -22,9 +23,10 @@ def _coordinates(bins: Histogram, space: Space) -> F64Array:
 
 def points_of(bins: Histogram, recipe: Recipe) -> KernelPoints:
     """The bins as weighted points on the four axes of the recipe's space."""
-    space, tuning, extra = recipe.space, recipe.tuning, 1.0
+    space = recipe.space
+    extra = 1.0
     if recipe.visual:
-        extra = (tuning.poster if recipe.poster else tuning).translucent_weight
+        extra = (tuning.Poster if recipe.poster else tuning.Weights).translucent_weight
 
     def points() -> KernelPoints:
         weights = np.where(bins.opaque, bins.weights, bins.weights * extra)
@@ -39,7 +41,7 @@ def opaque_points(bins: Histogram, recipe: Recipe) -> KernelPoints:
     def points() -> KernelPoints:
         coordinates, weights = _coordinates(bins, recipe.space)[:, :3], bins.weights
         if recipe.poster:
-            weights = favoring_rare_hues(coordinates, weights, recipe.tuning.poster.hue_cell)
+            weights = favoring_rare_hues(coordinates, weights, tuning.Poster.hue_cell)
         return KernelPoints(coordinates, weights)
 
     return bins.derived(("opaque", recipe.space), points)

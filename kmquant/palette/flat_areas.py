@@ -2,15 +2,13 @@
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.analysis.flats import FlatAreas
 from kmquant.analysis.histogram import are_opaque
 from kmquant.clustering.points import squared_distances
 from kmquant.color.space import LUMA
 from kmquant.model import OPAQUE, ColorKeys, F64Array, Mask, U8Array, pack, reindexed, unpack
 
-_CLOSE = 24  # the distance from its entry up to which an area looks better plain than speckled
-_BAND_STEP = 4  # levels between neighbouring bands of a gradient
-_RIM_LEVELS, _RIM_WIDTH = 8, 2  # resampling leaves such a rim of nearly its colour on an area
 #: Each pixel, and the one to its right; and each pixel, and the one below.
 _PAIRS = ((np.s_[:, :-1], np.s_[:, 1:]), (np.s_[:-1], np.s_[1:]))
 
@@ -23,7 +21,7 @@ def _levels_apart(first: U8Array, second: U8Array) -> U8Array:
 def bands(flats: FlatAreas) -> ColorKeys:
     """The colours that are steps of a gradient: three or more in a row, of comparable areas."""
     colors = unpack(flats.keys)
-    links = _levels_apart(colors[:, None], colors) <= _BAND_STEP
+    links = _levels_apart(colors[:, None], colors) <= tuning.Flats.ramp_step
     links &= flats.areas >= flats.areas[:, None] / 4
     is_inner = links.sum(axis=1) >= 3  # each is linked to itself as well
     return np.asarray(flats.keys[(links & is_inner).any(axis=1)])
@@ -48,11 +46,11 @@ def areas_of(pixels: U8Array, keys: ColorKeys) -> tuple[Mask, np.typing.NDArray[
     inside = is_exact.copy()
     for here, beside in _PAIRS:
         inside[here] &= packed[here] == packed[beside]
-    for first, second in _PAIRS * _RIM_WIDTH:
+    for first, second in _PAIRS * tuning.Given.rim_width:
         for old, new in ((first, second), (second, first)):
             joins = np.divmod(np.flatnonzero(inside[old] & ~inside[new]), inside[new].shape[1])
             found = numbers[old][joins]
-            is_near = _levels_apart(pixels[new][joins], colors[found]) <= _RIM_LEVELS
+            is_near = _levels_apart(pixels[new][joins], colors[found]) <= tuning.Given.rim_levels
             is_near &= ~is_exact[new][joins] | (numbers[new][joins] == found)
             joined = joins[0][is_near], joins[1][is_near]
             numbers[new][joined], inside[new][joined] = found[is_near], True
@@ -64,7 +62,7 @@ def close_to_an_entry(keys: ColorKeys, entries: U8Array) -> ColorKeys:
     keys = np.sort(keys[are_opaque(keys)])
     if len(keys) == 0:
         return keys
-    return keys[nearest_entries(keys, entries)[1] <= _CLOSE**2]
+    return keys[nearest_entries(keys, entries)[1] <= tuning.Given.close**2]
 
 
 def would_vanish(pixels: U8Array, keys: ColorKeys, entries: U8Array) -> ColorKeys:
@@ -76,7 +74,7 @@ def would_vanish(pixels: U8Array, keys: ColorKeys, entries: U8Array) -> ColorKey
         return keys[:0]
     (nearest, distances), colors = nearest_entries(keys, entries), unpack(keys)
     yields = (pack(nearest)[:, None] == pack(nearest)) & (distances[:, None] >= distances)
-    yields &= _levels_apart(colors[:, None], colors) > _RIM_LEVELS
+    yields &= _levels_apart(colors[:, None], colors) > tuning.Given.rim_levels
     if not yields.any():
         return keys[:0]
     (inside, numbers), touches = areas_of(pixels, keys), np.zeros_like(yields)

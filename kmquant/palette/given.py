@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.analysis.flats import NONE, FlatAreas, find_flats
 from kmquant.analysis.hidden import Hidden
 from kmquant.analysis.stats import Analysis
@@ -15,9 +16,6 @@ from kmquant.palette.grid import on_grid
 from kmquant.palette.key import with_key
 from kmquant.recipe import Recipe
 from kmquant.settings import MAX_COLORS
-
-_PIXEL_ART_COLORS = 32
-_ICON_PIXELS = 256 * 256
 
 
 def _needs_clear_entry(picture: Picture, colors: U8Array) -> bool:
@@ -33,13 +31,13 @@ def _needs_clear_entry(picture: Picture, colors: U8Array) -> bool:
 
 
 def _is_pixel_art(analysis: Analysis) -> bool:
-    return analysis.has_at_most(_PIXEL_ART_COLORS)
+    return analysis.has_at_most(tuning.Given.pixel_art_colors)
 
 
 def _is_drawing(analysis: Analysis) -> bool:
     """Whether a frame is a sprite, an icon, a logo or a chart, and not mostly a photo."""
     pixels = analysis.pixels
-    is_small = pixels[..., 0].size <= _ICON_PIXELS
+    is_small = pixels[..., 0].size <= tuning.Given.icon_pixels
     if is_small and analysis.picture.has_alpha and not pixels[..., 3].all():
         return True
     return analysis.grounds.is_rendered or _is_pixel_art(analysis)

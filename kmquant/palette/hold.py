@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.analysis.drawn import INK_LEEWAY
 from kmquant.analysis.drawn import limits as limits_for
 from kmquant.analysis.histogram import Histogram, are_opaque
@@ -18,13 +19,6 @@ from kmquant.kernels.mapping import Mapping
 from kmquant.model import ColorKeys, F64Array, U8Array, distinct, pack, unpack
 from kmquant.palette.fitting import opaque_points, points_of
 from kmquant.recipe import Recipe
-
-_MARGIN = 0.9  # of the tolerance: the dither may add a little
-_LEAST_SMOOTH_PIXELS = 4
-_ROUNDS = 5
-_AT_A_TIME = 32  # entries that one round may replace in a full palette
-_NEARLY_FULL = 0.9  # from this share of the entries, none is spent on smooth areas
-_MOST_REPLACED = 1 / 3  # of a full palette
 
 
 def _nearest(colors: U8Array, keys: ColorKeys, recipe: Recipe) -> U8Array:
@@ -63,15 +57,16 @@ def _settled(bins: Histogram, keys: ColorKeys, pins: ColorKeys, recipe: Recipe) 
 
 def _visibility(bins: Histogram, recipe: Recipe, *, full: bool) -> U8Array:
     """Of each bin. Where the picture decides on k, its smooth areas have a worst spot as well."""
-    tuning = recipe.tuning
     # The judge passes over a stray pixel or two, so they are seldom worth an entry.
-    shares = np.interp(bins.counts, (1, tuning.rare_pixels), (tuning.rare_visibility, 1))
+    shares = np.interp(
+        bins.counts, (1, tuning.Sight.rare_pixels), (tuning.Sight.rare_visibility, 1)
+    )
     visibility = scaled(bins.visibility, shares)
     if full or not recipe.auto:
         return visibility
     # A bin's mean weight says how smooth its surroundings are, if it has enough pixels to tell.
-    smoothness = bins.weights / bins.counts * (bins.counts >= _LEAST_SMOOTH_PIXELS)
-    return raised_to(visibility, smoothness * tuning.smooth_visibility)
+    smoothness = bins.weights / bins.counts * (bins.counts >= tuning.Holding.least_smooth_pixels)
+    return raised_to(visibility, smoothness * tuning.Sight.smooth_visibility)
 
 
 class _Drawn(NamedTuple):
@@ -103,7 +98,9 @@ def hold_drawn(bins: Histogram, keys: ColorKeys, pins: ColorKeys, recipe: Recipe
     Beyond `recipe.most` entries, new ones replace the least useful of `keys`.
     """
     keys = distinct(pins, keys)
-    visibility = _visibility(bins, recipe, full=len(keys) > _NEARLY_FULL * recipe.most)
+    visibility = _visibility(
+        bins, recipe, full=len(keys) > tuning.Holding.nearly_full * recipe.most
+    )
     if not visibility.any():
         return keys
     held = bins.select(visibility > 0)
@@ -112,16 +109,18 @@ def hold_drawn(bins: Histogram, keys: ColorKeys, pins: ColorKeys, recipe: Recipe
 
     leeway = recipe.leeway or 1
     staying = distinct(pins)  # the entries that may neither move nor be replaced
-    replaceable = int((len(keys) - len(pins)) * _MOST_REPLACED)
+    replaceable = int((len(keys) - len(pins)) * tuning.Holding.most_replaced)
     # New entries draw colours away from old ones, so each round looks at all of them again.
-    for done in range(_ROUNDS):
+    for done in range(tuning.Holding.rounds):
         room = recipe.most - len(keys)
         if room + replaceable <= 0:
             break
         if room == 0:  # now each entry costs another, so only inks are worth one
             leeway = max(leeway, INK_LEEWAY)
-        limits = limits_for(recipe.tuning, leeway, recipe.slack, _MARGIN)
-        added = _missing(drawn, keys, limits, room or min(replaceable, _AT_A_TIME), recipe)
+        limits = limits_for(leeway, recipe.slack, tuning.Holding.margin)
+        added = _missing(
+            drawn, keys, limits, room or min(replaceable, tuning.Holding.at_a_time), recipe
+        )
         if len(added) == 0:
             break
         keys = distinct(keys, added)

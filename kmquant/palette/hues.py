@@ -2,9 +2,8 @@
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.model import F64Array
-
-_LEAST_SHARE = 1e-4  # a hue gains nothing by being rarer than this
 
 
 def favoring_rare_hues(coordinates: F64Array, weights: F64Array, cell: float) -> F64Array:
@@ -22,7 +21,7 @@ def favoring_rare_hues(coordinates: F64Array, weights: F64Array, cell: float) ->
     shares = (shares[:-2] + 2 * shares[1:-1] + shares[2:]) / 4
     shares = (shares[:, :-2] + 2 * shares[:, 1:-1] + shares[:, 2:]) / 4
     # The power is -3/16. It is made of square roots, as `pow` varies by CPU.
-    fourth_roots = np.sqrt(np.sqrt(shares + _LEAST_SHARE))
+    fourth_roots = np.sqrt(np.sqrt(shares + tuning.Poster.rarest_hue))
     boosts = np.sqrt(np.sqrt(fourth_roots)) / fourth_roots
     raised = weights * boosts[rows, columns]
     return np.asarray(raised * (weights.sum() / raised.sum()))

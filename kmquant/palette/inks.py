@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.analysis.flats import FlatAreas
 from kmquant.analysis.histogram import Histogram, are_opaque
 from kmquant.clustering.points import squared_distances
@@ -12,14 +13,7 @@ from kmquant.kernels.drawn import STROKE, parts
 from kmquant.model import ColorKeys, F64Array, U8Array, pack, unpack
 from kmquant.recipe import Recipe
 
-_LEAST_PIXELS = 6
 _MOST_STROKES = 256
-#: The share of an entry's pixels that an ink must have, to lend it its colour. A poster's entries
-#: are far apart, so there a doubtful ink needs more: a photo's clipped shadow would turn all that
-#: is dark to black, and the coloured fringe of small text would tint all of it.
-_LEAST_SHARE, _LEAST_DOUBTFUL_SHARE = 0.2, 0.5
-_SOLID_WEIGHT = 100 * 255  # that of a hundred pixels of a stroke
-_GROUND_SHARE = 0.3  # of the picture
 
 
 class Inks(NamedTuple):
@@ -34,17 +28,19 @@ def find_inks(bins: Histogram, flats: FlatAreas, recipe: Recipe) -> Inks:
 
     Where the picture decides on k, it leaves no stroke far off, and exact ones would cost bytes.
     """
-    doubtful_share = _LEAST_DOUBTFUL_SHARE if recipe.poster else _LEAST_SHARE
+    doubtful_share = tuning.Inks.least_doubtful_share if recipe.poster else tuning.Inks.least_share
     is_opaque = are_opaque(flats.keys)
-    flat_share = _LEAST_SHARE if recipe.rendered else doubtful_share
+    flat_share = tuning.Inks.least_share if recipe.rendered else doubtful_share
     flat = Inks(flats.keys[is_opaque], flats.areas[is_opaque] / flat_share)
     if recipe.auto or not recipe.rendered:
         return flat
-    is_core = bins.opaque & (parts(bins.visibility) >= STROKE) & (bins.counts >= _LEAST_PIXELS)
+    is_core = (
+        bins.opaque & (parts(bins.visibility) >= STROKE) & (bins.counts >= tuning.Inks.least_pixels)
+    )
     cores = bins.select(is_core)
     cores = cores.select(np.argsort(-cores.counts, kind="stable")[:_MOST_STROKES])
     keys = pack(np.rint(cores.means).astype(np.uint8))
-    claims = cores.counts / np.where(cores.solids > 0, _LEAST_SHARE, doubtful_share)
+    claims = cores.counts / np.where(cores.solids > 0, tuning.Inks.least_share, doubtful_share)
     return Inks(np.append(flat.keys, keys), np.append(flat.claims, claims))
 
 
@@ -57,8 +53,8 @@ def true_means(
     ground needs no such help, and its pixels near the marks would only darken it.
     """
     if recipe.slack:
-        is_mark = np.bincount(labels, bins.counts) < _GROUND_SHARE * bins.counts.sum()
-        weights = weights + _SOLID_WEIGHT * bins.solids * is_mark[labels]
+        is_mark = np.bincount(labels, bins.counts) < tuning.Inks.ground_share * bins.counts.sum()
+        weights = weights + tuning.Inks.solid_weight * bins.solids * is_mark[labels]
     totals = np.bincount(labels, weights, len(colors))[:, None]
     sums = np.column_stack([np.bincount(labels, weights * c, len(colors)) for c in bins.means.T])
     means = np.divide(sums, totals, out=colors.astype(np.float64), where=totals > 0)

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.analysis.flats import FlatAreas
-from kmquant.color.pens import ALIKE, PAPER, are_tints, places_of
+from kmquant.color.pens import PAPER, are_tints, places_of
 from kmquant.errors import KmquantError
 from kmquant.model import F64Array, I64Array, U8Array, pack, unpack
 from kmquant.palette.entries import Palette, in_order, keys_of
@@ -41,7 +42,7 @@ def _distinct_pens(colors: U8Array, pinned: U8Array) -> U8Array:
     """The pinned colours, and then in turn each that is like none before it."""
     entries = pinned
     for color in colors[:, None]:
-        if _costs(color, entries).min() >= ALIKE:
+        if _costs(color, entries).min() >= tuning.PenColors.alike:
             entries = np.vstack([entries, color])
     return entries
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.analysis.histogram import Histogram
 from kmquant.clustering.lloyd import relax
 from kmquant.clustering.points import KernelPoints, Points, squared_distances
@@ -9,15 +10,6 @@ from kmquant.clustering.search import local_search, remove_cheapest
 from kmquant.color.space import RGB, Space
 from kmquant.model import F64Array
 from kmquant.recipe import Recipe
-
-_ACCENT_DISTANCE = 40  # from its entry, in RGB
-_ACCENT_DEVIATIONS = 5  # and in root mean squared errors of the palette
-_ACCENT_PIXELS = 6
-_ENTRIES_PER_ACCENT = 8
-#: Where accents raise the error by more than this factor, the entries they take were needed more.
-_MOST_ACCENT_COST = 1.25
-#: A colour counts double once its squared error of hue is this many times the palette's error.
-_STRAY_HUE = 10
 
 
 def favor_stray_hues(points: Points, centres: F64Array, pinned: int, recipe: Recipe) -> F64Array:
@@ -29,8 +21,8 @@ def favor_stray_hues(points: Points, centres: F64Array, pinned: int, recipe: Rec
     """
     found = points.assign(centres)
     _, red_green, blue_yellow = (points.coordinates - centres[found.labels]).T
-    usual = found.error / points.weights.sum() + recipe.tuning.invisible_error
-    strayed = (np.square(red_green) + np.square(blue_yellow)) / (_STRAY_HUE * usual)
+    usual = found.error / points.weights.sum() + tuning.Prices.invisible_error
+    strayed = (np.square(red_green) + np.square(blue_yellow)) / (tuning.Accents.stray_hue * usual)
     favored = KernelPoints(points.coordinates, points.weights * (1 + np.square(strayed)))
     return local_search(favored, centres, rounds=1, steps=2, pinned=pinned)
 
@@ -46,7 +38,7 @@ def _find_accents(
     entries = RGB.points(space.colors(centres)).T.take(labels, axis=1)
     errors = np.square(colors.T - entries).sum(axis=0)
     mean_error = (errors * bins.counts).sum() / bins.counts.sum()
-    far = errors > max(_ACCENT_DISTANCE**2, _ACCENT_DEVIATIONS**2 * mean_error)
+    far = errors > max(tuning.Accents.distance**2, tuning.Accents.deviations**2 * mean_error)
     strays, places = colors[far], points.coordinates[far]
     sizes, errors = bins.counts[far], errors[far]
     accents: list[F64Array] = []
@@ -56,7 +48,7 @@ def _find_accents(
         seed = (np.minimum(sizes, 2) * errors).argmax()
         from_seed = squared_distances(strays, strays[seed])
         group = sizes * (from_seed < errors / 4)
-        if group.sum() >= _ACCENT_PIXELS:
+        if group.sum() >= tuning.Accents.least_pixels:
             accents.append((places * group[:, None]).sum(axis=0) / group.sum())
             group = sizes * (from_seed < errors)
         sizes = sizes - group
@@ -67,7 +59,7 @@ def rescue_accents(
     points: Points, bins: Histogram, centres: F64Array, pinned: int, recipe: Recipe, spare: int = 0
 ) -> F64Array:
     """Give accents a centre each: one of `spare` more, or else in place of the least useful."""
-    most = min(recipe.k // _ENTRIES_PER_ACCENT, (len(centres) - pinned) // 2 + spare)
+    most = min(recipe.k // tuning.Accents.entries_each, (len(centres) - pinned) // 2 + spare)
     if most == 0:
         return centres
     accents = _find_accents(points, bins, centres, recipe.space, most)
@@ -75,7 +67,7 @@ def rescue_accents(
         return centres
     # An accent that k-means found by itself is cheap to lose, and must not pay for these.
     found = points.assign(centres, removal=True)
-    lone = found.removal_costs > found.weights * (_ACCENT_DISTANCE / 2) ** 2
+    lone = found.removal_costs > found.weights * (tuning.Accents.distance / 2) ** 2
     lone &= found.weights < found.weights.mean() / 8
     lone, free = lone[pinned:], centres[pinned:]
     accents = accents[: spare + np.count_nonzero(~lone)]
@@ -85,6 +77,9 @@ def rescue_accents(
         trimmed = remove_cheapest(points, grown, max(count - spare, 0), len(held))
         kept = relax(points, trimmed, 3, len(held))
         # Translucent bins are judged apart, and their error says little about the picture's.
-        if not bins.opaque.any() or points.assign(kept).error <= _MOST_ACCENT_COST * found.error:
+        if (
+            not bins.opaque.any()
+            or points.assign(kept).error <= tuning.Accents.most_cost * found.error
+        ):
             return kept
     return centres

@@ -6,15 +6,14 @@ their mean light. With the indices fixed, getting that right costs no bytes.
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.color.space import SRGB_TO_LINEAR
 from kmquant.kernels.refit import Tiles
 from kmquant.model import OPAQUE, F64Array, U8Array, pack
 from kmquant.palette.entries import Palette
-from kmquant.tuning import Tuning
 
 _MOST_PIXELS = 1 << 18  # of a larger picture, only some rows are looked at
 _STEPS = 3
-_RARE_TIE = 0.03  # an entry of few pixels, such as an accent, must not make up for those around it
 
 
 def _solve(
@@ -23,7 +22,7 @@ def _solve(
     """k x 3 moves in linear light, by conjugate gradients. `stiffness` ties entries to `start`."""
     first = tiles.misses(start, 1, large)
     weights = np.maximum(first[:, 3:], 1e-9)
-    ties = stiffness * weights + _RARE_TIE * weights.mean()
+    ties = stiffness * weights + tuning.Refit.rare_tie * weights.mean()
     weights = weights + ties
     move, residual = np.zeros_like(start), -first[:, :3] * movable[:, None]
     direction = residual / weights
@@ -43,7 +42,6 @@ def refit(
     indices: U8Array,
     palette: Palette,
     tile_weights: U8Array,
-    tuning: Tuning,
     *,
     stiffness: float,
     reach: float = 255,
@@ -57,9 +55,9 @@ def refit(
     locked = (pack(colors)[:, None] == palette.locked).any(axis=1)
     movable = ((colors[:, 3] == OPAQUE) & ~locked).view(np.uint8)
     every = -(-indices.size // _MOST_PIXELS)
-    tiles = Tiles(pixels, indices, movable, tile_weights, SRGB_TO_LINEAR, tuning.refit_bias, every)
+    tiles = Tiles(pixels, indices, movable, tile_weights, SRGB_TO_LINEAR, tuning.Refit.bias, every)
     start = SRGB_TO_LINEAR[colors[:, :3]].astype(np.float64)
-    light = start + _solve(tiles, start, movable, stiffness, tuning.refit_large_share)
+    light = start + _solve(tiles, start, movable, stiffness, tuning.Refit.large_share)
     levels = np.interp(light, SRGB_TO_LINEAR, np.arange(256))
     colors[:, :3] = np.rint(levels.clip(colors[:, :3] - float(reach), colors[:, :3] + float(reach)))
     return colors

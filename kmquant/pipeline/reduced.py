@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.analysis.exact import distinct_colors
 from kmquant.dither.lattice import is_on_lattice
 from kmquant.formats.rewriting import is_rewritten
@@ -14,7 +15,6 @@ from kmquant.settings import MAX_COLORS
 
 _SAMPLES = 1 << 13
 _GLANCE_ROWS = 32  # a look at rows this far apart settles most pictures
-_MOST_IN_RUNS, _MOST_GROUND, _LEAST_ON_PALETTE = 0.6, 0.12, 0.85
 
 
 def _has_at_most(colors: int, pictures: Iterable[Picture]) -> bool:
@@ -52,12 +52,18 @@ def _is_edited_dither(frame: U8Array) -> bool:
     pixels = frame.reshape(-1, frame.shape[2])
     every = len(pixels) // _SAMPLES | 1
     keys = pack(pixels[1::every])
-    if np.count_nonzero(keys == pack(pixels[:-1:every])) >= _MOST_IN_RUNS * len(keys):
+    if np.count_nonzero(keys == pack(pixels[:-1:every])) >= tuning.EditedDither.most_in_runs * len(
+        keys
+    ):
         return False
     counts = np.sort(np.unique(keys, return_counts=True)[1])
-    if counts[-1] > _MOST_GROUND * len(keys):
+    if counts[-1] > tuning.EditedDither.most_ground * len(keys):
         return False
-    is_mostly_few = counts[-MAX_COLORS:].sum() > _LEAST_ON_PALETTE * len(keys) > 4 * MAX_COLORS
+    is_mostly_few = (
+        counts[-MAX_COLORS:].sum()
+        > tuning.EditedDither.least_on_palette * len(keys)
+        > 4 * MAX_COLORS
+    )
     return bool(is_mostly_few) and distinct_colors(frame, MAX_COLORS) is None
 
 

@@ -83,7 +83,7 @@ class Scores:
         source = picture if shown.tags == picture.tags else in_srgb(picture)
         pair, allowed = (
             (source.frames[0], shown.frames[0]),
-            limits(plan.settings.tuning, INK_LEEWAY, analysis.slack),
+            limits(INK_LEEWAY, analysis.slack),
         )
         worst = marks_error(*pair, analysis.visibility, allowed)
         if analysis.grounds.is_photographed or not plan.goal.unasked:

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.analysis import texture
 from kmquant.analysis.drawn import INK_LEEWAY, limits
 from kmquant.analysis.exact import exactly_indexed
@@ -23,8 +24,6 @@ from kmquant.recipe import Recipe
 from kmquant.settings import MAX_COLORS
 
 _TRIAL_PIXELS = 1 << 17
-# The levels that an entry may move once its pixels are settled: beside text and lines, or not.
-_DRAWN_REACH, _PHOTO_REACH = 2, 8
 
 
 def palette_for(stats: ColorStats, recipe: Recipe, format: Format) -> Palette:
@@ -65,14 +64,14 @@ def exact_image(picture: Picture, recipe: Recipe, format: Format) -> IndexedImag
 def _refitted(
     analysis: Analysis, indices: U8Array, palette: Palette, recipe: Recipe, *, last: bool
 ) -> Palette:
-    tuning, weights = recipe.tuning, texture.weights(analysis.levels, recipe.tuning)
-    stiffness, reach = tuning.dither_stiffness, 255
+    weights = texture.weights(analysis.levels)
+    stiffness, reach = tuning.Refit.dither_stiffness, 255
     if last:
-        stiffness = tuning.refit_stiffness
-        reach = _PHOTO_REACH if analysis.visibility is None else _DRAWN_REACH
-    colors = refit(
-        analysis.pixels, indices, palette, weights, tuning, stiffness=stiffness, reach=reach
-    )
+        stiffness = tuning.Refit.stiffness
+        reach = (
+            tuning.Refit.photo_reach if analysis.visibility is None else tuning.Refit.drawn_reach
+        )
+    colors = refit(analysis.pixels, indices, palette, weights, stiffness=stiffness, reach=reach)
     return palette._replace(colors=_as_allowed(colors, recipe))
 
 
@@ -94,7 +93,7 @@ def _mend(analysis: Analysis, indices: U8Array, palette: Palette, recipe: Recipe
     if recipe.leeway is None or recipe.dither.speckles or analysis.visibility is None:
         return
     pixels, visibility = analysis.pixels, analysis.visibility
-    allowed = limits(recipe.tuning, max(recipe.leeway, INK_LEEWAY), analysis.slack)
+    allowed = limits(max(recipe.leeway, INK_LEEWAY), analysis.slack)
     each_band(
         lambda rows: mend(pixels[rows], visibility[rows], palette.colors, indices[rows], allowed),
         pixels.shape,

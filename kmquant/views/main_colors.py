@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.analysis.flats import FlatAreas
 from kmquant.analysis.stats import ColorStats
 from kmquant.clustering.points import KernelPoints
@@ -15,12 +16,13 @@ from kmquant.recipe import Recipe
 from kmquant.settings import Settings
 from kmquant.spool import Data
 
-_SAME_INK = 4  # levels between two colours that are one ink, saved or converted imperfectly
-
 
 def _first_of_each(colors: U8Array) -> I64Array:
     """For each of N x 4 colours, the number of the first that is the same ink."""
-    same = abs(colors[:, None].astype(np.int16) - colors).max(axis=2, initial=0) <= _SAME_INK
+    same = (
+        abs(colors[:, None].astype(np.int16) - colors).max(axis=2, initial=0)
+        <= tuning.Inks.same_ink
+    )
     firsts = np.arange(len(colors))
     for number in range(len(colors)):
         firsts[number] = (same[number] & (firsts == np.arange(len(colors)))).argmax()

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.clustering.lloyd import relax
 from kmquant.clustering.points import KernelPoints
 from kmquant.clustering.start import cluster
@@ -60,7 +61,7 @@ def _by_place_and_color(frame: U8Array, settings: Settings, spatial: float) -> I
     sample = np.concatenate([part[generator.random(len(part)) < share] for part in visible()])
     coordinates, weights = features(sample), np.ones(len(sample))
     if recipe.poster:
-        weights = favoring_rare_hues(coordinates[:, :3], weights, recipe.tuning.poster.hue_cell)
+        weights = favoring_rare_hues(coordinates[:, :3], weights, tuning.Poster.hue_cell)
     points = KernelPoints(coordinates, weights)
     centres = relax(
         points, cluster(points, settings.most_colors, init=settings.init, seed=settings.seed), 30

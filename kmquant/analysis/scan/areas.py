@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.analysis.scan.filters import (
     Numbers,
     bridged,
@@ -24,24 +25,6 @@ from kmquant.analysis.scan.filters import (
 from kmquant.analysis.scan.regions import Regions
 from kmquant.model import Mask, U8Array
 
-#: Of 255: the least light that a shape takes, in some channel.
-LEAST_TAKEN = 30
-_DEEPEST_SHADOW, _DEEPEST_NARROW = 180, 100  # unless there is writing in it
-_BANNER = 140  # the least that light writing stands out on
-_SHADOW_CAST = 3  # its channels differ by at most the depth over this
-
-# These are in cells.
-_GAP = 2  # half the widest gap in an edge that still encloses a shape
-_HALF_EDGE = 3
-_WIDE_DESK = 24  # half the width of a desk that no letter has
-_FINGER = 8  # half the width of a narrow shadow
-LIGHT_STROKE = 8  # half the width of the widest light letter
-
-_ALONG_BORDER = 0.25  # of a desk's outline
-_WRITTEN, _NEAR_LIGHT_WRITING = 0.02, 0.06  # of an area's cells
-_LIGHT_WRITING = 80  # levels
-_DESK_GRAIN, _DARK_GRAIN = 6, 10  # a desk varies by its light over the first, and so many levels
-
 
 class Areas(NamedTuple):
     is_main: Mask  # the paper that has most of the writing
@@ -52,11 +35,15 @@ class Areas(NamedTuple):
 def is_grey(taken: U8Array) -> Mask:
     """Whether these shares of the RGB light are as alike as a shadow's."""
     least, most = per_channel(taken)
-    return np.asarray(most - least <= np.maximum(most, LEAST_TAKEN) // _SHADOW_CAST)
+    return np.asarray(
+        most - least <= np.maximum(most, tuning.Areas.least_taken) // tuning.Areas.shadow_cast
+    )
 
 
 def without_light_writing(picture: U8Array) -> U8Array:
-    return lightest_within(darkest_within(picture, LIGHT_STROKE), LIGHT_STROKE)
+    return lightest_within(
+        darkest_within(picture, tuning.Areas.light_stroke), tuning.Areas.light_stroke
+    )
 
 
 def _main(areas: Regions, under: U8Array, writing: Numbers) -> Mask:
@@ -68,8 +55,11 @@ def _main(areas: Regions, under: U8Array, writing: Numbers) -> Mask:
 
 def _near_light_writing(seen: U8Array, is_main: Mask) -> Mask:
     grey = luma(seen)
-    is_light = excess(grey, without_light_writing(grey)) > _LIGHT_WRITING
-    return grown(is_light & ~grown(is_main, _HALF_EDGE), LIGHT_STROKE + _GAP)
+    is_light = excess(grey, without_light_writing(grey)) > tuning.Areas.light_writing
+    return grown(
+        is_light & ~grown(is_main, tuning.Areas.half_edge),
+        tuning.Areas.light_stroke + tuning.Areas.gap,
+    )
 
 
 def _desks(mask: Mask, may_be_banner: Mask) -> Mask:
@@ -78,14 +68,16 @@ def _desks(mask: Mask, may_be_banner: Mask) -> Mask:
     sides = regions.sides_reached()
     if (sides[1:] < 2).all():
         return np.zeros_like(mask)
-    is_along = (sides >= 2) & (regions.on_border() >= _ALONG_BORDER)
-    is_around = (sides >= 3) & regions.have(0.5, opened(mask, _WIDE_DESK))
-    is_banner = (sides < 4) & regions.have(_NEAR_LIGHT_WRITING, may_be_banner)
+    is_along = (sides >= 2) & (regions.on_border() >= tuning.Areas.along_border)
+    is_around = (sides >= 3) & regions.have(0.5, opened(mask, tuning.Areas.wide_desk))
+    is_banner = (sides < 4) & regions.have(tuning.Areas.near_light_writing, may_be_banner)
     return regions.cells((is_along | is_around) & ~is_banner)
 
 
 def _touch(areas: Regions, is_desk: Mask) -> Mask:
-    return np.asarray(areas.sums(grown(is_desk, 2 * (_HALF_EDGE + _GAP))) > 0)
+    return np.asarray(
+        areas.sums(grown(is_desk, 2 * (tuning.Areas.half_edge + tuning.Areas.gap))) > 0
+    )
 
 
 def _come_from_outside(areas: Regions, is_desk: Mask) -> Mask:
@@ -96,7 +88,9 @@ def _whole_desk(is_desk: Mask, under: U8Array, is_other: Mask) -> Mask:
     """The desk, with those other cells of its colour that a grain or a crack has cut off."""
     desk = bridged(under, is_desk)
     _, change = per_channel(np.maximum(desk, under) - np.minimum(desk, under))
-    alike = Regions(is_other & (change < luma(desk) // _DESK_GRAIN + _DARK_GRAIN))
+    alike = Regions(
+        is_other & (change < luma(desk) // tuning.Areas.desk_grain + tuning.Areas.dark_grain)
+    )
     return is_desk | alike.cells(_touch(alike, is_desk))
 
 
@@ -104,13 +98,15 @@ def _shadows(areas: Regions, taken: U8Array, writing: Numbers, is_main: Mask, de
     """What is grey and comes from outside the page, unless it is black and has no writing on it."""
     is_neutral = is_grey(taken) & ~is_main
     _, depth = per_channel(taken)
-    is_wide = opened(depth > LEAST_TAKEN, _FINGER)
-    is_shallow = is_neutral & (depth < np.where(is_wide, _DEEPEST_SHADOW, _DEEPEST_NARROW))
+    is_wide = opened(depth > tuning.Areas.least_taken, tuning.Areas.finger)
+    is_shallow = is_neutral & (
+        depth < np.where(is_wide, tuning.Areas.deepest_shadow, tuning.Areas.deepest_narrow)
+    )
     shallows = Regions(opened(is_shallow, 1))
     is_shadow = shallows.cells(_come_from_outside(shallows, desk))
-    is_written_on = areas.have(0.5, is_neutral) & areas.have(_WRITTEN, writing > 0)
+    is_written_on = areas.have(0.5, is_neutral) & areas.have(tuning.Areas.written, writing > 0)
     is_deep = areas.cells(is_written_on & _come_from_outside(areas, desk))
-    return is_shadow | (grown(is_deep, _GAP + _HALF_EDGE) & is_neutral)
+    return is_shadow | (grown(is_deep, tuning.Areas.gap + tuning.Areas.half_edge) & is_neutral)
 
 
 def _taken(under: U8Array, is_ground: Mask) -> U8Array:
@@ -121,18 +117,18 @@ def _taken(under: U8Array, is_ground: Mask) -> U8Array:
 
 def find_areas(seen: U8Array, under: U8Array, is_edge: Mask, writing: Numbers) -> Areas:
     """`under` is what is `seen` without its strokes, which have this amount of `writing`."""
-    is_plain = ~grown(is_edge, _GAP)
+    is_plain = ~grown(is_edge, tuning.Areas.gap)
     areas = Regions(is_plain)
-    is_main = grown(_main(areas, under, writing), _GAP) & ~is_edge
+    is_main = grown(_main(areas, under, writing), tuning.Areas.gap) & ~is_edge
     taken = _taken(under, is_main)
     _, depth = per_channel(taken)
-    is_dark = (depth > LEAST_TAKEN) & ~is_main
+    is_dark = (depth > tuning.Areas.least_taken) & ~is_main
 
     if not shrunk(is_dark, 1).any():
         return Areas(is_main, is_desk=np.zeros_like(is_dark), is_shape=np.zeros_like(is_dark))
 
-    may_be_banner = _near_light_writing(seen, is_main) & (depth > _BANNER)
-    is_desk = grown(_desks(is_plain & ~is_main, may_be_banner), _GAP) & is_dark
+    may_be_banner = _near_light_writing(seen, is_main) & (depth > tuning.Areas.banner)
+    is_desk = grown(_desks(is_plain & ~is_main, may_be_banner), tuning.Areas.gap) & is_dark
     # A desk with a strong grain has edges all over, and so no area between them.
     is_desk |= _desks(is_dark & ~is_desk, may_be_banner)
     if is_desk.any():  # which may be a shadow over half of the page, with shapes of its own
@@ -140,5 +136,5 @@ def find_areas(seen: U8Array, under: U8Array, is_edge: Mask, writing: Numbers) -
         taken = _taken(under, is_main | is_desk)
 
     is_core = is_dark & ~is_desk & ~_shadows(areas, taken, writing, is_main, is_desk)
-    is_shape = grown(shrunk(is_core, 1), _HALF_EDGE + _GAP) & ~is_desk
+    is_shape = grown(shrunk(is_core, 1), tuning.Areas.half_edge + tuning.Areas.gap) & ~is_desk
     return Areas(is_main, is_desk, is_shape)

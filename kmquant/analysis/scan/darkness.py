@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.analysis.scan.cells import Cells
 from kmquant.analysis.scan.filters import (
     blurred,
@@ -19,15 +20,6 @@ from kmquant.analysis.scan.paper import Paper
 from kmquant.kernels.measure import count_bytes
 from kmquant.model import F64Array, I64Array, U8Array
 
-#: Nothing that shows through from the other side is darker than this.
-SHOWS_THROUGH = 54
-_FAINTEST = 20  # the darkness from which an edge tells something of the writing
-_SHARP_EDGE = 2.6  # pixels, as `_main_writing` measures a sharp photo's
-_SCALES = 0.6, 3
-_BLURRED_BY_PAPER = 1.3  # a scale
-_BLANK = 28  # a page whose main marks are soft and fainter than this only shows its back
-_NOISE_REACH = 7.5  # times the distance from the lower quartile to the median: five sigmas
-_GRAIN = 1.5  # a grain has streaks, which reach further than noise would
 _STEP = 3  # pixels between those that are surveyed
 
 
@@ -41,7 +33,7 @@ class Writing(NamedTuple):
     @property
     def is_soft(self) -> bool:
         """Whether it is as blurred as what shows through."""
-        return self.scale > _BLURRED_BY_PAPER
+        return self.scale > tuning.Darkness.blurred_by_paper
 
 
 #: A page with no writing of its own is held against a black pen.
@@ -79,9 +71,11 @@ def _survey(darkness: U8Array, is_desk: U8Array) -> _Survey:
     own, peak, floor, slope, is_desk = (plane[::_STEP, ::_STEP].ravel() for plane in planes)
     is_page = is_desk == 0
     is_solid = floor > peak - peak // 3  # the inside of a shape says nothing of the writing
-    inked = np.flatnonzero(is_page & (peak > _FAINTEST) & (own > peak // 3) & ~is_solid)
+    inked = np.flatnonzero(
+        is_page & (peak > tuning.Darkness.faintest) & (own > peak // 3) & ~is_solid
+    )
     return _Survey(
-        count_bytes(own[is_page & (peak < SHOWS_THROUGH)][None]),
+        count_bytes(own[is_page & (peak < tuning.Darkness.shows_through)][None]),
         count_bytes(own[~is_page][None]),
         np.array([own[inked], peak[inked], slope[inked]]),
     )
@@ -103,18 +97,18 @@ def _main_writing(own: U8Array, peak: U8Array, slope: U8Array) -> Writing:
     usual = int(_quantile(np.bincount(peak[is_edge], minlength=256) * np.arange(256) ** 3, 0.5))
     is_main = is_edge & (peak >= usual)
     edges = peak[is_main] / np.maximum(slope[is_main] / 2, 1)
-    scale = float(np.clip(median(edges) / _SHARP_EDGE, *_SCALES))
+    scale = float(np.clip(median(edges) / tuning.Darkness.sharp_edge, *tuning.Darkness.scales))
     is_inside = (peak > usual // 2) & (own > peak // 2)
     is_rim = is_inside & (excess(own, slope // 2) <= peak // 2)  # a pixel on, it is outside
     writing = Writing(usual, 2 * int(is_inside.sum()) / max(int(is_rim.sum()), 1), scale)
-    return NO_WRITING if usual < _BLANK and writing.is_soft else writing
+    return NO_WRITING if usual < tuning.Darkness.blank and writing.is_soft else writing
 
 
 def _noise(counts: list[I64Array]) -> float:
     """The most darkness that a ground reaches, from these counts of its pixels at each level."""
     total = np.sum(counts, axis=0)
     middle = _quantile(total, 0.5)
-    return middle + _NOISE_REACH * (middle - _quantile(total, 0.25))
+    return middle + tuning.Darkness.noise_reach * (middle - _quantile(total, 0.25))
 
 
 def measure_darkness(frame: U8Array, cells: Cells, paper: Paper) -> Darkness:
@@ -129,7 +123,7 @@ def measure_darkness(frame: U8Array, cells: Cells, paper: Paper) -> Darkness:
     noise = _noise([survey.paper for survey in surveys])
     # A desk has a grain. What may be taken for one, such as a page in shadow, has none.
     desk_noise = _noise([survey.desk for survey in surveys])
-    grain = min(round(_GRAIN * (desk_noise - noise)), 255)
+    grain = min(round(tuning.Darkness.grain * (desk_noise - noise)), 255)
 
     def remove_grain(rows: slice) -> None:
         pixels[rows] = excess(pixels[rows], cells.spread(is_desk * grain, rows, smooth=False))

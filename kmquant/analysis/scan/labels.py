@@ -2,15 +2,9 @@
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.analysis.scan.filters import grown, numbered, sums_by_group
 from kmquant.model import F64Array, I64Array, U8Array
-
-_TOO_DARK = 2.5  # a thin mark is lighter than its pen, but none is darker
-# What it costs, in squared distance, for a pen to change within a stroke: once, and for each two
-# cells that touch across the seam.
-_CHANGE, _SEAM = 0.15, 0.02
-_CROSSING_REACH = 2  # cells
-_LEAST_ALONE = 0.25  # of a pen's cells, those that are further than that from any other pen
 
 
 def _give_way(labels: U8Array, pen: int, at: I64Array, costs: F64Array) -> None:
@@ -28,7 +22,9 @@ def _give_way(labels: U8Array, pen: int, at: I64Array, costs: F64Array) -> None:
         seams += np.bincount(region * choices + beside, minlength=len(seams))
     touching = seams.reshape(count, choices)
     totals = sums_by_group(region, costs[is_own], count)
-    options = np.where(touching > 0, totals - _CHANGE - _SEAM * touching, np.inf)
+    options = np.where(
+        touching > 0, totals - tuning.Pens.change - tuning.Pens.seam * touching, np.inf
+    )
     options[:, pen] = totals[:, pen]
     labels.put(own, options.argmin(axis=1)[region])
 
@@ -42,7 +38,7 @@ def labelled(covers: U8Array, at: I64Array, points: F64Array, centres: F64Array)
     cover = covers.take(at) / 255
     for pen, centre in enumerate(centres, 1):
         misses = points - centre
-        misses[:, 2] *= np.where(misses[:, 2] > 0, _TOO_DARK, 1)
+        misses[:, 2] *= np.where(misses[:, 2] > 0, tuning.Pens.too_dark, 1)
         costs[:, pen] = np.square(misses).sum(axis=1) * cover
     labels = np.zeros_like(covers)
     labels.put(at, costs.argmin(axis=1))
@@ -57,7 +53,7 @@ def crossing_among(labels: U8Array, count: int) -> int | None:
     shares = {}
     for row in range(1, count):
         is_own = labels == row + 1
-        is_alone = is_own & ~grown((labels > 0) & ~is_own, _CROSSING_REACH)
+        is_alone = is_own & ~grown((labels > 0) & ~is_own, tuning.Pens.crossing_reach)
         shares[row] = int(is_alone.sum()) / max(int(is_own.sum()), 1)
     least = min(shares, key=shares.__getitem__, default=None)
-    return None if least is None or shares[least] >= _LEAST_ALONE else least
+    return None if least is None or shares[least] >= tuning.Pens.least_alone else least

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from kmquant import tuning
 from kmquant.analysis.flats import NONE, FlatAreas
 from kmquant.analysis.grounds import find_grounds
 from kmquant.analysis.scan.cells import Cells
@@ -19,8 +20,6 @@ from kmquant.kernels.measure import count_bytes
 from kmquant.model import U8Array, pack
 
 _NO_PAGE = "it does not look like writing on a plain ground"
-#: A pen is shown lighter, as pencil is, under this share of the main writing's darkness, or this.
-_FAINT, _FAINT_ANYWHERE = 0.45, 42
 
 
 class Page(NamedTuple):
@@ -46,7 +45,9 @@ def _of_strokes(strokes: U8Array, cells: Cells, paper: Paper) -> Marks:
 def _colors(pens: Pens, tints: Pens, main_darkness: int, *, is_chalk: bool) -> U8Array:
     pen_hues = as_on_paper(pens.taken) if is_chalk else pens.taken
     tint_hues = as_on_paper(tints.taken) if is_chalk else tints.taken
-    is_faint = pens.strength * 255 < max(_FAINT * main_darkness, _FAINT_ANYWHERE)
+    is_faint = pens.strength * 255 < max(
+        tuning.PenColors.faint * main_darkness, tuning.PenColors.faint_anywhere
+    )
     return np.vstack([PAPER, as_pens(pen_hues, is_faint), as_tints(tint_hues)])
 
 
@@ -55,7 +56,9 @@ def _notes(frame: U8Array, paper: Paper, writing: Writing) -> tuple[str, ...]:
     views = paper.seen, frame
     if not (paper.is_plain or any(find_grounds(view, NONE).is_drawing for view in views)):
         return (f"{_NO_PAGE}, so --scan may have spoilt it",)
-    if writing is NO_WRITING or (writing.darkness < _FAINT_ANYWHERE and writing.is_soft):
+    if writing is NO_WRITING or (
+        writing.darkness < tuning.PenColors.faint_anywhere and writing.is_soft
+    ):
         return (f"{_NO_PAGE}: --scan found no writing, or only such as may be showing through",)
     return ()
 

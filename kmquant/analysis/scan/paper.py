@@ -9,6 +9,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from kmquant import tuning
 from kmquant.analysis.scan.areas import find_areas
 from kmquant.analysis.scan.filters import (
     Numbers,
@@ -27,16 +28,6 @@ from kmquant.analysis.scan.filters import (
 from kmquant.analysis.scan.tints import find_tints, over_light_writing, with_narrow_markers
 from kmquant.model import Mask, U8Array
 
-_STROKE_REACH = 3  # cells from the middle of the widest stroke to its edge
-_TIP = 2  # cells by which the corner of a shape may stick out
-_EDGE_REACH = 2
-_LEAST_BEND = 0.035  # at a sharp edge, as a share of the light
-DIMMEST = 40  # levels; less light than this is mostly noise
-_GRAIN = 16  # the levels by which a cell with no writing may differ from its ground
-_FEW_EDGES, _MUCH_PAPER = 0.15, 0.35  # of the cells
-_LIGHTEST_BOARD = 150
-_DIMMEST_SHARE = 0.6  # of the page's mean light
-
 
 class Paper(NamedTuple):
     """All but the last two have a value for each cell."""
@@ -53,14 +44,14 @@ class Paper(NamedTuple):
 
 def _writing(contrast: U8Array) -> Numbers:
     """How much writing each cell has. Faint marks count for little."""
-    return np.square(excess(contrast, np.full_like(contrast, _GRAIN)), dtype=np.int32)
+    return np.square(excess(contrast, np.full_like(contrast, tuning.Paper.grain)), dtype=np.int32)
 
 
 def is_dark_board(seen: U8Array) -> bool:
     """Whether most of the writing in these RGB cells is light, and on a dark ground."""
     grey = luma(seen)[::2, ::2].copy()
-    ground = np.asarray(cv2.medianBlur(grey, 8 * _STROKE_REACH + 1), np.uint8)
-    is_dark = ground < _LIGHTEST_BOARD
+    ground = np.asarray(cv2.medianBlur(grey, 8 * tuning.Paper.stroke_reach + 1), np.uint8)
+    is_dark = ground < tuning.Paper.lightest_board
     lighter = _writing(excess(grey, ground))[is_dark].sum(dtype=np.int64)
     darker = _writing(excess(ground, grey)).sum(dtype=np.int64)
     # A dark panel on a page is no board, if the page has writing of its own.
@@ -69,30 +60,32 @@ def is_dark_board(seen: U8Array) -> bool:
 
 def _with_tips(closed: U8Array, seen: U8Array) -> U8Array:
     """A closing cuts the corners off shapes. They grow back here."""
-    for _ in range(_TIP):
+    for _ in range(tuning.Paper.tip):
         closed = np.maximum(darkest_within(closed, 1), seen)
     return closed
 
 
 def _sharp_edges(colors: U8Array) -> Mask:
     """Where the light bends. It may fall steeply into a shadow, but not all at once."""
-    area = (2 * _EDGE_REACH + 1) ** 2
-    sums = summed_within(colors, _EDGE_REACH)
+    area = (2 * tuning.Paper.edge_reach + 1) ** 2
+    sums = summed_within(colors, tuning.Paper.edge_reach)
     bends = np.asarray(cv2.convertScaleAbs(sums - area * colors.astype(np.int16)), np.uint8)
-    light = np.maximum(lightest_within(per_channel(colors)[1], _EDGE_REACH), DIMMEST)
-    return grown(per_channel(bends)[1] > np.float32(area * _LEAST_BEND) * light, 1)
+    light = np.maximum(
+        lightest_within(per_channel(colors)[1], tuning.Paper.edge_reach), tuning.Paper.dimmest
+    )
+    return grown(per_channel(bends)[1] > np.float32(area * tuning.Paper.least_bend) * light, 1)
 
 
 def find_paper(seen: U8Array) -> Paper:
     """The paper of a page with dark writing, from the mean RGB of its cells."""
-    closed = with_narrow_markers(closing(seen, _STROKE_REACH), seen)
+    closed = with_narrow_markers(closing(seen, tuning.Paper.stroke_reach), seen)
     is_edge = _sharp_edges(closed)
     under = where(is_edge, _with_tips(closed, seen), closed)
     light = luma(under)
     writing = _writing(excess(light, luma(seen)))
     is_main, is_desk, is_shape = find_areas(seen, under, is_edge, writing)
     usual_light = int(light[is_main].sum()) / max(int(is_main.sum()), 1)
-    dimmest = max(round(_DIMMEST_SHARE * usual_light), DIMMEST)
+    dimmest = max(round(tuning.Paper.dimmest_share * usual_light), tuning.Paper.dimmest)
 
     bare = np.maximum(bridged(under, ~is_shape), under)
     taken = share_of(excess(bare, darkest_within(under, 1)), bare)
@@ -101,5 +94,7 @@ def find_paper(seen: U8Array) -> Paper:
         is_tint, under = over_light_writing(is_tint, under)
     under = where(is_shape & ~is_tint, bare, under)
     ground = where(is_edge, darkest_within(under, 1), under)
-    is_plain = bool(is_edge.mean() <= _FEW_EDGES or is_main.mean() >= _MUCH_PAPER)
+    is_plain = bool(
+        is_edge.mean() <= tuning.Paper.few_edges or is_main.mean() >= tuning.Paper.much_paper
+    )
     return Paper(seen, under, ground, bare, is_tint, is_desk, dimmest, is_plain)

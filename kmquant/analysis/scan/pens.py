@@ -5,20 +5,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from kmquant import tuning
 from kmquant.analysis.scan.filters import cut_by_grid, numbered, summed_within, sums_by_group, where
 from kmquant.analysis.scan.labels import crossing_among, labelled
-from kmquant.analysis.scan.paper import DIMMEST
 from kmquant.clustering.points import Points
 from kmquant.clustering.start import cluster
-from kmquant.color.pens import ALIKE, greyest_between, places
+from kmquant.color.pens import greyest_between, places
 from kmquant.model import F64Array, I64Array, U8Array
 
-_PIECE = 16  # cells; about a letter
 _MOST_PENS = 16
-_APART = 2.4  # the distance between two pens, over the sum of their spreads
-_LEAST_SPREAD = ALIKE / _APART / 2
-_PURE = 0.1  # the spread of a piece's cells beyond which it may be a crossing of two pens
-_LEAST_PEN = 12  # cells' worth of solid ink
 
 
 class Marks(NamedTuple):
@@ -51,7 +46,7 @@ def _taken(marks: Marks, at: I64Array) -> F64Array:
         summed_within(where(is_marked, colors, nothing), 1).reshape(-1, 3).take(at, axis=0)
         for colors in (marks.ground, marks.seen)
     )
-    lacking, light = ground - seen, np.maximum(ground, DIMMEST)
+    lacking, light = ground - seen, np.maximum(ground, tuning.Paper.dimmest)
     # A JPEG may give a thin black stroke the colour of its ground: each channel then lacks alike.
     return greyest_between(lacking / light, lacking / light.mean(axis=1, keepdims=True))
 
@@ -65,8 +60,9 @@ def _separations(points: F64Array, weights: F64Array, group: I64Array) -> F64Arr
     steps = centres - centres[:, None]
     squares = np.maximum(np.square(steps).sum(axis=2), 1e-18)
     variances = (steps[..., :, None] * covariances * steps[..., None, :]).sum(axis=(2, 3)) / squares
-    spreads = np.sqrt(np.maximum(variances, 0) + _LEAST_SPREAD * _LEAST_SPREAD)
-    spreads = np.minimum(spreads, 2 * _LEAST_SPREAD)  # or a third pen could bridge two
+    least = tuning.PenColors.alike / tuning.Pens.apart / 2
+    spreads = np.sqrt(np.maximum(variances, 0) + least * least)
+    spreads = np.minimum(spreads, 2 * least)  # or a third pen could bridge two
     return np.asarray(np.sqrt(squares) / (spreads + spreads.T))
 
 
@@ -78,7 +74,7 @@ def _grouped(points: F64Array, weights: F64Array) -> I64Array:
         _, group = np.unique(group, return_inverse=True)
         apart = _separations(points, weights, group)
         np.fill_diagonal(apart, np.inf)
-        if apart.min() >= _APART:
+        if apart.min() >= tuning.Pens.apart:
             return group
         first, second = np.unravel_index(apart.argmin(), apart.shape)
         group[group == second] = first
@@ -94,17 +90,21 @@ def find_pens(marks: Marks, main_darkness: int) -> Pens:
     inks = np.column_stack([_taken(marks, at), marks.strength.take(at) / 255])
     points = places(inks[:, :3], inks[:, 3])
 
-    piece, _ = cut_by_grid(numbered(is_marked)[0].take(at), at, is_marked.shape[1], _PIECE)
+    piece, _ = cut_by_grid(
+        numbered(is_marked)[0].take(at), at, is_marked.shape[1], tuning.Pens.piece
+    )
     piece_inks = _means(piece, inks, cover)
     strength = piece_inks[:, 3]
     piece_points = places(piece_inks[:, :3], strength)
     variance = _means(piece, np.square(points - piece_points[piece]), cover).sum(axis=1)
-    weights = np.bincount(piece, cover) * strength / np.square(1 + variance / _PURE**2)
+    weights = np.bincount(piece, cover) * strength / np.square(1 + variance / tuning.Pens.pure**2)
 
     group = _grouped(piece_points, weights)
     # A few faint specks, or the fringe of a desk, make no pen of their own.
     worth = np.bincount(group, weights * np.square(np.minimum(strength * 255 / main_darkness, 1)))
-    kept = np.argsort(-worth, kind="stable")[: max(np.count_nonzero(worth >= _LEAST_PEN), 1)]
+    kept = np.argsort(-worth, kind="stable")[
+        : max(np.count_nonzero(worth >= tuning.Pens.least_pen), 1)
+    ]
     centres, pens = (_means(group, values, weights)[kept] for values in (piece_points, piece_inks))
     while True:
         labels = labelled(marks.cover, at, points, centres)

@@ -7,16 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.analysis.scan.cells import Cells
 from kmquant.analysis.scan.darkness import Darkness
 from kmquant.analysis.scan.filters import Numbers, cut_by_grid, numbered
 from kmquant.analysis.scan.outlines import margin_for, outlined
 from kmquant.model import F64Array, I64Array, Mask, U8Array
-
-_SIDE = 32  # pixels of a sharp photo
-_FEW = 50  # the same: an area of marks that says little of a passage
-_NEARBY = 2  # squares
-_SEEN = 0.4  # the share of the sure darkness from which a mark is looked at
 
 
 class Pieces(NamedTuple):
@@ -40,7 +36,7 @@ class Band(NamedTuple):
 
 
 def _side(darkness: Darkness) -> int:
-    return round(_SIDE * darkness.writing.scale)
+    return round(tuning.Strokes.piece_side * darkness.writing.scale)
 
 
 def _edge_steps(darkness: U8Array, is_inside: Mask, at: I64Array, piece: Numbers) -> F64Array:
@@ -60,7 +56,7 @@ def find_pieces(rows: slice, darkness: Darkness, cells: Cells, sure: float) -> B
     """The marks in these rows. What is fainter than `sure` is cut off from a dark stroke."""
     around, own = cells.with_margin(rows, margin_for(darkness.writing))
     marks = outlined(darkness.pixels[around], darkness.writing)
-    least = round(max(_SEEN * sure, darkness.noise))
+    least = round(max(tuning.Strokes.seen * sure, darkness.noise))
     is_inside = marks.is_inside & (marks.peak >= least) & (marks.darkness >= least * 3 // 5)
 
     at = np.flatnonzero(is_inside[own])
@@ -82,16 +78,19 @@ class Nearby:
 
     def __init__(self, pieces: Pieces, darkness: Darkness) -> None:
         side = _side(darkness)
-        rows, columns = pieces.row // side + _NEARBY, pieces.column // side + _NEARBY
-        self._width = int(columns.max()) + _NEARBY + 1
-        self._count = (int(rows.max()) + _NEARBY + 1) * self._width
+        rows, columns = (
+            pieces.row // side + tuning.Strokes.nearby,
+            pieces.column // side + tuning.Strokes.nearby,
+        )
+        self._width = int(columns.max()) + tuning.Strokes.nearby + 1
+        self._count = (int(rows.max()) + tuning.Strokes.nearby + 1) * self._width
         self._squares, self._area = rows * self._width + columns, pieces.area
-        self._few = _FEW * darkness.writing.scale * darkness.writing.scale
+        self._few = tuning.Strokes.few * darkness.writing.scale * darkness.writing.scale
 
     def _total(self, values: F64Array | Mask) -> F64Array:
         """The sum over their pixels."""
         sums = np.bincount(self._squares, self._area * values, self._count)
-        steps = range(-_NEARBY, _NEARBY + 1)
+        steps = range(-tuning.Strokes.nearby, tuning.Strokes.nearby + 1)
         around = (sums[self._squares + y * self._width + x] for y in steps for x in steps)
         return np.asarray(sum(around))
 

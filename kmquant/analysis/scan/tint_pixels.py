@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.analysis.scan.cells import Cells
 from kmquant.analysis.scan.darkness import darkness_on
 from kmquant.analysis.scan.filters import blurred, excess, per_channel, share_of
@@ -9,8 +10,7 @@ from kmquant.analysis.scan.paper import Paper
 from kmquant.analysis.scan.pens import Marks, Pens
 from kmquant.model import U8Array
 
-_SMOOTHING, _MARGIN = 1.2, 4  # pixels
-_COLORED = 0.5  # a tint whose saturation is at least this share of its darkness
+_MARGIN = 4
 
 
 def marks_of_tints(paper: Paper) -> Marks:
@@ -35,11 +35,11 @@ def tinted(frame: U8Array, rows: slice, cells: Cells, paper: Paper, tints: Pens)
         return result
     around, own = cells.with_margin(rows, _MARGIN)
     bare, picture = cells.spread(paper.bare, around), frame[around]
-    darkness = blurred(darkness_on(bare, picture, paper.dimmest), _SMOOTHING)[own]
-    saturation = blurred(_saturation(bare, picture), _SMOOTHING)[own]
+    darkness = blurred(darkness_on(bare, picture, paper.dimmest), tuning.Tints.smoothing)[own]
+    saturation = blurred(_saturation(bare, picture), tuning.Tints.smoothing)[own]
     for label, (taken, strength) in enumerate(zip(tints.taken, tints.strength, strict=True), 1):
         own_saturation = (taken.max() - taken.min()) / (1 - taken.min())
-        is_colored = own_saturation >= _COLORED * strength
+        is_colored = own_saturation >= tuning.Tints.colored * strength
         plane, full = (saturation, own_saturation) if is_colored else (darkness, strength)
         result[(labels == label) & (plane > round(255 * full / 2))] = label
     return result
