@@ -70,13 +70,14 @@ _DITHERED: dict[Effort, Budget] = {
 
 
 class Recipe(NamedTuple):
-    """One way to quantize. A search tries several that differ in `k` and `rate_weight`."""
+    """One way to quantize. A search tries several, which `pipeline/ladders.py` lists."""
 
     settings: Settings
     k: int
     perceptual: bool  # the palette is large or dithered, and is designed in the perceptual space
     coder: str = "deflate"  # what will compress the indices, and so prices the dither
     rate_weight: float = 1.0  # scales the error that the dither trades for a byte; 0 trades none
+    dither_share: float = 1.0  # of the dither that the settings ask for
     auto: bool = False  # whether to stop short of k colours once more would not show
     leeway: float | None = None  # scales how far drawn things may change colour; None is no limit
     most: int = MAX_COLORS  # entries in all, with those that keeping drawn things adds beyond k
@@ -98,6 +99,10 @@ class Recipe(NamedTuple):
     @property
     def visual(self) -> bool:
         return self.settings.tune == "visual" and not self.settings.scan
+
+    @property
+    def dither_strength(self) -> float:
+        return self.settings.dither_strength * self.dither_share
 
     @property
     def poster(self) -> bool:

@@ -661,3 +661,109 @@ class PenColors:
     faint_anywhere = 42
 
     outlines_a_side = 1500  # an outline is the longer side of the page over this
+
+
+class Spot:
+    """The worst spot of a result; spots.c describes how each is used."""
+
+    #: When a word changes colour, most of its marks do. A few strays among many are lost on the
+    #: eye. So many of a square's marks, or this share, may move by up to `lone_limit` times too
+    #: far.
+    spared = 2
+    spared_share = 0.2
+    lone_limit = 4.0
+
+    #: How much a patch shows. These were fitted to Butteraugli's worst spot on 600 results. The
+    #: measure is typically within a fifth of that, and is made to err on the high side.
+    pixel = 0.068
+    cell = 0.7
+    line = 0.13
+    masking = 0.24
+    broad = (0.075, 1.5, 0.0083)
+    brightness = 0.36
+    #: The most that one may show. Butteraugli's 2 is the aim, and this leaves room for the
+    #: difference between the two measures.
+    unseen_patch = 1.85
+
+
+class Ladders:
+    """The rungs that a search climbs. Heights are in doublings of k."""
+
+    #: The height that is gained by trading no error at all for bytes.
+    free_bits = 1.0
+    #: The dearest that bits get as colours fall, and the height that each doubling of that loses.
+    dearest_bits = 2.5
+    dearer_bits = 0.8
+    #: To meet a size, the dither fades to this share while the colours fall from `whole_from`. A
+    #: photo keeps more of them than a drawing, or with so little dither it would lose its hues.
+    faintest_dither = 0.2
+    whole_from = 96
+    faintest_in_photos = 32
+    faintest_in_drawings = 17
+    #: The height that a whole dither is worth.
+    whole_dither = 3.5
+    #: How much more a poster's size depends on k than that of a dithered picture does.
+    poster_steepness = 2.0
+
+
+class Search:
+    """Where a search starts, how it guesses, and when it is content."""
+
+    #: The typical change in log(101 - score) and in log(bytes), when k doubles.
+    loss_slope = 0.27
+    size_slope = 0.22
+    photo_score = 75.0  # typically, at 256 colours
+    #: A search ends within so many points above its score, or at this share of its budget.
+    score_margin = 0.8
+    size_share = 0.95
+    size_aim = 0.8  # how far from that share to the whole budget a guess aims
+    #: A trial whose worst spot fails is taken to be at least this height too low.
+    missed_spot = 0.4
+    #: Cheaper bits hardly mend a spot that lacks a colour, so not one that is further off.
+    mendable_spot = 1.15
+    #: A palette with this share of the entries would gain nothing from the rest.
+    nearly_full = 0.9
+    #: To meet a size, drawn things get more leeway if their entries multiply k by more than this.
+    costly_inks = 1.1
+
+    #: A photo in truecolour loses about so many points for each level of the step.
+    loss_per_level = 1.32
+    #: The first step to try where the worst spot decides, and not the score.
+    drawn_step = 12.0
+    #: A step ends the search if it passes with no more than this share to spare. Guesses aim at the
+    #: second share of that.
+    step_margin = 0.3
+    step_aim = 0.03
+
+    #: Scenes get rungs of their own if one has so many points to spare, in so many rounds.
+    worth_a_round = 3.0
+    scene_rounds = 3
+    #: The most height that one gives up in a round: a score near 100 says little of how far to go.
+    longest_drop = 2.0
+
+
+class Fitting:
+    """What an animation gives up to meet a size, and in what order."""
+
+    #: Fewer colours look worse than a lower frame rate or a smaller picture does.
+    decent_colors = 32
+    #: In a picture that has shrunk as far as it may. With fewer, nothing is left.
+    fewest_colors = 8
+    #: Frames a second. Under `least_smooth_rate` it is jerky, so the picture first shrinks to half.
+    rates = (15, 10, 5)
+    least_smooth_rate = 7
+    scale_before_jerks = 0.5
+    scales = (0.9, 0.8, 0.7, 0.6, 0.5, 0.42, 0.35, 0.3, 0.25)
+    least_side = 120  # the longer one
+    cut_slope = 0.8  # of log(bytes) against log(pixels a second)
+
+    #: The shares of the budget that a forecast aims between.
+    least_aim = 0.89
+    most_aim = 0.96
+    least_aim_for_cut = 0.8  # a milder cut would take too much
+    enough = 0.83  # a whole result that takes this share ends the search
+    #: The height by which the colours rise when a whole result misses its score.
+    clearly_better = 0.8
+    hopeless = 1.5  # times the budget, in a hopeful forecast
+    #: Motion is counted where green changes by more levels than this.
+    noise = 4

@@ -19,7 +19,7 @@ from kmquant.batch import work
 from kmquant.batch.runner import Failure
 from kmquant.formats import reading
 from kmquant.formats.png import image_data
-from kmquant.metrics.verdict import worst_score
+from kmquant.metrics.score import worst_score
 from kmquant.model import Picture
 from kmquant.settings import Settings
 

@@ -10,7 +10,7 @@ from helpers import photo, run, write_video
 from PIL import Image, ImageSequence
 
 from kmquant import TargetError, quantize
-from kmquant.pipeline.forecast import Sample
+from kmquant.pipeline import budget
 from kmquant.pipeline.renderer import Renderer
 
 
@@ -31,9 +31,9 @@ def milliseconds(data):
     return sum(one.info["duration"] for one in ImageSequence.Iterator(Image.open(io.BytesIO(data))))
 
 
-def within(budget, **options):
-    result = quantize("in.mov", format="gif", max_bytes=int(budget), **options)
-    assert 0.8 * budget <= len(result.to_bytes()) <= budget
+def within(size, **options):
+    result = quantize("in.mov", format="gif", max_bytes=int(size), **options)
+    assert 0.8 * size <= len(result.to_bytes()) <= size
     assert milliseconds(result.to_bytes()) == 1000
     return result.report
 
@@ -83,7 +83,7 @@ def test_the_review_compares_what_was_chosen(plain):
 
 
 def test_a_floor_that_only_the_whole_misses_is_met_all_the_same(plain, monkeypatch):
-    monkeypatch.setattr(Sample, "looks_sound", lambda *_: True)
+    monkeypatch.setattr(budget._Forecast, "_lowest_sound", lambda *_: 31)  # 32 colours
     result = quantize("in.mov", format="gif", max_bytes=plain // 3, min_quality=72)
     assert result.report["quality"] >= 72 and len(result.to_bytes()) <= plain // 3
 

@@ -235,5 +235,5 @@ def test_help_is_short_and_still_names_every_option():
 def test_a_plain_run_loads_only_what_it_uses():
     put("pyproject.toml", "[tool.other]")
     unused = {"json", "tomllib", "hashlib", "platformdirs", "multiprocessing", "queue", "shutil"}
-    unused |= {"kmquant.pipeline.scoring", "kmquant.pipeline.reduced"}
+    unused |= {"cv2", "av", "PIL", "numpy.ma", "numpy.random", "statistics", "zipfile"}
     assert not unused & imports("compress", put("a.png", photo()))

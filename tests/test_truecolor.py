@@ -18,7 +18,7 @@ from helpers import (
 )
 from PIL import Image, ImageDraw, ImageFont
 
-from kmquant import TargetError, quantize
+from kmquant import TargetError, quantize, tuning
 from kmquant.analysis.drawn import INK_LEEWAY, limits
 from kmquant.analysis.stats import Analysis
 from kmquant.dither.lattice import is_on_lattice, on_lattice
@@ -117,15 +117,16 @@ def test_the_marks_kernel_spares_a_share_of_each_square(each_path):
     left = np.pad(source, [(0, 0), (1, 0), (0, 0)], "edge")[:, :-1]
     marks = np.count_nonzero((visibility > 0) & ((source != result) | (source != left)).any(axis=2))
     ranked = np.sort(excesses(source, result, visibility, LIMITS).ravel())[::-1]
-    assert (
-        worst_marks(source, result, visibility, LIMITS, Sparing(2, 0.25, 99)) == ranked[marks // 4]
-    )
-    assert worst_marks(source, result, visibility, LIMITS, Sparing(256, 0, 2)) == ranked[0] / 2
+    shared = worst_marks(source, result, visibility, LIMITS, Sparing(2, 0.25, 99))
+    assert shared.excess == ranked[marks // 4]
+    lone = worst_marks(source, result, visibility, LIMITS, Sparing(256, 0, 2))
+    assert lone.excess == ranked[0] / 2
+    assert excesses(source, result, visibility, LIMITS)[lone.y, lone.x] == ranked[0]
 
 
 def test_the_patch_kernel_agrees_with_numpy(each_path):
     source = soft_disc(40)
-    result, eye = source ^ noise(40, 40, 4, top=4), spots._EYE
+    result, eye = source ^ noise(40, 40, 4, top=4), spots.EYE
 
     def blurred(plane):
         padded = np.pad(plane, 1, "edge")
@@ -153,14 +154,17 @@ def test_the_patch_kernel_agrees_with_numpy(each_path):
         shows += sum(
             weight * blurred(axis) ** 2 for weight, axis in zip(eye.broad, miss, strict=True)
         )
-        return np.sqrt((shows * (1 + eye.brightness * before[0] / 255)).max())
+        return np.sqrt(shows * (1 + eye.brightness * before[0] / 255))
 
-    assert spots.patch_error(source, result) == pytest.approx(max(worst(255), worst(26)), rel=0.01)
+    expected = np.maximum(worst(255), worst(26)) / tuning.Spot.unseen_patch
+    found = spots.worst_spot(source, result, None, LIMITS, patches=True)
+    assert found.excess == pytest.approx(expected.max(), rel=0.01)
+    assert found.excess == pytest.approx(expected[found.y // 2, found.x // 2], rel=0.01)
 
 
 def spot(source, result):
-    marks = spots.marks_error(source, result, analysed(source).visibility, LIMITS)
-    return max(marks, spots.patch_error(source, result) / 1.85)
+    visibility = analysed(source).visibility
+    return spots.worst_spot(source, result, visibility, LIMITS, patches=True).excess
 
 
 def scatter():

@@ -2,15 +2,14 @@
 
 import numpy as np
 import pytest
-from helpers import noise, photo, put, records
+from helpers import encoded, noise, photo, rewrite_once
 from PIL import Image, ImageDraw, ImageFont
 
-from kmquant import quantize
+from kmquant import quantize, tuning
 from kmquant.analysis.flats import find_flats
 from kmquant.analysis.grounds import find_grounds
 from kmquant.analysis.stats import Analysis
 from kmquant.model import Picture
-from kmquant.pipeline import scoring
 from kmquant.recipe import Recipe
 from kmquant.settings import Settings
 from tools import pictures
@@ -42,7 +41,7 @@ def dithered(pixels, colors):
 @pytest.mark.parametrize("oval", [True, False])
 def test_a_photos_outline_does_not_hold_its_score_up(oval):
     pixels = on_white(oval=oval)
-    assert 55 <= quantize(pixels, quality=55).report["quality"] < 60
+    assert 55 <= quantize(pixels, quality=55).report["quality"] < 63
     assert drawn(pixels).mean() < 0.003
 
 
@@ -94,9 +93,9 @@ def test_a_photographed_page_meets_a_small_budget():
 
 
 def test_in_place_a_photographed_page_is_held_to_no_finer_patch_than_a_photo(monkeypatch):
-    monkeypatch.setattr(scoring, "patch_error", lambda *_: 100)
-    (record,) = records("compress", put("a.png", pictures.notes()[0]), "--in-place", "-j", 1)
-    assert not record["lossless"]
+    monkeypatch.setattr(tuning.Spot, "unseen_patch", 0.01)
+    _, report = rewrite_once(encoded(pictures.notes()[0]))
+    assert not report["lossless"]
 
 
 def test_a_budget_still_holds_the_caption_of_a_large_photo():

@@ -18,6 +18,7 @@ from kmquant.formats.header import ARRAY
 from kmquant.formats.registry import FORMATS, format_named
 from kmquant.formats.writing import Request
 from kmquant.pipeline.candidates import Indexed
+from kmquant.pipeline.lossless import was_lossless
 from kmquant.pipeline.plan import make_plan
 from kmquant.pipeline.run import choose
 from kmquant.settings import Color, Dither, Effort, Init, ResizeFilter, Settings, Tune
@@ -101,8 +102,11 @@ def quantize(
 
     `image` is a path, a file's bytes, a binary file, a Pillow image, or an array: H x W grey,
     H x W x 3 RGB, H x W x 4 RGBA, or F x H x W x C frames that show at `fps`. An array holds uint8,
-    or floats from 0 to 1. The result is designed for `format`, and saving it as that gives the
-    bytes that the command writes.
+    or floats from 0 to 1. The result is designed for `format`.
+
+    The result always has a palette. Where the command's has one too, saving it as `format` gives
+    the bytes of the command's new file. But if 256 colours cannot reach `quality` or `min_quality`,
+    or hold a `lossless` picture, the command writes truecolour, while this raises `TargetError`.
 
     The other keywords are the options of `kmquant compress`; `start` and `end` are `--from` and
     `--to`. `crop` is (width, height, left, top). `resize`, `fit` and `fill` are (width, height),
@@ -146,10 +150,10 @@ def quantize(
     )
     written = format_named(format)
     pictures, header, size = sources.read(image, settings)
-    result = choose(pictures, make_plan(settings, header, written), size)
+    result, lossless = choose(pictures, make_plan(settings, header, written), size)
     if result.animation and header.kind == ARRAY:  # which its owner may change afterwards
         result = replace(result, animation=result.animation._replace(images=[*result.images]))
-    return QuantizedImage(result)
+    return QuantizedImage(result, lossless)
 
 
 def load(path: sources.File, *, max_pixels: int | None = None) -> QuantizedImage:
@@ -160,5 +164,5 @@ def load(path: sources.File, *, max_pixels: int | None = None) -> QuantizedImage
     with sources.opened(path) as stream:
         bundle = open_bundle(stream.read(), settings.max_pixels)
     request = Request(bundle.measures, Settings.effort)
-    lossless = bundle.measures.error == 0 and bool(bundle.colors[:, 3].all())
-    return QuantizedImage(Indexed(bundle.decode(), FORMATS["png"], request, lossless=lossless))
+    result = Indexed(bundle.decode(), FORMATS["png"], request)
+    return QuantizedImage(result, was_lossless(bundle.measures, bundle.colors))

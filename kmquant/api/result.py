@@ -22,7 +22,7 @@ from kmquant.metrics.report import Report
 from kmquant.model import OPAQUE, IndexedImage, U8Array, reindexed
 from kmquant.pipeline.candidates import Indexed
 from kmquant.pipeline.plan import make_plan
-from kmquant.pipeline.run import choose
+from kmquant.pipeline.run import Result, choose
 from kmquant.replay import Replay
 from kmquant.settings import MAX_COLORS, Settings
 from kmquant.spool import Data, pieces
@@ -36,6 +36,7 @@ class QuantizedImage:
     """An index for each pixel, and a palette. `quantize` and `load` make these."""
 
     _result: Indexed
+    _lossless: bool
 
     @property
     def _image(self) -> IndexedImage:
@@ -73,11 +74,7 @@ class QuantizedImage:
     @property
     def report(self) -> Report:
         """The figures that `kmquant compress --json` prints, with `note` and `lossless`."""
-        result = self._result
-        return result.figures | {
-            "note": "; ".join(result.notes) or None,
-            "lossless": result.lossless,
-        }
+        return Result(self._result, self._lossless).report
 
     def to_array(self) -> U8Array:
         """The pixels: `palette[indices]`."""
@@ -96,7 +93,8 @@ class QuantizedImage:
             k=MAX_COLORS, effort=result.request.effort, max_pixels=frames * height * width
         )
         plan = make_plan(settings, Header(ARRAY, width, height, frames), wanted)
-        return choose(Replay(lambda: map(picture_of, result.images)), plan, 0).data
+        converted, _ = choose(Replay(lambda: map(picture_of, result.images)), plan, 0)
+        return converted.data
 
     def to_bytes(self, format: str | None = None) -> bytes:
         """A whole file in `format`, such as "png"; by default, the one it was designed for."""

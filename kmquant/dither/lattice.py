@@ -23,7 +23,7 @@ _SAMPLES = 1 << 14
 def on_lattice(analysis: Analysis, step: int, recipe: Recipe) -> U8Array:
     """The analysed picture as H x W x C pixels that are mostly multiples of `step`."""
     pixels, visibility = analysis.pixels, analysis.visibility
-    strength = tuning.Truecolor.strength * recipe.settings.dither_strength * recipe.dither.mixes
+    strength = tuning.Truecolor.strength * recipe.dither_strength * recipe.dither.mixes
     lattice = Lattice(
         step,
         strength,

@@ -36,9 +36,7 @@ def prices(palette: Palette, recipe: Recipe, frame: Literal["still", "opening", 
         per_cell=min(1 / (tuning.Diffusion.cell_width * math.sqrt(error)), 4),
     )
     np.asarray(result.price)[:] = price * (tuning.Motion.opening_share if frame == "opening" else 1)
-    np.asarray(result.strength)[: texture.DRAWN] = (
-        tuning.Motion.strength * recipe.settings.dither_strength
-    )
+    np.asarray(result.strength)[: texture.DRAWN] = tuning.Motion.strength * recipe.dither_strength
     return result
 
 

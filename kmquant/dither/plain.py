@@ -52,7 +52,7 @@ def _set_up(
 
 def diffused(analysis: Analysis, palette: Palette, recipe: Recipe) -> U8Array:
     """H x W indices by Floyd-Steinberg, in one piece: on a coarse palette, joins would show."""
-    strength, limit = recipe.settings.dither_strength, _error_limit(palette)
+    strength, limit = recipe.dither_strength, _error_limit(palette)
     if palette.error:
         strength *= tuning.Diffusion.plain_strength
     pixels, table, feedback = _set_up(analysis, palette, recipe, limit)
@@ -61,7 +61,7 @@ def diffused(analysis: Analysis, palette: Palette, recipe: Recipe) -> U8Array:
 
 def ordered(analysis: Analysis, palette: Palette, recipe: Recipe) -> U8Array:
     """H x W indices by an 8 x 8 pattern."""
-    strength, limit = recipe.settings.dither_strength, 2 * _error_limit(palette)
+    strength, limit = recipe.dither_strength, 2 * _error_limit(palette)
     (pixels, table, feedback), pattern = _set_up(analysis, palette, recipe, limit), _bayer()
     luma = (palette.colors[table.indices].astype(np.int32) * [299, 587, 114, 1000]).sum(axis=1)
     rank = luma.argsort(kind="stable").argsort().astype(np.uint8)

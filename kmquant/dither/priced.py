@@ -90,7 +90,7 @@ def prices(palette: Palette, recipe: Recipe) -> kernels.Prices:
         per_cell=min(1 / (tuning.Diffusion.cell_width * math.sqrt(error)), 4),
     )
     np.asarray(result.price)[:] = price * error
-    np.asarray(result.strength)[:] = strength * recipe.settings.dither_strength
+    np.asarray(result.strength)[:] = strength * recipe.dither_strength
     return result
 
 

@@ -10,7 +10,7 @@ from kmquant.recipe import NO_DITHER, Recipe
 
 def remap(analysis: Analysis, palette: Palette, recipe: Recipe) -> U8Array:
     """H x W indices into `palette` for the analysed picture, dithered as `recipe` says."""
-    dither = NO_DITHER if palette.lossless else recipe.dither
+    dither = NO_DITHER if palette.holds_all else recipe.dither
     module, name = dither.function.split(".")
     function = getattr(import_module(f"kmquant.dither.{module}"), name)
     indices: U8Array = function(analysis, palette, recipe)

@@ -24,7 +24,7 @@ _PATTERN = 8  # the side of the ordered dither's pattern
 
 def _tolerances(palette: Palette, recipe: Recipe) -> Tolerances:
     tolerances = Tolerances()
-    if recipe.visual and not palette.lossless:
+    if recipe.visual and not palette.holds_all:
         for name in ("peak", "mean", "stir"):
             smooth, grainy = getattr(tuning.Motion, name)
             by_level = texture.blend(smooth, grainy, tuning.Motion.knee)
@@ -66,7 +66,7 @@ class Screen:
             freedom[self._mended(analysis, self._indices) != self._indices] = MOVES
             screen = self._indices, freedom
 
-        if recipe.coder == "lzw" and recipe.dither.priced and not palette.lossless:
+        if recipe.coder == "lzw" and recipe.dither.priced and not palette.holds_all:
             prices = lzw.prices(palette, recipe, "later" if screen else "opening")
             box = bounding_box(screen[1] > 0 if screen else np.ones(pixels.shape[:2], bool))
             # The discount rises more slowly than the price, or stale pixels would pile up.

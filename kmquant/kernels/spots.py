@@ -1,11 +1,13 @@
 """The binding of spots.c: the worst spot of a result."""
 
+import math
 from ctypes import POINTER, Structure, c_float
+from typing import NamedTuple
 
 import numpy as np
 
 from kmquant.kernels.drawn import Limits
-from kmquant.kernels.library import F32, U8, Int, Kernel
+from kmquant.kernels.library import F32, I64, U8, Int, Kernel
 from kmquant.model import U8Array
 
 
@@ -29,11 +31,30 @@ class Eye(Structure):
     )
 
 
-_marks = Kernel(
-    "worst_marks", POINTER(Limits), POINTER(Sparing), U8, Int, U8, Int, U8, Int, Int, F32
-)
+class Spot(NamedTuple):
+    """A place in a picture, and how bad it is there."""
+
+    excess: float = 0
+    x: int = 0
+    y: int = 0
+
+    def lowered(self, rows: int) -> "Spot":
+        """The same spot in a picture that has so many more rows at its top."""
+        return self._replace(y=self.y + rows)
+
+
+_PAIR = U8, Int, U8, Int
+_marks = Kernel("worst_marks", POINTER(Limits), POINTER(Sparing), *_PAIR, U8, Int, Int, F32, I64)
 _patch_scratch = Kernel("patch_scratch", Int, Int, returns=Int)
-_patch = Kernel("worst_patch", POINTER(Eye), U8, Int, U8, Int, Int, Int, Int, Int, Int, F32, F32)
+_patch = Kernel("worst_patch", POINTER(Eye), *_PAIR, Int, Int, Int, Int, Int, F32, F32, I64)
+
+
+def _found(kernel: Kernel, width: int, *arguments: object) -> Spot:
+    excess = np.empty(1, np.float32)
+    place = np.zeros(1, np.int64)
+    kernel(*arguments, excess, place)
+    y, x = divmod(int(place[0]), width)
+    return Spot(float(excess[0]), x, y)
 
 
 def _pair(source: U8Array, result: U8Array) -> tuple[U8Array, int, U8Array, int]:
@@ -44,18 +65,20 @@ def _pair(source: U8Array, result: U8Array) -> tuple[U8Array, int, U8Array, int]
 
 def worst_marks(
     source: U8Array, result: U8Array, visibility: U8Array, limits: Limits, sparing: Sparing
-) -> float:
+) -> Spot:
     """The greatest excess that the marks of a square share, in two H x W x C pictures."""
-    out = np.empty(1, np.float32)
-    _marks(limits, sparing, *_pair(source, result), visibility, *visibility.shape, out)
-    return float(out[0])
+    height, width = visibility.shape
+    return _found(_marks, width, limits, sparing, *_pair(source, result), visibility, height, width)
 
 
 def worst_patch(
     source: U8Array, result: U8Array, ground: int, margins: tuple[int, int], eye: Eye
-) -> float:
+) -> Spot:
     """How much the worst patch shows over a grey `ground`, but for `margins` of even rows."""
-    size, out = source.shape[:2], np.empty(1, np.float32)
-    work = np.zeros(_patch_scratch(*size), np.float32)
-    _patch(eye, *_pair(source, result), *size, ground, margins[0] // 2, margins[1] // 2, work, out)
-    return float(np.sqrt(out[0]))
+    height, width, _ = source.shape
+    work = np.zeros(_patch_scratch(height, width), np.float32)
+    cells = [rows // 2 for rows in margins]
+    squared = _found(
+        _patch, width, eye, *_pair(source, result), height, width, ground, *cells, work
+    )
+    return squared._replace(excess=math.sqrt(squared.excess))

@@ -1,61 +1,71 @@
 """The worst spot of a result: what a score, being a mean, would hide.
 
-Two measures find it. One holds text and lines to their colour. The other sees any patch of a few
-pixels that stands out, as Butteraugli does, for a small part of its time.
+It is the place that is furthest beyond what may change there, as a multiple of that. Text, lines
+and panels may move only so far from their colour. And no patch of a few pixels may stand out, which
+is measured much as Butteraugli does, in a small part of its time.
 """
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.color.space import SRGB_TO_LINEAR
 from kmquant.kernels.drawn import Limits
-from kmquant.kernels.spots import Eye, Sparing, worst_marks, worst_patch
+from kmquant.kernels.spots import Eye, Sparing, Spot, worst_marks, worst_patch
 from kmquant.machine import bands, each_band, in_threads
 from kmquant.model import U8Array
 
-#: When a word changes colour, most of its marks do. A few strays among many are lost on the eye.
-_SPARING = Sparing(spared=2, share=0.2, lone_limit=4)
-#: Fitted to Butteraugli's worst spot on 600 results. It is typically within a fifth of that, and is
-#: made to err on the high side.
-_EYE = Eye(
+SPARING = Sparing(tuning.Spot.spared, tuning.Spot.spared_share, tuning.Spot.lone_limit)
+EYE = Eye(
     curve=tuple(SRGB_TO_LINEAR.tolist()),
-    pixel=0.068,
-    cell=0.7,
-    line=0.13,
-    masking=0.24,
-    broad=(0.075, 1.5, 0.0083),
-    brightness=0.36,
+    pixel=tuning.Spot.pixel,
+    cell=tuning.Spot.cell,
+    line=tuning.Spot.line,
+    masking=tuning.Spot.masking,
+    broad=tuning.Spot.broad,
+    brightness=tuning.Spot.brightness,
 )
-_GROUNDS = (255, 26)
-_STRIP_PIXELS, _LEAST_STRIP_ROWS = 1 << 16, 64
+_GROUNDS = (255, 26)  # a light and a dark page
+_STRIP_PIXELS = 1 << 16
+_LEAST_STRIP_ROWS = 64
 _SURROUNDINGS = 6  # rows, on each side of a strip
 
 
-def marks_error(source: U8Array, result: U8Array, visibility: U8Array, limits: Limits) -> float:
-    """How far the worst word, line or panel has moved, as a multiple of what its limits allow.
+def _of_marks(source: U8Array, result: U8Array, visibility: U8Array, limits: Limits) -> Spot:
+    def of_band(rows: slice) -> Spot:
+        spot = worst_marks(source[rows], result[rows], visibility[rows], limits, SPARING)
+        return spot.lowered(rows.start)
 
-    `source` and `result` are H x W x 3 or 4, and `visibility` is H x W.
-    """
-
-    def worst(rows: slice) -> float:
-        return worst_marks(source[rows], result[rows], visibility[rows], limits, _SPARING)
-
-    return max(each_band(worst, source.shape))
+    return max(each_band(of_band, source.shape))
 
 
-def patch_error(source: U8Array, result: U8Array) -> float:
-    """How much the worst patch shows, on a light or a dark page. 1 is just noticeable."""
+def _of_patches(source: U8Array, result: U8Array) -> Spot:
     height, width, channels = source.shape
     grounds = _GROUNDS if channels == 4 else _GROUNDS[:1]
 
-    def of_strip(rows: slice) -> float:
+    def of_strip(rows: slice) -> Spot:
         if np.array_equal(source[rows], result[rows]):
-            return 0
-        top, bottom = max(rows.start - _SURROUNDINGS, 0), min(rows.stop + _SURROUNDINGS, height)
-        pair, margins = (
-            (source[top:bottom], result[top:bottom]),
-            (rows.start - top, bottom - rows.stop),
-        )
-        return max(worst_patch(*pair, ground, margins, _EYE) for ground in grounds)
+            return Spot()
+        top = max(rows.start - _SURROUNDINGS, 0)
+        bottom = min(rows.stop + _SURROUNDINGS, height)
+        pair = source[top:bottom], result[top:bottom]
+        margins = rows.start - top, bottom - rows.stop
+        return max(worst_patch(*pair, ground, margins, EYE) for ground in grounds).lowered(top)
 
     strips = bands(height, width, max(_STRIP_PIXELS, _LEAST_STRIP_ROWS * width))
-    return max(in_threads(of_strip, strips))
+    worst = max(in_threads(of_strip, strips))
+    return worst._replace(excess=worst.excess / tuning.Spot.unseen_patch)
+
+
+def worst_spot(
+    source: U8Array, result: U8Array, visibility: U8Array | None, limits: Limits, *, patches: bool
+) -> Spot:
+    """The worst spot of an H x W x C `result`, at which an excess of 1 is just allowed.
+
+    The H x W `visibility` says what is drawn, if anything is. Without `patches`, only that counts.
+    """
+    spots = [Spot()]
+    if visibility is not None:
+        spots.append(_of_marks(source, result, visibility, limits))
+    if patches:
+        spots.append(_of_patches(source, result))
+    return max(spots)

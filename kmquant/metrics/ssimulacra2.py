@@ -102,28 +102,37 @@ def _score_of(sums: F64Array, height: int, width: int) -> float:
     return round(100 - 10 * math.pow(total, 0.6276336467831387), 2)
 
 
-def score(
+def lowest_score(
     original: U8Array,
     result: U8Array,
-    ground: int = 128,
+    grounds: Sequence[int],
     to_srgb: Callable[[U8Array], U8Array] = np.ascontiguousarray,
 ) -> float:
-    """The score of one H x W x 3 or 4 picture against another, on a grey `ground`.
+    """The lowest score of one H x W x 3 or 4 picture against another, on these grey `grounds`.
 
     `to_srgb` is applied to a strip of each at a time.
     """
     pair = _large_enough(original, LEAST_SIDE), _large_enough(result, LEAST_SIDE)
     height, width, _ = pair[0].shape
 
-    def fine(rows: slice) -> tuple[F64Array, list[F32Array]]:
+    def fine(rows: slice) -> list[tuple[F64Array, list[F32Array]]]:
         top = max(rows.start - _OVERLAP, 0)
         strips = [to_srgb(picture[top : rows.stop + _OVERLAP]) for picture in pair]
-        return _compare(
-            strips, range(_FINE_SCALES), ground, slice(rows.start - top, rows.stop - top)
-        )
+        own = slice(rows.start - top, rows.stop - top)
+        return [_compare(strips, range(_FINE_SCALES), ground, own) for ground in grounds]
 
     cuts = bands(height, width, max(_STRIP_PIXELS, _LEAST_STRIP_ROWS * width))
-    sums, smaller = zip(*in_threads(fine, cuts), strict=True)
-    small = [np.concatenate(parts, axis=1) for parts in zip(*smaller, strict=True)]
-    coarse, _ = _compare(small, range(_FINE_SCALES, _SCALES), ground, slice(0, small[0].shape[1]))
-    return _score_of(sum(sums, coarse), height, width)
+    by_strip = list(in_threads(fine, cuts))
+    scores = []
+    for number, ground in enumerate(grounds):
+        sums, smaller = zip(*(strip[number] for strip in by_strip), strict=True)
+        small = [np.concatenate(parts, axis=1) for parts in zip(*smaller, strict=True)]
+        rows = slice(0, small[0].shape[1])
+        coarse, _ = _compare(small, range(_FINE_SCALES, _SCALES), ground, rows)
+        scores.append(_score_of(sum(sums, coarse), height, width))
+    return min(scores)
+
+
+def score(original: U8Array, result: U8Array, ground: int = 128) -> float:
+    """The score of one sRGB picture against another, on a grey `ground`."""
+    return lowest_score(original, result, [ground])

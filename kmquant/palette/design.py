@@ -95,7 +95,7 @@ def design(stats: ColorStats, recipe: Recipe) -> Palette:
     everything = None if stats.colors is None else distinct(stats.colors, pins)
     if everything is not None and len(everything) <= k and _suits_grid(everything, recipe):
         colors = on_grid(in_order(everything, hidden), recipe.settings.bits)
-        return Palette(colors, everything, lossless=True)
+        return Palette(colors, everything, holds_all=True)
 
     visible, bits = float(bins.counts.sum()), recipe.settings.bits
     flats = stats.flats.solid(visible)

@@ -24,7 +24,7 @@ class Palette(NamedTuple):
     colors: U8Array  # k x 4
     locked: ColorKeys  # source colours that always take their nearest entry, undithered
     error: float = 0.0  # mean squared distance of pixels from their entries, in the working space
-    lossless: bool = False
+    holds_all: bool = False  # whether it has every colour of the source
     for_drawing: bool = False  # whether the source is drawn, and not mostly a photo
     #: Of a given palette alone: the sorted colours of areas that get no dither.
     plain: ColorKeys = np.zeros(0, np.uint32)

@@ -1,106 +1,30 @@
-"""Chooses the colours, frame rate and size with which an animation meets `--max-bytes`.
+"""The ladders that an animation climbs to meet `--max-bytes`.
 
 Colours go first, down to a number that still looks like the source. Then the frame rate goes, and
-then the size. A sample predicts each choice's bytes, and every whole result corrects the sample.
+then the size. A whole result takes long to make, so a sample forecasts which choice has a given
+size. What is climbed with whole results is the size that the forecast is asked for.
 """
 
 import math
-from collections.abc import Iterable
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, partial
 from typing import NamedTuple
 
+from kmquant import tuning
 from kmquant.errors import TargetError
-from kmquant.formats.header import ARRAY, SEQUENCE, VIDEOS
-from kmquant.model import Picture
-from kmquant.pipeline.forecast import Cut, Sample
+from kmquant.pipeline import ladders
+from kmquant.pipeline.candidates import Indexed
+from kmquant.pipeline.climb import Rung, Window, climb, climb_until, nearest
+from kmquant.pipeline.cuts import Cut, ladder_of_cuts, lower_rates, too_large
+from kmquant.pipeline.forecast import Sample
 from kmquant.pipeline.goal import LEEWAY_FOR_SIZE
 from kmquant.pipeline.judge import Judge
-from kmquant.pipeline.ladder import SIZE_SLOPE, Rung, climb, for_size, nearest, top_of
-from kmquant.pipeline.plan import Plan
 from kmquant.pipeline.renderer import Renderer
+from kmquant.pipeline.trial import Trial, Trials
 from kmquant.recipe import Recipe
 
-_DECENT_COLORS = 32  # fewer look worse than a lower frame rate or a smaller picture does
-_FEWEST_COLORS = 8  # in a picture that has shrunk as far as it may; with fewer, nothing is left
-_RATES = (15, 10)
-#: The last rate is jerky, so it waits until the picture has shrunk to half.
-_LAST_RATE, _LEAST_SMOOTH_RATE, _SCALE_FOR_LAST_RATE = 5, 7, 0.5
-_SCALES = (0.9, 0.8, 0.7, 0.6, 0.5, 0.42, 0.35, 0.3, 0.25)
-_LEAST_SIDE = 120  # the longer one
-_CUT_SLOPE = 0.8  # of log(bytes) against log(pixels a second)
-_LEAST, _MOST = 0.89, 0.96  # the shares of the budget that a prediction aims between
-_LEAST_FOR_CUT = 0.8  # a milder cut would take too much
-_ENOUGH = 0.83  # a whole result that takes this share ends the search
-_MOST_RESULTS = 4  # once one fits
-_CLEARLY_BETTER = 0.8  # doublings of k
-_HOPELESS = 1.5  # times the budget, in a hopeful prediction
-
-
-def _may_cut(plan: Plan) -> bool:
-    """An animated image keeps its size and frames, as a still keeps its size."""
-    return plan.header.kind in (*VIDEOS, SEQUENCE, ARRAY) and plan.goal.fallback == "none"
-
-
-def _lower_rates(plan: Plan) -> list[float]:
-    """Rates that keep every second frame, or every third and so on, so that motion stays even."""
-    if plan.settings.fps or not _may_cut(plan):
-        return []
-    own = plan.header.fps * (plan.settings.speed or 1)
-    strides = sorted({round(own / rate) for rate in (*_RATES, _LAST_RATE)} - {0, 1})
-    return [round(own / stride, 3) for stride in strides]
-
-
-def _cuts(plan: Plan, size: tuple[int, ...], rates: list[float]) -> list[Rung[Cut]]:
-    """The ladder of frame rates and sizes, from the smallest up to the source's own."""
-    is_fixed = plan.settings.resize or plan.settings.fill or not _may_cut(plan)
-    scales = [] if is_fixed else [one for one in _SCALES if one * max(size) >= _LEAST_SIDE]
-    steps: list[tuple[float | None, float]] = [(None, 1)]
-    steps += [(rate, 1) for rate in rates if rate >= _LEAST_SMOOTH_RATE]
-    steps += [(steps[-1][0], scale) for scale in scales if scale >= _SCALE_FOR_LAST_RATE]
-    steps += [(rate, steps[-1][1]) for rate in rates if rate < _LEAST_SMOOTH_RATE]
-    steps += [(steps[-1][0], scale) for scale in scales if scale < _SCALE_FOR_LAST_RATE]
-    own_rate, rungs = plan.header.fps * (plan.settings.speed or 1), []
-    for rate, scale in reversed(steps):
-        width, height = (max(round(side * scale), 1) for side in size)
-        share = scale**2 * (rate / own_rate if rate else 1)
-        rungs.append(Rung(Cut(rate, (width, height) if scale < 1 else None), math.log(share)))
-    return rungs
-
-
-def _with_cut(plan: Plan, cut: Cut) -> Plan:
-    settings = replace(plan.settings, fps=cut.fps or plan.settings.fps)
-    if cut.size:
-        settings = replace(settings, resize=cut.size, fit=None)
-    return plan._replace(settings=settings)
-
-
-def _described(cut: Cut, colors: int) -> str:
-    parts = [f"{colors} colour{'s' * (colors > 1)}"]
-    parts += [f"{cut.fps:g} frames a second"] if cut.fps else []
-    parts += [f"{cut.size[0]} x {cut.size[1]} pixels"] if cut.size else []
-    return ", ".join(parts)
-
-
-def _advice(plan: Plan, colors: int) -> str:
-    """The options that would make it smaller still."""
-    settings, ways = plan.settings, ["--from and --to", "--crop"]
-    if settings.fps or not _may_cut(plan):
-        ways.append("a lower --fps")
-    if settings.resize or settings.fill:
-        ways.append(f"a smaller {'--resize' if settings.resize else '--fill'}")
-    elif not _may_cut(plan):
-        ways.append("--fit")
-    if colors > _FEWEST_COLORS:
-        ways.append("a lower -k")
-    if plan.goal.score is not None:
-        ways.append("a lower --min-quality")
-    return f"try {', '.join(ways[:-1])} or {ways[-1]}"
-
-
-def _thrifty(recipe: Recipe) -> Recipe:
-    """The recipe with more leeway for drawn things, and at most k more entries to hold them."""
-    return recipe._replace(leeway=LEEWAY_FOR_SIZE, most=min(2 * recipe.k, recipe.most))
+#: The logarithms of the multiples of the budget that a forecast may be asked for.
+_AIMS = [step / 25 for step in range(-50, 51)]
 
 
 class _Choice(NamedTuple):
@@ -108,116 +32,113 @@ class _Choice(NamedTuple):
     recipe: Recipe
 
 
+def _thrifty(recipe: Recipe) -> Recipe:
+    """The recipe with more leeway for drawn things, and at most k more entries to hold them."""
+    return recipe._replace(leeway=LEEWAY_FOR_SIZE, most=min(2 * recipe.k, recipe.most))
+
+
 class _Forecast:
-    """Finds the choice that should fill the budget, going by the sample."""
+    """Finds the choice that should fill some bytes, going by the sample."""
 
-    def __init__(self, source: Iterable[Picture], plan: Plan, budget: int) -> None:
-        rates, top = _lower_rates(plan), top_of(plan.recipe)
-        self.sample, self._budget = Sample(source, plan, rates), budget
-        self._cuts = _cuts(plan, self.sample.size, rates)
-        self._ladder = [
+    def __init__(self, renderer: Renderer, judge: Judge) -> None:
+        plan = renderer.plan
+        top = ladders.top_of(plan.recipe)
+        self.sample = Sample(renderer.source, plan, lower_rates(plan))
+        self._judge = judge
+        self._cuts = ladder_of_cuts(plan, self.sample.size)
+        self._recipes = [
             Rung(_thrifty(recipe) if recipe.k < top.k else recipe, height)
-            for recipe, height in for_size(top, min(self.sample.fewest_colors(top), top.k))
+            for recipe, height in ladders.for_size(top, self.sample.fewest_colors(top), None)
         ]
-        self._decent = self._lowest_rung(Cut(), _DECENT_COLORS)
-        self._least = 0  # the lowest rung that may yet reach the goal's score
-        self._corrections: dict[Cut, float] = {}
-        self._latest_correction = 1.0  # serves the cuts that have had no whole result
+        self._decent = self._lowest_sound(Cut(), tuning.Fitting.decent_colors)
 
-    def learn(self, choice: _Choice, size: int) -> None:
-        """Correct later predictions by the size of a whole result."""
-        self._latest_correction = size / self.sample.likely_bytes(*choice)
-        self._corrections[choice.cut] = self._latest_correction
+    def _lowest_sound(self, cut: Cut, colors: int) -> int:
+        """The rung with that many colours, or twice as many and so on until the sample passes."""
+        counts = [rung.choice.k for rung in self._recipes]
+        colors = max(colors, counts[0])
+        doublings = [colors << n for n in range(8) if colors << n < counts[-1]]
+        top = counts.index(counts[-1])
 
-    def rule_out(self, recipe: Recipe) -> None:
-        """Choose only recipes that look clearly better than this one, which missed the score."""
-        missed = next(height for own, height in self._ladder if own == recipe)
-        rungs = range(self._least, len(self._ladder))
-        self._least = nearest(self._ladder, missed + _CLEARLY_BETTER, rungs)
-        self._decent = max(self._decent, self._least)
+        def is_sound(number: int) -> bool:
+            if number == top:
+                return True
+            pairs = self.sample.trials(cut, self._recipes[number].choice)
+            return not any(map(self._judge.flaw, pairs))
 
-    def _lowest_rung(self, cut: Cut, colors: int) -> int:
-        """The rung with that many colours, or twice as many and so on until it looks sound."""
-        counts = [rung.choice.k for rung in self._ladder]
-        while (colors := max(colors, counts[0])) < counts[-1]:
-            if self.sample.looks_sound(cut, self._ladder[counts.index(colors)].choice):
-                break
-            colors *= 2
-        return counts.index(min(colors, counts[-1]))
+        return climb_until([*map(counts.index, doublings), top], is_sound)
 
-    def _share(self, choice: _Choice) -> float:
-        """The logarithm of the share of the budget that it is likely to take."""
-        correction = self._corrections.get(choice.cut, self._latest_correction)
-        return math.log(correction * self.sample.likely_bytes(*choice) / self._budget)
+    def clearly_better(self, recipe: Recipe) -> int:
+        """The number of a rung that looks clearly better than this recipe, or else of the top."""
+        height = dict(self._recipes)[recipe]
+        return nearest(self._recipes, height + tuning.Fitting.clearly_better)
 
-    def _highest_to_fit(
-        self, ladder: list[Rung[_Choice]], start: int, least: float, slope: float
-    ) -> _Choice:
-        """The highest that should fit, or the first to take a share of `least`; else the lowest."""
-        tried = climb(ladder, start, self._share, (math.log(least), math.log(_MOST)), slope)
-        fitting = (one for one in reversed(tried) if self._share(one) <= math.log(_MOST))
-        return next(fitting, tried[0])
+    def choice(self, aim: float, least: int = 0) -> _Choice:
+        """The mildest cut that should fit in `aim` bytes, with the most colours it has room for.
 
-    def _mildest(self) -> _Choice:
-        """The mildest cut that should fit with decent colours, or else the hardest."""
-        decent = self._ladder[self._decent].choice
-        cuts = [Rung(_Choice(cut, decent), height) for cut, height in self._cuts]
-        return self._highest_to_fit(cuts, len(cuts) - 1, _LEAST_FOR_CUT, _CUT_SLOPE)
+        No recipe below the rung `least` is taken.
+        """
 
-    def has_milder_cut(self, cut: Cut) -> bool:
-        """Whether a milder cut than this one should fit."""
-        heights = dict(self._cuts)
-        return heights[self._mildest().cut] > heights[cut]
+        def log_share(choice: _Choice) -> float:
+            return math.log(self.sample.likely_bytes(*choice) / aim)
 
-    def choice(self) -> _Choice:
-        """The mildest cut that should fit, with the most colours that it has room for."""
-        mildest = self._mildest()
-        cut, lowest = mildest.cut, self._decent
-        if self._share(mildest) > math.log(_MOST):  # nothing but colours is left to spend
-            lowest = min(self._lowest_rung(cut, _FEWEST_COLORS if cut.size else 1), lowest)
-            lowest = max(lowest, self._least)
-        recipes = [Rung(_Choice(cut, recipe), height) for recipe, height in self._ladder[lowest:]]
-        return self._highest_to_fit(recipes, self._decent - lowest, _LEAST, SIZE_SLOPE)
+        most = math.log(tuning.Fitting.most_aim)
+        lowest = max(self._decent, least)
+        decent = self._recipes[lowest]
+        cuts = [Rung(_Choice(cut, decent.choice), height) for cut, height in self._cuts]
+        window = Window(math.log(tuning.Fitting.least_aim_for_cut), most, tuning.Fitting.cut_slope)
+        mildest = climb(cuts, cuts[-1].height, log_share, window).highest_within
+        cut = mildest.cut
+        if log_share(mildest) > most:  # nothing but colours is left to spend
+            fewest = self._lowest_sound(cut, tuning.Fitting.fewest_colors if cut.size else 1)
+            lowest = max(min(fewest, lowest), least)
+        recipes = [Rung(_Choice(cut, recipe), height) for recipe, height in self._recipes[lowest:]]
+        window = Window(math.log(tuning.Fitting.least_aim), most, tuning.Search.size_slope)
+        return climb(recipes, decent.height, log_share, window).highest_within
 
 
-def _too_large(plan: Plan, cut: Cut, colors: int, size: str) -> TargetError:
-    least = f"with {_described(cut, colors)} it takes {size} bytes"
-    advice = _advice(plan, colors)
-    return TargetError(f"nothing fits in {plan.goal.budget:,} bytes: {least}; {advice}")
+def _refuse_if_hopeless(forecast: _Forecast, judge: Judge, budget: int) -> None:
+    sample = forecast.sample
+    choice = forecast.choice(budget)
+    if sample.hopeful_bytes(*choice) > tuning.Fitting.hopeless * budget:
+        roughly = float(f"{sample.likely_bytes(*choice):.2g}")
+        colors = sample.colors(*choice)
+        least = choice.cut.described(colors)
+        raise TargetError(too_large(judge.plan, least, colors, f"about {roughly:,.0f}"))
 
 
-def renderer_within(source: Iterable[Picture], plan: Plan, input_bytes: int) -> Renderer:
-    """A renderer whose own candidate, `as_set`, fits. Raises `TargetError` if nothing does."""
-    budget = plan.goal.budget
-    assert budget is not None
-    forecast, tried = _Forecast(source, plan, budget), set[_Choice]()
-    choice, best = forecast.choice(), None
-    if forecast.sample.hopeful_bytes(*choice) > _HOPELESS * budget:
-        roughly = float(f"{forecast.sample.likely_bytes(*choice):.2g}")
-        colors = forecast.sample.colors(*choice)
-        raise _too_large(plan, choice.cut, colors, f"about {roughly:,.0f}")
+def _rendered(renderer: Renderer, choice: _Choice) -> Indexed:
+    result = renderer.render(choice.recipe)
+    name = choice.cut.described(len(result.colors))
+    return replace(result, name=name, notes=(*result.notes, f"to fit the size, chose {name}"))
 
-    @lru_cache(1)
-    def renderer_for(cut: Cut) -> Renderer:
-        return Renderer(source, _with_cut(plan, cut), input_bytes)
 
-    while choice not in tried and (best is None or len(tried) < _MOST_RESULTS):
-        cut, renderer = choice.cut, renderer_for(choice.cut)
-        result = renderer.render(choice.recipe)
-        size, colors = len(result.data), len(result.colors)
-        tried.add(choice)
-        forecast.learn(choice, size)
-        is_enough = size >= _ENOUGH * budget
-        if size <= budget and Judge(renderer).fault(result):
-            forecast.rule_out(choice.recipe)
-        elif size <= budget and (is_enough or best is None or size > len(best.as_set.data)):
-            note = f"to fit the size, chose {_described(cut, colors)}"
-            best, renderer.as_set = renderer, replace(result, notes=(*result.notes, note))
-            if is_enough and not forecast.has_milder_cut(cut):
-                break
-        choice = forecast.choice()
-    if best is None and size > budget:
-        raise _too_large(plan, cut, colors, f"{size:,}")
-    if best is None:  # it fits but misses the score, and the judge will say by how much
-        best, renderer.as_set = renderer, result
-    return best
+def up_to_size(renderer: Renderer, judge: Judge, budget: int) -> None:
+    """Enters whole results near the budget. Raises `TargetError` if the sample rules out all."""
+    forecast = _Forecast(renderer, judge)
+    _refuse_if_hopeless(forecast, judge, budget)
+    aims = [Rung(budget * math.exp(aim), aim) for aim in _AIMS]
+
+    @cache
+    def trials_for(cut: Cut) -> Trials:
+        return Trials(renderer.under(cut.applied_to(renderer.plan)))
+
+    @cache
+    def whole(choice: _Choice) -> Trial:
+        trials = trials_for(choice.cut)
+        return judge.enter(trials.of(partial(_rendered, trials.renderer, choice)))
+
+    def fullest(least: int) -> _Choice:
+        def log_share(aim: float) -> float:
+            return math.log(whole(forecast.choice(aim, least)).size / budget)
+
+        window = Window(math.log(tuning.Fitting.enough), 0)
+        return forecast.choice(climb(aims, 0, log_share, window).highest_within, least)
+
+    # If the whole misses a score that the sample reached, frames and size give way to colours.
+    least = 0
+    while True:
+        choice = fullest(least)
+        better = forecast.clearly_better(choice.recipe)
+        if judge.leader or whole(choice).size > budget or better <= least:
+            return
+        least = better

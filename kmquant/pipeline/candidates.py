@@ -3,12 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 from kmquant.formats import writing
 from kmquant.formats.header import Header
+from kmquant.formats.lossless_form import LosslessForm
 from kmquant.formats.registry import Format
 from kmquant.kernels.pixels import picture_of
 from kmquant.lazy import lazy
@@ -17,19 +16,13 @@ from kmquant.model import IndexedImage, Picture, U8Array
 from kmquant.pipeline.prepare import fitted
 from kmquant.spool import Data
 
-if TYPE_CHECKING:
-    from kmquant.formats.rewriting import LosslessForm
-
 
 class Candidate(ABC):
     """One possible result. It is encoded only when its `data` is first asked for."""
 
     name: str  # for the log
     notes: tuple[str, ...] = ()
-    lossless: bool = True  # whether every sample of the source is as it was
-    #: The share by which an earlier candidate has to be smaller, in order to stay ahead.
-    head_start: float = 0
-    is_made: bool = False  # whether its bytes exist from the start
+    is_untouched: bool = False  # whether it is the very file that a result would replace
 
     @abstractmethod
     def encode(self) -> Data:
@@ -40,23 +33,33 @@ class Candidate(ABC):
     def figures(self) -> Report:
         """The report's fields, apart from its own size."""
 
+    @property
+    @abstractmethod
+    def shown_frames(self) -> Iterable[Picture] | None:
+        """What its file is to show, or None if that is coded from the source's own samples."""
+
+    @property
+    def is_changed(self) -> bool:
+        """Whether it may show anything other than the source does, and so has to be measured."""
+        return self.shown_frames is not None
+
+    @property
+    def is_bulky(self) -> bool:
+        """Whether it takes too much memory to be kept once it has lost."""
+        return False
+
+    @property
+    def wears_down(self) -> bool:
+        """Whether a run on its file would take a further loss."""
+        return False
+
     @lazy
     def data(self) -> Data:
         return self.encode()
 
-    def is_over(self, size: float) -> bool:
-        """Whether the file has more bytes than that. It is not encoded if an estimate can tell."""
-        return len(self.data) > size
-
-    @property
-    def shown_frames(self) -> Iterable[Picture] | None:
-        """What its file is to show, or None if it was made of the source's own samples."""
-        return None
-
-    @property
-    def changed_frames(self) -> Iterable[Picture] | None:
-        """What it shows, or None if that is just what the source shows."""
-        return None
+    def is_surely_over(self, size: float) -> bool:
+        """Whether its file can be told to have more bytes than that, without being encoded."""
+        return False
 
     def scored(self, score: float) -> "Candidate":
         """The same candidate, with its score in the report."""
@@ -79,7 +82,6 @@ class Indexed(Candidate):
     format: Format
     request: writing.Request
     notes: tuple[str, ...] = ()
-    lossless: bool = False  # whether every sample of the source is as it was
     animation: Animation | None = None
     name: str = "indexed"
     packed: Data | None = None  # the file, if it has been made already
@@ -91,13 +93,10 @@ class Indexed(Candidate):
         format: Format,
         request: writing.Request,
         notes: tuple[str, ...] = (),
-        *,
-        lossless: bool = False,
     ) -> "Indexed":
         """The candidate for any still, which is first fitted to the format."""
         result, changes = fitted(image, format)
-        lossless = lossless and np.array_equal(result.colors, image.colors)
-        return cls(result, format, request, tuple(dict.fromkeys(notes + changes)), lossless)
+        return cls(result, format, request, tuple(dict.fromkeys(notes + changes)))
 
     def encode(self) -> Data:
         return self.packed or writing.encode(self.image, self.format, self.request)
@@ -122,8 +121,12 @@ class Indexed(Candidate):
         return map(picture_of, self.images)
 
     @property
-    def changed_frames(self) -> Iterable[Picture] | None:
-        return self.shown_frames if self.request.measures.error else None
+    def is_changed(self) -> bool:
+        return self.request.measures.error > 0
+
+    @property
+    def is_bulky(self) -> bool:
+        return self.animation is not None
 
     def scored(self, score: float) -> "Indexed":
         request = self.request._replace(measures=self.request.measures._replace(quality=score))
@@ -136,18 +139,21 @@ class Indexed(Candidate):
 class Recompressed(Candidate):
     """The source's own samples in a smaller file, which need not be indexed."""
 
-    form: "LosslessForm"
+    form: LosslessForm
     frames: int
     measures: Measures
     notes: tuple[str, ...] = ()
-    head_start: float = 0
     name: str = "lossless"
 
     def encode(self) -> Data:
         return self.form.data
 
-    def is_over(self, size: float) -> bool:
-        return any(bound > size for bound in self.form.lower_bounds()) or len(self.data) > size
+    def is_surely_over(self, size: float) -> bool:
+        return any(bound > size for bound in self.form.lower_bounds())
+
+    @property
+    def shown_frames(self) -> None:
+        return None
 
     @property
     def figures(self) -> Report:
@@ -165,12 +171,15 @@ class Source(Candidate):
     header: Header
     input_bytes: int
     notes: tuple[str, ...] = ()
-    head_start: float = 0
     name: str = "the source"
-    is_made: bool = True
+    is_untouched: bool = False
 
     def encode(self) -> Data:
         return self.file
+
+    @property
+    def shown_frames(self) -> None:
+        return None
 
     @property
     def figures(self) -> Report:

@@ -9,34 +9,27 @@ most of it lies in a few.
 import math
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from statistics import fmean
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from kmquant import tuning
 from kmquant.formats import writing
 from kmquant.model import Picture
-from kmquant.palette.design import fewest_colors
 from kmquant.pipeline.candidates import Indexed
-from kmquant.pipeline.judge import Judge
+from kmquant.pipeline.cuts import Cut
 from kmquant.pipeline.plan import Plan, for_prepared
 from kmquant.pipeline.prepare import prepare, retimed
 from kmquant.pipeline.renderer import Renderer
+from kmquant.pipeline.trial import Trial, Trials
 from kmquant.recipe import Recipe
 
 _FRAMES_A_PAIR = 16
 _FEWEST_PAIRS, _MOST_PAIRS = 3, 8
 _HELD_PIXELS = 40_000_000
-_STRIDE, _NOISE = 6, 4  # motion is counted on every sixth pixel, where green changes by more than 4
+_STRIDE = 6  # motion is counted on every sixth pixel
 _JITTER = Fraction(1, 100)  # GIF's delays have been rounded to this
-
-
-class Cut(NamedTuple):
-    """A frame rate and a size to bring an animation down to. None leaves one as it is."""
-
-    fps: float | None = None
-    size: tuple[int, int] | None = None
 
 
 def _thumbnail(frame: Picture) -> NDArray[np.int16]:
@@ -53,7 +46,7 @@ class _Moment(NamedTuple):
 
     def motion(self, now: "_Moment") -> float:
         """The share of the picture that has changed."""
-        return float(np.mean(abs(now.thumbnail - self.thumbnail) > _NOISE))
+        return float(np.mean(abs(now.thumbnail - self.thumbnail) > tuning.Fitting.noise))
 
 
 class _Spot(NamedTuple):
@@ -71,8 +64,8 @@ class Sample:
     def __init__(self, source: Iterable[Picture], plan: Plan, rates: Sequence[float]) -> None:
         """The pairs are for the plan's own frame rate, and for each of the `rates`."""
         self._plan, self._spots = plan, list[_Spot]()
-        self._renderers: dict[Cut, list[Renderer]] = {}
-        self._results: dict[tuple[Cut, Recipe], list[Indexed]] = {}
+        self._by_cut: dict[Cut, list[Trials]] = {}
+        self._by_choice: dict[tuple[Cut, Recipe], list[float]] = {}
         self._motions = {rate: list[float]() for rate in (None, *rates)}  # of each frame
         time = Fraction(0)
         for number, frame in enumerate(retimed(source, plan)):
@@ -111,19 +104,20 @@ class Sample:
             if starts_pair:
                 self._spots.append(_Spot(now, picture, {}))
 
-    def _pairs(self, cut: Cut) -> list[Renderer]:
-        if cut not in self._renderers:
+    def _pairs(self, cut: Cut) -> list[Trials]:
+        if cut not in self._by_cut:
             plan = for_prepared(self._plan, resize=cut.size)
             plan = plan._replace(header=plan.header._replace(frames=2))
-            self._renderers[cut] = [
-                Renderer([spot.first, spot.second(cut.fps)[0]], plan, 0) for spot in self._spots
-            ]
-        return self._renderers[cut]
+            pairs = [[spot.first, spot.second(cut.fps)[0]] for spot in self._spots]
+            self._by_cut[cut] = [Trials(Renderer(pair, plan, 0)) for pair in pairs]
+        return self._by_cut[cut]
+
+    def trials(self, cut: Cut, recipe: Recipe) -> list[Trial]:
+        """What becomes of each pair."""
+        return [pair.by(recipe) for pair in self._pairs(cut)]
 
     def _rendered(self, cut: Cut, recipe: Recipe) -> list[Indexed]:
-        if (cut, recipe) not in self._results:
-            self._results[cut, recipe] = [pair.render(recipe) for pair in self._pairs(cut)]
-        return self._results[cut, recipe]
+        return [cast(Indexed, trial.candidate) for trial in self.trials(cut, recipe)]
 
     def _estimates(self, cut: Cut, recipe: Recipe) -> list[float]:
         """The size of the file, as each pair foretells it.
@@ -131,19 +125,23 @@ class Sample:
         Motion is taken to cost its share of a whole frame. What a pair's change costs beyond that,
         or less, is taken to hold for every frame.
         """
+        if (cut, recipe) in self._by_choice:
+            return self._by_choice[cut, recipe]
         results = self._rendered(cut, recipe)
         wholes = [
             len(writing.encode_animation([one.image], one.format, one.request)) for one in results
         ]
-        whole, motions, estimates = fmean(wholes), self._motions[cut.fps], []
+        whole, motions, estimates = sum(wholes) / len(wholes), self._motions[cut.fps], []
         for spot, result, own in zip(self._spots, results, wholes, strict=True):
             surplus = len(result.data) - own - whole * spot.second(cut.fps)[1]
             changes = whole * sum(motions) + surplus * len(motions)
             estimates.append(wholes[0] + max(changes, 0))
+        self._by_choice[cut, recipe] = estimates
         return estimates
 
     def likely_bytes(self, cut: Cut, recipe: Recipe) -> float:
-        return fmean(self._estimates(cut, recipe))
+        estimates = self._estimates(cut, recipe)
+        return sum(estimates) / len(estimates)
 
     def hopeful_bytes(self, cut: Cut, recipe: Recipe) -> float:
         return min(self._estimates(cut, recipe))
@@ -153,9 +151,4 @@ class Sample:
         return max(len(result.colors) for result in self._rendered(cut, recipe))
 
     def fewest_colors(self, recipe: Recipe) -> int:
-        return max(fewest_colors(pair.stats, recipe) for pair in self._pairs(Cut()))
-
-    def looks_sound(self, cut: Cut, recipe: Recipe) -> bool:
-        """Whether every pair keeps its inks apart, and reaches any score that the goal has."""
-        results = zip(self._pairs(cut), self._rendered(cut, recipe), strict=True)
-        return not any(Judge(pair).flaw(result) for pair, result in results)
+        return max(pair.renderer.fewest_colors(recipe) for pair in self._pairs(Cut()))

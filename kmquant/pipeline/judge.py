@@ -1,194 +1,122 @@
-"""The judge: holds candidates to the goal, picks the winner, and can say why."""
+"""The judge: one table of trials, one test of whether each passes, and one key to pick by."""
 
 import math
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, TypeVar, cast
+from collections.abc import Iterable
 
 from kmquant.analysis.drawn import INK_LEEWAY
-from kmquant.errors import TargetError
-from kmquant.lazy import lazy
-from kmquant.pipeline.candidates import Candidate
 from kmquant.pipeline.goal import LEEWAY_FOR_SIZE
-from kmquant.pipeline.renderer import Renderer
+from kmquant.pipeline.plan import Plan
+from kmquant.pipeline.trial import Trial
 
-if TYPE_CHECKING:
-    from kmquant.pipeline.scoring import Scores
-
-C = TypeVar("C", bound=Candidate)
-_SPOT_FAULT = "text, a line or a patch would change colour"
+SPOT_FAULT = "text, a line or a patch would change colour"
+#: A smaller saving is not worth a rewrite, or every upgrade would fail every `--check`.
+_WORTH_A_REWRITE = 0.02
+#: A loss that nobody asked for must save this share of a file without it.
+_WORTH_A_LOSS = 0.1
 
 
 class Judge:
-    """Weighs the candidates for one source, each against the best so far.
+    """Of the trials that pass, the least by the key wins. Their order only settles a tie."""
 
-    A score is a mean, which hides a small thing gone wrong. So a candidate must also hold its
-    worst spot: text, lines and flat areas stay within their tolerance of their colour.
-    """
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.goal = plan.goal
+        self.table: list[Trial] = []
 
-    def __init__(self, renderer: Renderer, *, logged: bool = False) -> None:
-        self._renderer, self._goal = renderer, renderer.plan.goal
-        self._logged = logged
-        self.leader: Candidate | None = None
-        #: For each other candidate that was offered, its fault or the candidate that beat it.
-        self.verdicts: dict[Candidate, str | Candidate] = {}
+    def enter(self, trial: Trial) -> Trial:
+        """Add a trial to the table. Those that have lost so far give up their memory."""
+        if trial not in self.table:
+            leader = self.leader
+            for earlier in self.table:
+                if earlier is not leader:
+                    earlier.release()
+            self.table.append(trial)
+        return trial
 
-    @lazy
-    def scores(self) -> "Scores":
-        from kmquant.pipeline.scoring import Scores
+    @property
+    def leader(self) -> Trial | None:
+        """The winner so far, if any trial passes."""
+        return self.best_of(self.table)
 
-        return Scores(self._renderer, remember=self._logged)
+    def best_of(self, trials: Iterable[Trial]) -> Trial | None:
+        """The least that passes. Each is measured only while it can still be that."""
+        best = None
+        for trial in trials:
+            if best is None:
+                wins = not self.fault(trial)
+            elif self.goal.aim == "best fit":
+                wins = not self.fault(trial) and self._by_looks(trial) < self._by_looks(best)
+            else:
+                wins = self._is_smaller(trial, best) and not self.fault(trial)
+            if wins:
+                best = trial
+        return best
 
-    def strain(self, candidate: Candidate, leeway: float | None = None) -> float:
-        """The worst spot, in multiples of what the plan's leeway, or the one given, allows."""
-        recipe = self._renderer.plan.recipe
-        leeway = leeway or recipe.leeway
-        if not leeway or recipe.settings.palette or recipe.dither.speckles:
-            return 0  # the user has asked for other colours, or for speckles
-        return self.scores.spot(candidate) / max(leeway / INK_LEEWAY, 1)
+    # The test.
 
-    def holds(self, candidate: Candidate, leeway: float | None = None) -> bool:
-        """Whether the worst spot is within that leeway."""
-        if self.strain(candidate, leeway) <= 1:
-            return True
-        # Where even all the colours allowed cannot hold it, as close as they come is enough.
-        spot = self.scores.spot
-        return not self._goal.unasked and spot(candidate) <= spot(self._renderer.as_set)
-
-    @lazy
-    def guards_inks(self) -> bool:
-        """Whether a budget is missed sooner than let drawn things go past `LEEWAY_FOR_SIZE`.
-
-        Where there is noise it is not, since a twig against the sky cannot be told from a line.
-        """
-        renderer = self._renderer
-        return renderer.plan.animated or next(iter(renderer.analyses)).grounds.is_clean
-
-    def _is_sound(self, candidate: Candidate) -> bool:
-        """Whether the worst spot is within the most leeway that the goal can give."""
-        if self._goal.budget is None:
-            return self.holds(candidate)
-        return self.holds(candidate, LEEWAY_FOR_SIZE) or not self.guards_inks
-
-    def fault(self, candidate: Candidate) -> str | None:
-        """How the candidate misses the goal, if it does. The cheapest tests come first."""
-        goal = self._goal
-        if goal.aim == "exact" and not candidate.lossless:
+    def fault(self, trial: Trial) -> str | None:
+        """How the trial misses the goal, if it does. The cheapest questions come first."""
+        goal = self.goal
+        if goal.aim == "exact" and not trial.is_lossless:
             return "it changes samples"
-        if goal.budget is not None and len(candidate.data) > goal.budget:
+        if goal.budget is not None and trial.is_over(goal.budget):
             return f"it is over {goal.budget:,} bytes"
-        if goal.score is None and (goal.budget is None or self._renderer.plan.animated):
+        if goal.score is None and (goal.budget is None or self.plan.animated):
             return None  # under a budget, a sample of the frames has had its spots checked
-        return self.flaw(candidate)
+        if goal.fallback != "none" and trial.wears_down:
+            return "a second run would not recognize it, and would round it again"
+        return self.flaw(trial)
 
-    def flaw(self, candidate: Candidate) -> str | None:
-        """How the candidate's looks miss the goal, if they do."""
-        goal = self._goal
-        if not self._is_sound(candidate):
-            return _SPOT_FAULT
-        if goal.score is not None and self.scores.of(candidate) < goal.score:
-            return f"it scores under {goal.score:g}"
+    def flaw(self, trial: Trial) -> str | None:
+        """The part of that test that is about looks."""
+        if self.strain(trial) > 1:
+            return SPOT_FAULT
+        if self.goal.score is not None and trial.score < self.goal.score:
+            return f"it scores under {self.goal.score:g}"
         return None
 
-    def _is_smaller(self, challenger: Candidate, leader: Candidate) -> bool:
-        """Whether it is smaller, given its head start. A file that cannot be is not encoded."""
-        share = 1 - challenger.head_start
-        if challenger.is_made:
-            size = len(challenger.data)
-            is_twin = not leader.is_over(size) and leader.data == challenger.data
-            return leader.is_over(size * share) and not is_twin
-        # One that is not made yet is asked, since it may be able to tell from an estimate.
-        return not challenger.is_over(math.ceil(len(leader.data) / share) - 1)
+    def strain(self, trial: Trial) -> float:
+        """The worst spot, in multiples of the most that passes."""
+        recipe = self.plan.recipe
+        if recipe.settings.palette or recipe.dither.speckles:
+            return 0  # the user has asked for other colours, or for speckles
+        leeway = recipe.leeway or INK_LEEWAY
+        if self.goal.budget is not None:
+            if not trial.renderer.has_sure_inks:
+                return 0
+            leeway = LEEWAY_FOR_SIZE
+        limit = max(leeway / INK_LEEWAY, 1)
+        if trial.spot > limit and not self.goal.unasked:
+            # Where even all the colours allowed cannot hold it, as close as they come is enough.
+            limit = max(limit, (trial.as_set or trial).spot)
+        return trial.spot / limit
 
-    def _beats(self, challenger: Candidate, leader: Candidate) -> bool:
-        if self._goal.aim == "best fit" and not challenger.lossless:
-            # These come best-looking first, so a later one can only win by keeping its inks.
-            return not self.holds(leader) and self.holds(challenger)
-        return self._is_smaller(challenger, leader)
+    # The key, for every aim but the best fit.
 
-    def _consider(self, candidate: Candidate) -> None:
-        leader = self.leader
-        if leader is not None and not self._beats(candidate, leader):
-            self.verdicts[candidate] = leader
-        elif fault := self.fault(candidate):
-            self.verdicts[candidate] = fault
-        else:
-            self.leader = candidate
-            if leader is not None:
-                self.verdicts[leader] = candidate
+    def weight(self, trial: Trial) -> float:
+        """What each of its bytes counts for. A file that changes less has a head start."""
+        weight = 1.0
+        # A file that may be our own result takes no further loss for a small gain either.
+        if not trial.is_changed and (self.goal.unasked or self.plan.header.takes_one_loss):
+            weight *= 1 - _WORTH_A_LOSS
+        if trial.is_untouched:
+            weight *= 1 - _WORTH_A_REWRITE
+        return weight
 
-    def pick(self, candidates: Iterable[C]) -> C:
-        """The winner, with its score in its report. Raises `TargetError` if none meets the goal."""
-        for candidate in candidates:
-            if candidate is not self.leader:
-                self._consider(candidate)
-        if self.leader is None:
-            raise TargetError(self.shortfall())
-        if self._goal.score is None:
-            return cast(C, self.leader)
-        return cast(C, self.leader.scored(self.scores.of(self.leader)))
+    def _is_smaller(self, trial: Trial, other: Trial) -> bool:
+        tie = other.size * self.weight(other) / self.weight(trial)
+        return not trial.is_over(math.ceil(round(tie, 6)) - 1)
 
-    def why_no_result(self) -> str:
-        """Why the leader, which is the source, was not beaten."""
-        beaten = [one for one, verdict in self.verdicts.items() if verdict is self.leader]
-        if not self.verdicts:
-            return "there is nothing else to do to it"
-        if not beaten or self.leader is None:
-            return self.shortfall()
-        result, size = beaten[0], len(self.leader.data)
-        if result.is_over(size):
-            return "the result would be larger"
-        if len(result.data) >= size:
-            return f"the result would not be smaller ({len(result.data):,} bytes)"
-        return (
-            f"the result would save under {self.leader.head_start:.0%} ({len(result.data):,} bytes)"
-        )
+    # The key for the best fit.
 
-    def shortfall(self) -> str:
-        """Why none of the candidates so far would do."""
-        goal, tried = self._goal, list(self.verdicts)
-        if goal.aim == "exact":
-            name = self._renderer.plan.format.name
-            return f"an indexed .{name} cannot hold this picture without loss, and lossless is set"
-        if not tried:
-            return "no result can stand in for it"
-        limit = ""
-        if goal.budget is not None:
-            sound = [one for one in tried if self._is_sound(one)] or tried
-            least = min(len(one.data) for one in sound)
-            if least > goal.budget or goal.score is None:
-                has_inks = self.scores.has_drawing and self.guards_inks
-                what = "size that keeps its colours apart" if has_inks else "size"
-                return (
-                    f"nothing fits in {goal.budget:,} bytes; the smallest {what} is {least:,} bytes"
-                )
-            tried = [one for one in sound if len(one.data) <= goal.budget]
-            limit = f" in {goal.budget:,} bytes"
-        assert goal.score is not None
-        best = max(map(self.scores.of, tried))
-        why = f"the best score is {best:.2f}"
-        if best >= goal.score:
-            why = _SPOT_FAULT
-        return f"quality {goal.score:g} is out of reach{limit}; {why}"
+    def goes_by_score(self, trial: Trial) -> bool:
+        """If not, its bytes stand in. Scoring an animation takes far longer than making it."""
+        return trial.is_measurable and not (self.plan.animated and self.goal.score is None)
 
-    def _why(self, one: Candidate) -> str:
-        is_for_size, winner = self._goal.aim == "best fit", self.verdicts.get(one)
-        if one is self.leader:
-            if not self.verdicts:
-                return "won, as the first to meet the goal"
-            return f"won, as the {'best that fits' if is_for_size else 'smallest worth having'}"
-        if not isinstance(winner, Candidate):
-            return f"lost: {winner or self.fault(one) or 'the search came closer to the goal'}"
-        if is_for_size and not winner.lossless:
-            return f"lost: {winner.name} looks better, and fits"
-        if len(one.data) < len(winner.data):
-            return f"lost: it saves under {winner.head_start:.0%} on {winner.name}"
-        return f"lost: it is no smaller than {winner.name}"
-
-    def log(self) -> Iterator[str]:
-        """A line for each candidate. This encodes and scores those that were ruled out without."""
-        for one in dict.fromkeys(filter(None, [*self.scores.known, *self.verdicts, self.leader])):
-            try:
-                score = f"score {self.scores.of(one):.1f}"
-            except TargetError:
-                score = "no score"
-            yield f"{one.name}: {len(one.data):,} bytes, {score}; {self._why(one)}"
+    def _by_looks(self, trial: Trial) -> tuple[float, ...]:
+        """Scores compare only at one size and frame rate, so an animation's pixels come first."""
+        pixels = trial.pixels if self.plan.animated else 0
+        if not trial.is_changed:
+            return -pixels, -math.inf, trial.size
+        merit = trial.score if self.goes_by_score(trial) else trial.size
+        return -pixels, -merit, trial.size

@@ -13,7 +13,8 @@ from kmquant.analysis.stats import Analysis, ColorStats
 from kmquant.formats import writing
 from kmquant.lazy import lazy
 from kmquant.metrics.report import Measures
-from kmquant.model import IndexedImage, Picture, U8Array, reindexed
+from kmquant.model import IndexedImage, Picture, Tags, U8Array
+from kmquant.palette.design import fewest_colors
 from kmquant.palette.entries import Palette
 from kmquant.pipeline.candidates import Animation, Indexed
 from kmquant.pipeline.plan import Plan
@@ -31,6 +32,18 @@ def _pixels(image: Picture | IndexedImage) -> int:
     return int(image.frames.shape[1] * image.frames.shape[2])
 
 
+def _described(colors: int, recipe: Recipe) -> str:
+    """The name of a recipe's candidate, for the log."""
+    name = f"{colors} colours"
+    if recipe.rate_weight != 1:
+        name += f" at bit price {recipe.rate_weight:.2g}"
+    if recipe.dither_share != 1:
+        name += f" with {recipe.dither_share:.0%} dither"
+    if colors > recipe.k:
+        name += f" ({recipe.k}, and more for inks)"
+    return name
+
+
 class _Stretch(NamedTuple):
     """Some frames in a row that are made alike."""
 
@@ -43,7 +56,7 @@ class _Tally:
     """What a candidate's frames add up to."""
 
     def __init__(self, input_bytes: int) -> None:
-        self.measures, self.frames, self.exact = Measures(input_bytes, 0, 3), 0, True
+        self.measures, self.frames = Measures(input_bytes, 0, 3), 0
         self.notes: dict[str, None] = {}
 
     def add(self, analysis: Analysis, image: IndexedImage) -> None:
@@ -53,9 +66,6 @@ class _Tally:
         self.measures = Measures(whole.input_bytes, whole.error + part.error, channels)
         self.frames += 1
         self.notes |= dict.fromkeys(analysis.notes)
-        self.exact &= part.error == 0
-        if self.exact and picture.has_alpha:  # the error takes no notice of colours under alpha 0
-            self.exact = np.array_equal(reindexed(image.frames, image.colors), picture.frames)
 
 
 class Renderer:
@@ -64,7 +74,11 @@ class Renderer:
     def __init__(self, source: Iterable[Picture], plan: Plan, input_bytes: int) -> None:
         """`source` yields the same frames on every pass, and its file has `input_bytes`."""
         self.plan, self.source, self._input_bytes = plan, source, input_bytes
-        self.is_untouched, self._original = not plan.header.deep, plan.original
+        self._original = plan.original
+
+    def under(self, plan: Plan) -> "Renderer":
+        """A renderer of the same source for another plan."""
+        return Renderer(self.source, plan, self._input_bytes)
 
     @lazy
     def analyses(self) -> Iterable[Analysis]:
@@ -77,10 +91,19 @@ class Renderer:
         """Whether any frame has text, lines or panels."""
         return any(analysis.visibility is not None for analysis in self.analyses)
 
+    @lazy
+    def has_sure_inks(self) -> bool:
+        """Whether what seems drawn really is. In a noisy still, a twig passes for a line."""
+        return self.plan.animated or next(iter(self.analyses)).grounds.is_clean
+
+    @lazy
+    def tags(self) -> Tags:
+        """Those of the frames as they are quantized."""
+        return next(iter(self.analyses)).picture.tags
+
     def _analysed(self) -> Iterator[Analysis]:
         original = self.plan.original
         for source, picture in prepared(self.source, self.plan):
-            self.is_untouched &= picture.frames is source.frames
             self._original = original and original._replace(converted=picture.tags != source.tags)
             yield Analysis(picture, self.plan.recipe)
 
@@ -102,10 +125,9 @@ class Renderer:
         parts = (scene.stats for scene in self._scenes)
         return reduce(lambda whole, part: whole.joined(part, self.plan.recipe), parts)
 
-    @lazy
-    def as_set(self) -> Indexed:
-        """The candidate of the plan's own recipe."""
-        return self.render(self.plan.recipe)
+    def fewest_colors(self, recipe: Recipe) -> int:
+        """The least k that is worth a try. With a fixed palette, k changes nothing."""
+        return recipe.k if self._fixed else min(fewest_colors(self.stats, recipe), recipe.k)
 
     def request(self, measures: Measures | None = None) -> writing.Request:
         """What a writer is told of a candidate with these measures."""
@@ -118,10 +140,7 @@ class Renderer:
         exact = None if self._fixed else exact_image(analysis.picture, recipe, format)
         image = exact or quantized(analysis, recipe, format, self._fixed)
         tally.add(analysis, image)
-        lossless = tally.exact and self.is_untouched
-        return Indexed.of(
-            image, format, self.request(tally.measures), (*tally.notes,), lossless=lossless
-        )
+        return Indexed.of(image, format, self.request(tally.measures), (*tally.notes,))
 
     def _frames(self, stretches: list[_Stretch], tally: _Tally) -> Iterator[IndexedImage]:
         """Each frame on the palette of its stretch. Each is also added to `tally`."""
@@ -135,7 +154,6 @@ class Renderer:
             tally.add(analysis, image)
             result, changes = fitted(image, self.plan.format)
             tally.notes |= dict.fromkeys(changes)
-            tally.exact &= np.array_equal(result.colors, image.colors)
             yield result
 
     def _stretch(self, scene: Scene, recipe: Recipe) -> _Stretch:
@@ -164,11 +182,8 @@ class Renderer:
         notes = (*tally.notes,)
         if len(tables) > 1:
             notes += (f"{len(tables)} scenes, each with its own palette",)
-        lossless = tally.exact and self.is_untouched and tally.frames == self.plan.header.frames
         animation = Animation(images, tally.frames, tables)
-        return Indexed(
-            first, format, self.request(tally.measures), notes, lossless, animation, packed=data
-        )
+        return Indexed(first, format, self.request(tally.measures), notes, animation, packed=data)
 
     def render(self, recipe: Recipe) -> Indexed:
         """The source on the plan's fixed palette, or else on those designed by this recipe."""
@@ -177,8 +192,7 @@ class Renderer:
             made = self._animation(self._stretches(recipe), tally)
         else:
             made = self._still(recipe, tally)
-        price = f" at bit price {recipe.rate_weight:.2g}" * (recipe.rate_weight != 1)
-        return replace(made, name=f"{len(made.colors)} colours{price}")
+        return replace(made, name=_described(len(made.colors), recipe))
 
     @property
     def scene_lengths(self) -> list[int]:

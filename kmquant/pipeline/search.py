@@ -1,217 +1,202 @@
-"""Searches for the indexed candidates that come closest to the goal.
-
-Each climbs a `ladder` of recipes. A search only offers candidates; the judge picks.
-"""
+"""Which ladders are climbed for each aim. Every rung that is tried goes into the judge's table."""
 
 import math
-from collections.abc import Iterator
-from contextlib import suppress
-from functools import cache
+from functools import partial
 from itertools import accumulate, pairwise
 
-from kmquant.errors import TargetError
-from kmquant.palette.design import fewest_colors
-from kmquant.pipeline.candidates import Indexed
+from kmquant import tuning
+from kmquant.dither.lattice import MOST_STEP
+from kmquant.pipeline import budget, ladders
+from kmquant.pipeline.climb import Climb, Rung, Window, climb, climb_until
 from kmquant.pipeline.goal import LEEWAY_FOR_SIZE
 from kmquant.pipeline.judge import Judge
-from kmquant.pipeline.ladder import (
-    RATE_OCTAVES,
-    RATE_STEPS,
-    SIZE_SLOPE,
-    Rung,
-    cheaper_bits,
-    climb,
-    fewer_colors,
-    for_size,
-    nearest,
-    top_of,
-)
-from kmquant.pipeline.renderer import Renderer
+from kmquant.pipeline.trial import Trial, Trials
+from kmquant.pipeline.truecolor import at_step
 from kmquant.recipe import Recipe
-
-# The typical change in log(100 - score) when k doubles; only the first guess uses it.
-_LOSS_SLOPE = 0.27
-_PHOTO_SCORE = 75  # typically, at 256 colours
-_QUALITY_MARGIN = 0.8
-_MISSED_SPOT = 3  # a candidate that fails its worst spot counts as scoring this much too little
-_SIZE_MARGIN = 0.97
-_NEARLY_FULL = 0.9
-_MENDABLE_STRAIN = 1.15
-_BLIND_STRIDE = 4  # rungs
-_WORTH_LEEWAY = 5  # points of score, for which drawn things may move further to meet a size
-_SCENE_ROUNDS = 3
-_LONGEST_DROP = 2  # doublings of k in one round: a score near 100 says little of how far to go
-_WORTH_A_ROUND = 3  # points of score that some scene has to spare
+from kmquant.settings import MAX_COLORS
 
 
-def _rising(score: float) -> float:
-    """The score on a scale where each doubling of k adds about the same."""
-    return -math.log(101 - min(score, 100))
+def _above(score: float, wanted: float) -> float:
+    """How far a score lies above another, in doublings of k. Each divides the loss about alike."""
+    return math.log((101 - min(wanted, 100)) / (101 - score)) / tuning.Search.loss_slope
 
 
-class _ScoreSearch:
-    """Looks for a score, and renders each recipe once."""
-
-    def __init__(self, renderer: Renderer, judge: Judge, score: float) -> None:
-        self._judge, self._score = judge, score
-        self.render = cache(renderer.render)
-
-    def _measure(self, recipe: Recipe) -> float:
-        candidate = self.render(recipe)
-        score = self._judge.scores.of(candidate)
-        if not self._judge.holds(candidate):
-            score = min(score, self._score - _MISSED_SPOT)
-        return _rising(score)
-
-    def finalists(self, ladder: list[Rung[Recipe]], start: int) -> list[Recipe]:
-        """The lowest rung that was found to pass or, if none was, all that were tried."""
-        window = _rising(self._score), _rising(self._score + _QUALITY_MARGIN)
-        tried = climb(ladder, start, self._measure, window, _LOSS_SLOPE)
-        passing = (recipe for recipe in tried if not self._judge.fault(self.render(recipe)))
-        lowest = next(passing, None)
-        return [lowest] if lowest else tried
+def _score_window(wanted: float) -> Window:
+    return Window(0, _above(min(wanted + tuning.Search.score_margin, 100), wanted))
 
 
-def _above_floor(renderer: Renderer, judge: Judge, floor: float) -> Iterator[Indexed]:
-    """The plan's own candidate and, unless it passes, ones that spend more bytes to pass."""
-    yield renderer.as_set
+def _headroom(judge: Judge, trial: Trial, wanted: float) -> float:
+    """The height that a trial has to spare; or, below 0, that it lacks."""
+    if (strain := judge.strain(trial)) > 1:
+        return -max(math.log(strain) / tuning.Search.loss_slope, tuning.Search.missed_spot)
+    return _above(trial.score, wanted)
+
+
+def _climb_to_score(
+    trials: Trials, judge: Judge, ladder: list[Rung[Recipe]], start: float, wanted: float
+) -> Recipe:
+    """Returns the lowest rung that was found to pass, if any was."""
+
+    def headroom(recipe: Recipe) -> float:
+        return _headroom(judge, judge.enter(trials.by(recipe)), wanted)
+
+    return climb(ladder, start, headroom, _score_window(wanted)).lowest_to_reach
+
+
+def _above_floor(trials: Trials, judge: Judge, floor: float) -> None:
+    """The plan's own recipe and, unless that passes, ones that spend more bytes to pass."""
+    plan = judge.plan
+    first = judge.enter(trials.as_set)
     if judge.leader:
         return
-    top = top_of(renderer.plan.recipe)
-    ladder = cheaper_bits(top)
-    octaves_short = (_rising(floor) - _rising(judge.scores.of(renderer.as_set))) / _LOSS_SLOPE
-    if octaves_short <= 0:  # only the worst spot fails, and that says nothing of how far to go
-        ladder = ladder[::_BLIND_STRIDE]
-    if not renderer.plan.recipe.auto or len(renderer.as_set.colors) > _NEARLY_FULL * top.k:
+    top = ladders.top_of(plan.recipe)
+    ladder = ladders.cheaper_bits(top)
+    lacking = -_headroom(judge, first, floor)
+    start = ladder[0].height + lacking
+    if not plan.recipe.auto or first.candidate.figures["k"] > tuning.Search.nearly_full * top.k:
         del ladder[0]  # it would be the same candidate again
-        # Cheaper bits add little, and hardly mend a spot that lacks a colour.
-        is_far = octaves_short > RATE_OCTAVES or judge.strain(renderer.as_set) > _MENDABLE_STRAIN
-        if is_far and renderer.plan.allows_truecolor and renderer.plan.goal.unasked:
+        is_far = lacking > tuning.Ladders.free_bits
+        is_far |= judge.strain(first) > tuning.Search.mendable_spot
+        if is_far and plan.allows_truecolor and plan.goal.unasked:
             return
     if ladder:
-        start = min(int(max(octaves_short, 0) / RATE_OCTAVES * RATE_STEPS), len(ladder) - 1)
-        search = _ScoreSearch(renderer, judge, floor)
-        yield from map(search.render, search.finalists(ladder, start))
+        _climb_to_score(trials, judge, ladder, start, floor)
 
 
-def _scene_scores(renderer: Renderer, judge: Judge, candidate: Indexed) -> list[float]:
+def _scene_scores(trial: Trial) -> list[float]:
     """The score of each scene's worst frame. A frame that has scenes is a batch by itself."""
-    scores = judge.scores.by_batch(candidate)
+    bounds = accumulate(trial.renderer.scene_lengths, initial=0)
     return [
-        min(scores.get(frame, 100) for frame in range(start, end))
-        for start, end in pairwise(accumulate(renderer.scene_lengths, initial=0))
+        min(trial.scores.get(frame, 100) for frame in range(start, end))
+        for start, end in pairwise(bounds)
     ]
 
 
-def _by_scene(
-    renderer: Renderer,
-    judge: Judge,
-    ladder: list[Rung[Recipe]],
-    start: int,
-    passed: Indexed,
-    score: float,
-) -> Iterator[Indexed]:
-    """Takes each scene down the ladder, from the rung of a candidate that has `passed`.
+def _by_scene(trials: Trials, judge: Judge, ladder: list[Rung[Recipe]], wanted: float) -> None:
+    """Takes each scene down a ladder whose top rung has passed. They share each rendering.
 
     One recipe has to suit the hardest scene, and spends more than the score needs on the others.
     """
-    scores = _scene_scores(renderer, judge, passed)
-    if max(scores) < score + _WORTH_A_ROUND:
+    top = ladder[-1]
+    scores = _scene_scores(trials.by(top.choice))
+    if max(scores) < wanted + tuning.Search.worth_a_round:
         return
-    render = cache(lambda rungs: renderer.render_scenes(tuple(ladder[n].choice for n in rungs)))
-    lowest = rungs = (start,) * len(scores)
+    climbs = [Climb(ladder, top.height, _score_window(wanted)) for _ in scores]
+    tried = {(top.choice,) * len(scores): trials.by(top.choice)}
 
-    def next_rung(rung: int, got: float, lowest_passed: int) -> int:
-        step = (_rising(score + _QUALITY_MARGIN) - _rising(got)) / _LOSS_SLOPE
-        height = ladder[rung].height + max(step, -_LONGEST_DROP)
-        return nearest(ladder, height, range(lowest_passed + 1))
+    def trial_of(recipes: tuple[Recipe, ...]) -> Trial:
+        if recipes not in tried:
+            tried[recipes] = trials.of(partial(trials.renderer.render_scenes, recipes))
+        return judge.enter(tried[recipes])
 
-    for _ in range(_SCENE_ROUNDS):
-        rungs = tuple(map(next_rung, rungs, scores, lowest))
-        scores = _scene_scores(renderer, judge, render(rungs))
-        lowest = tuple(
-            rung if got >= score else low
-            for rung, got, low in zip(rungs, scores, lowest, strict=True)
+    for _ in range(tuning.Search.scene_rounds + 1):
+        recipes = tuple(one.lowest_to_reach if one.is_over else one.choice for one in climbs)
+        for one, score in zip(climbs, _scene_scores(trial_of(recipes)), strict=True):
+            if not one.is_over:
+                one.tell(min(_above(score, wanted), tuning.Search.longest_drop))
+    trial_of(tuple(one.lowest_to_reach for one in climbs))
+
+
+def _down_to_score(trials: Trials, judge: Judge, wanted: float) -> None:
+    """The trials that may be the smallest to reach the score."""
+    renderer = trials.renderer
+    top = ladders.top_of(judge.plan.recipe)
+    ladder = ladders.for_score(top, renderer.fewest_colors(top))
+    start = math.log2(MAX_COLORS) - _above(tuning.Search.photo_score, wanted)
+    lowest = _climb_to_score(trials, judge, ladder, start, wanted)
+    if judge.plan.by_scenes and len(renderer.scene_lengths) > 1 and judge.leader:
+        number = [rung.choice for rung in ladder].index(lowest)
+        _by_scene(trials, judge, ladder[: number + 1], wanted)
+    # The plan's own recipe may be the smallest where the worst spot decides and not the score, or
+    # where it holds every colour: a dither can make a few cost more than all of them.
+    colors = renderer.stats.colors
+    holds_all = colors is not None and len(colors) <= top.k
+    is_in_reach = judge.leader or judge.strain(trials.by(lowest)) > 1
+    if holds_all or (not judge.plan.animated and renderer.has_drawing and is_in_reach):
+        judge.enter(trials.as_set)
+
+
+def _is_starved(judge: Judge, trials: Trials, recipe: Recipe) -> bool:
+    """Whether holding drawn things leaves this recipe too few bytes for the rest."""
+    trial = trials.by(recipe)
+    if judge.fault(trial):
+        return True
+    if trial.candidate.figures["k"] <= tuning.Search.costly_inks * recipe.k:
+        return False
+    return not trial.is_measurable or trial.score < tuning.Search.photo_score
+
+
+def _up_to_size(trials: Trials, judge: Judge, most_bytes: int) -> None:
+    """Trials on both sides of the budget. Drawn things get more leeway if the rest is starved."""
+    renderer = trials.renderer
+    strict = ladders.top_of(judge.plan.recipe)
+    fades_at = tuning.Ladders.faintest_in_photos
+    leeways = [strict.leeway]
+    if renderer.has_drawing:
+        leeways.append(LEEWAY_FOR_SIZE)
+        if renderer.has_sure_inks:
+            fades_at = tuning.Ladders.faintest_in_drawings
+        else:
+            leeways.append(None)
+    least = math.log(most_bytes * tuning.Search.size_share)
+    window = Window(least, math.log(most_bytes), tuning.Search.size_slope, tuning.Search.size_aim)
+    start = math.log2(strict.k)
+
+    def log_size(recipe: Recipe) -> float:
+        return math.log(judge.enter(trials.by(recipe)).size)
+
+    def will_do(leeway: float | None) -> bool:
+        nonlocal start
+        top = strict._replace(leeway=leeway)
+        ladder = ladders.for_size(top, renderer.fewest_colors(top), fades_at)
+        search = climb(ladder, start, log_size, window)
+        # The next leeway starts here, but not among the posters. Their inks may take so many more
+        # entries that a lower k makes no smaller file.
+        start = max(
+            search.height, min(r.height for r in ladder if r.choice.perceptual == top.perceptual)
         )
-    yield render(lowest)
+        return leeway == leeways[-1] or not _is_starved(judge, trials, search.highest_within)
+
+    climb_until(leeways, will_do)
 
 
-def _near_score(renderer: Renderer, judge: Judge, score: float) -> Iterator[Indexed]:
-    """The candidates that may be the smallest to reach `score`."""
-    top, search = top_of(renderer.plan.recipe), _ScoreSearch(renderer, judge, score)
-    ladder = fewer_colors(top, fewest_colors(renderer.stats, top)) + cheaper_bits(top)
-    guess = 8 + (_rising(score) - _rising(_PHOTO_SCORE)) / _LOSS_SLOPE
-    finalists = search.finalists(ladder, nearest(ladder, guess, range(len(ladder))))
-    best, surplus = finalists[0], 0.0
-    if not judge.fault(search.render(best)):
-        surplus = judge.scores.of(search.render(best)) - score
-        if renderer.plan.by_scenes and len(renderer.scene_lengths) > 1:
-            rung = [one.choice for one in ladder].index(best)
-            yield from _by_scene(renderer, judge, ladder, rung, search.render(best), score)
-    if top.dither.priced and surplus > 2 * _QUALITY_MARGIN:
-        # One more colour can lift the score by several points. Spend the surplus on bytes.
-        dearer = [
-            Rung(best._replace(rate_weight=best.rate_weight * (1.5 - step / 8)), step / 8)
-            for step in range(5)
-        ]
-        finalists = search.finalists(dearer, len(dearer) - 1)
-    # Where the worst spot decides, and not the score, the plan's own recipe may be the smallest.
-    if not renderer.plan.animated and (surplus > _MISSED_SPOT or renderer.has_drawing):
-        yield renderer.as_set
-    # Dither can make a few colours cost more than all of them.
-    if renderer.stats.colors is not None and len(renderer.stats.colors) <= top.k:
-        yield search.render(top)
-    yield from map(search.render, finalists)
-
-
-def _around_size(renderer: Renderer, top: Recipe, budget: int) -> list[Indexed]:
-    """Candidates on both sides of `budget` bytes, best-looking first."""
-    ladder = for_size(top, fewest_colors(renderer.stats, top))
-    render = cache(renderer.render)
-
-    def measure(recipe: Recipe) -> float:
-        return math.log(len(render(recipe).data))
-
-    window = math.log(budget * _SIZE_MARGIN), math.log(budget)
-    tried = climb(
-        ladder, nearest(ladder, math.log2(top.k), range(len(ladder))), measure, window, SIZE_SLOPE
-    )
-    return [render(recipe) for recipe in reversed(tried)]
-
-
-def _best_score(judge: Judge, tried: list[Indexed], budget: int) -> float:
-    """The score of the first that fits, if there is one and it can be measured."""
-    with suppress(TargetError, StopIteration):
-        return judge.scores.of(next(one for one in tried if len(one.data) <= budget))
-    return -math.inf
-
-
-def _near_size(renderer: Renderer, judge: Judge, budget: int) -> Iterator[Indexed]:
-    """Drawn things get more leeway only if nothing else fits, or holding them starves the rest."""
-    top = top_of(renderer.plan.recipe)
-    strict = _around_size(renderer, top, budget)
-    if not renderer.has_drawing or _best_score(judge, strict, budget) >= _PHOTO_SCORE:
-        yield from strict
-        return
-    leeways = [LEEWAY_FOR_SIZE] if judge.guards_inks else [LEEWAY_FOR_SIZE, None]
-    looser = [_around_size(renderer, top._replace(leeway=each), budget) for each in leeways]
-    searches = [strict, *looser]
-    merits = [
-        _best_score(judge, tried, budget) - steps * _WORTH_LEEWAY
-        for steps, tried in enumerate(searches)
-    ]
-    for steps in sorted(range(len(searches)), key=lambda steps: -merits[steps]):
-        if judge.leader is None:
-            yield from searches[steps]
-
-
-def for_goal(renderer: Renderer, judge: Judge) -> Iterator[Indexed]:
-    """The candidates for a goal that has a score or a budget."""
-    goal = renderer.plan.goal
-    if goal.budget is not None and renderer.plan.animated:
-        yield renderer.as_set  # `budget` has chosen its plan
+def on_palettes(trials: Trials, judge: Judge) -> None:
+    """The indexed trials for the goal, which are all that the library offers."""
+    goal = judge.goal
+    if goal.budget is not None and judge.plan.animated:
+        budget.up_to_size(trials.renderer, judge, goal.budget)
     elif goal.budget is not None:
-        yield from _near_size(renderer, judge, goal.budget)
-    elif goal.score is not None:
-        find = _near_score if goal.aim == "smallest" else _above_floor
-        yield from find(renderer, judge, goal.score)
+        _up_to_size(trials, judge, goal.budget)
+    elif goal.score is None or goal.aim == "exact":
+        judge.enter(trials.as_set)
+    elif goal.aim == "smallest":
+        _down_to_score(trials, judge, goal.score)
+    else:
+        _above_floor(trials, judge, goal.score)
+
+
+def in_truecolor(trials: Trials, judge: Judge) -> None:
+    """Trials around the largest step that passes. A step of 1 changes nothing."""
+    goal = judge.goal
+    wanted = goal.score
+    assert wanted is not None
+    finest = 2 if goal.offers_lossless else 1
+    ladder = [Rung(step, -math.log(step)) for step in range(MOST_STEP, finest - 1, -1)]
+    guess = max((100 - wanted) / tuning.Search.loss_per_level, 1)
+    if goal.unasked and trials.renderer.has_drawing:
+        guess = min(guess, tuning.Search.drawn_step)
+
+    def headroom(step: int) -> float:
+        """Both the loss of score and the worst spot grow about in proportion to the step."""
+        trial = judge.enter(trials.of(partial(at_step, trials.renderer, step)))
+        used = judge.strain(trial)
+        if used <= 1:
+            used = max(used, (100 - trial.score) / max(100 - wanted, 0.01), 0.25)
+        if used <= 1 and goal.fallback != "none" and trial.wears_down:
+            return -math.inf
+        return -math.log(used)
+
+    # Only a step that passes is encoded, which takes far longer than the rest. So the window is
+    # wide, and the first step to pass is mostly the last.
+    window = Window(0, tuning.Search.step_margin, aim=tuning.Search.step_aim)
+    climb(ladder, -math.log(guess), headroom, window)

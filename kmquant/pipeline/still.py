@@ -105,13 +105,13 @@ def quantized(
 ) -> IndexedImage:
     """The analysed still on the `fixed` palette, or else on one that is designed for it."""
     picture, palette = analysis.picture, fixed or palette_for(analysis.stats, recipe, format)
-    movable = recipe.visual and recipe.dither.mixes and not (fixed or palette.lossless)
+    movable = recipe.visual and recipe.dither.mixes and not (fixed or palette.holds_all)
     if movable and recipe.dither.speckles:
         palette = _for_plain_dither(analysis, palette, recipe)
     indices = remap(analysis, palette, recipe)
     if movable:
         palette = _refitted(analysis, indices, palette, recipe, last=True)
-    if not (fixed or palette.lossless):
+    if not (fixed or palette.holds_all):
         _mend(analysis, indices, palette, recipe)
     if recipe.settings.min_area:
         join_small_regions(analysis.pixels, palette.colors, recipe.settings.min_area, indices)

@@ -29,7 +29,7 @@ def unheeded(plan: Plan, winner: Candidate, why_exact: str | None) -> tuple[str,
         reasons |= dict.fromkeys(_CLUSTERING, "--scan gives each pen one colour")
     if isinstance(winner, Indexed) and winner.colors[:, 3].all() and not settings.background:
         reasons["transparent"] = "no pixel has that colour"
-    if winner.lossless and (why_exact or plan.goal.aim == "as set"):
+    if not winner.is_changed and (why_exact or plan.goal.aim == "as set"):
         reasons |= dict.fromkeys(_SHAPING, why_exact or "every sample could be kept")
     elif isinstance(winner, Recompressed):
         reasons["quality"] = "no lossy result that reaches it saves enough"

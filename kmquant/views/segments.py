@@ -93,7 +93,8 @@ def segment(picture: Picture, header: Header, settings: Settings, spatial: float
         image = _by_place_and_color(picture.frames[0], replace(settings, k=k), spatial)
     else:
         plan = for_prepared(plan, k=k + picture.has_alpha, dither="none")
-        image = choose([picture], plan, 0).image
+        result, _ = choose([picture], plan, 0)
+        image = result.image
     areas = count_bytes(image.frames)[: len(image.colors)]
     if not areas[image.colors[:, 3] > 0].any():
         raise KmquantError("everything visible is smaller than --min-area")

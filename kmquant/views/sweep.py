@@ -12,7 +12,7 @@ from kmquant.metrics.report import Report
 from kmquant.model import OPAQUE, F64Array, IndexedImage, Picture, pack, unpack
 from kmquant.pipeline.plan import Plan, for_prepared, plan_view, with_settings
 from kmquant.pipeline.prepare import prepare, prepared
-from kmquant.pipeline.run import Output, choose
+from kmquant.pipeline.run import Output, Result, choose
 from kmquant.settings import MAX_COLORS, Settings
 
 #: The whole curve. It bends early even for colours that fill the cube, so later k may be sparse.
@@ -63,8 +63,8 @@ def run_sweep(
     if not plan.animated:
         source, plan = [first], for_prepared(plan)
     for k in ks:
-        result = choose(source, with_settings(plan, k=k), size)
-        trials.append(Trial(k, result.image, Output.of(result).report))
+        result, lossless = choose(source, with_settings(plan, k=k), size)
+        trials.append(Trial(k, result.image, Output.of(Result(result, lossless)).report))
     points, weights = _sampled_colors(source, plan)
     curve = {k: kmeans(points, min(k, len(points)), weights=weights).wcss for k in _CURVE}
     return Sweep(first, trials, curve)

@@ -1,19 +1,19 @@
 """In a worker: scores a result, finds its worst spot, and makes the views of it."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
+from kmquant.analysis.stats import Analysis
 from kmquant.batch.records import Look
 from kmquant.batch.review import cropping
 from kmquant.batch.review.cropping import Pair
 from kmquant.color.profiles import in_srgb
 from kmquant.errors import KmquantError
-from kmquant.metrics.verdict import compare
+from kmquant.kernels.spots import Spot
 from kmquant.model import Picture, U8Array
-from kmquant.pipeline.scoring import in_batches
+from kmquant.pipeline.scoring import scores_by_batch, spot_in
 
 _CLOSE_SIDE = 48
 _LIGHT = 200  # the least level, in every channel, of a colour that hardly shows on white
@@ -29,10 +29,12 @@ def _is_light(frame: U8Array) -> bool:
     return bool(2 * alpha[is_light].sum(dtype=np.int64) > alpha.sum(dtype=np.int64))
 
 
-def look_at_scan(pairs: Iterator[Pair]) -> Look | None:
+def look_at_scan(pairs: Iterator[tuple[Analysis, Picture]]) -> Look | None:
     """A look at the first frame of a scan. It has no score, and its spot is amid the writing."""
+    analysis, shown = next(pairs)
     try:
-        photo, page = map(in_srgb, next(pairs))
+        photo = in_srgb(analysis.picture)
+        page = in_srgb(shown)
     except KmquantError:
         return None
     light = page.frames[0, ..., 1]
@@ -48,38 +50,36 @@ def _middle(counts: NDArray[np.integer | np.bool_]) -> int:
     return int(np.searchsorted(below, below[-1] / 2))
 
 
-def look(pairs: Iterator[Pair]) -> Look | None:
-    """A look at a result, given each frame of its source together with its own.
+def look(pairs: Iterator[tuple[Analysis, Picture]]) -> Look | None:
+    """A look at a result, given each of its frames after the analysis of its source.
 
     None if the two cannot be shown in sRGB, as with HDR.
     """
     opening: list[Pair] = []
+    worst: list[tuple[Spot, int, Pair]] = []  # with the number of its frame, and that frame
 
-    def in_srgb_keeping_the_first() -> Iterator[Pair]:
-        for source, shown in pairs:
-            pair = in_srgb(source), in_srgb(shown)
-            _, height, width, _ = source.frames.shape
-            if len(opening) * height * width < cropping.MOST_PIXELS:
+    def noting_what_is_shown() -> Iterator[Pair]:
+        for number, (analysis, shown) in enumerate(pairs):
+            pair = in_srgb(analysis.picture), in_srgb(shown)
+            if len(opening) * analysis.pixels[..., 0].size < cropping.MOST_PIXELS:
                 opening.append(pair)
+            spot = spot_in(analysis, shown, patches=True)
+            if not worst or spot.excess > worst[0][0].excess:
+                worst[:] = [(spot, number, pair)]
             yield pair
 
-    worst: Look | None = None
-    lowest = math.inf
-    batch = 0  # small frames are scored several at a time
     try:
-        for number, before, after in in_batches(in_srgb_keeping_the_first()):
-            batch = batch or len(before.frames)
-            score, frame, x, y = compare(before, after)
-            if score < lowest:
-                lowest = score
-                still = Picture(before.frames[frame][None]), Picture(after.frames[frame][None])
-                close = cropping.around([still], x, y, _CLOSE_SIDE, _CLOSE_SIDE)
-                worst = Look(score, number * batch + frame, x, y, close, None)
+        score = min(scores_by_batch(noting_what_is_shown()).values())
     except KmquantError:
         return None
-    assert worst is not None
-    return worst._replace(
-        wide=cropping.widest(opening, worst.x, worst.y),
+    (_, x, y), frame, pair = worst[0]
+    return Look(
+        score,
+        frame,
+        x,
+        y,
+        close=cropping.around([pair], x, y, _CLOSE_SIDE, _CLOSE_SIDE),
+        wide=cropping.widest(opening, x, y),
         has_alpha=any(before.has_alpha for before, _ in opening),
         is_light=_is_light(opening[0][0].frames[0]),
     )

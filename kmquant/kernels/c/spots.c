@@ -1,4 +1,4 @@
-/* Finds the worst spot of a result, in two ways that both pass over a lone pixel in a busy place. */
+/* The two terms of a result's worst spot. Both pass over a lone pixel in a busy place. */
 #include "excess.h"
 #include "rows.h"
 
@@ -21,15 +21,18 @@ static float first_unspared(float *excesses, int count, int spared) {
 }
 
 /* The greatest excess that a square's marks share. A mark is a drawn pixel that has changed, or
-   that differs from the one to its left: so a word counts the same on any amount of plain ground. */
+   that differs from the one to its left: so a word counts the same on any amount of plain ground.
+   `place` gets the number of the pixel that moved most in that square. */
 EXPORT void worst_marks(const Limits *limits, const Sparing *sparing, const u8 *source, i64 source_channels,
                         const u8 *result, i64 result_channels, const u8 *visibility, i64 height, i64 width,
-                        float *out) {
+                        float *out, i64 *place) {
     float worst = 0;
     for (i64 top = 0; top < height; top += WINDOW)
         for (i64 left = 0; left < width; left += WINDOW) {
             float excesses[WINDOW * WINDOW]; /* only those above the worst so far */
             int marks = 0, count = 0;
+            float worst_before = worst, peak = 0;
+            i64 peak_place = 0;
             for (i64 y = top; y < MIN(top + WINDOW, height); y++) {
                 static const u8 undrawn[WINDOW];
                 i64 start = y * width + left, end = start + MIN(WINDOW, width - left);
@@ -42,6 +45,7 @@ EXPORT void worst_marks(const Limits *limits, const Sparing *sparing, const u8 *
                     before = own;
                     if (own == shown || !visibility[i]) continue;
                     float excess = excess_of(limits, own, shown, visibility[i]);
+                    if (excess > peak) peak = excess, peak_place = i;
                     worst = MAX(worst, excess / sparing->lone_limit);
                     if (excess > worst) excesses[count++] = excess;
                 }
@@ -51,6 +55,7 @@ EXPORT void worst_marks(const Limits *limits, const Sparing *sparing, const u8 *
                 float shared = first_unspared(excesses, count, spared);
                 worst = MAX(worst, shared);
             }
+            if (worst > worst_before) *place = peak_place;
         }
     *out = worst;
 }
@@ -114,10 +119,11 @@ static void blur(const float *from, i64 rows, i64 columns, i64 stride, float *re
 EXPORT i64 patch_scratch(i64 height, i64 width) { return (PLANES * ((height + 1) / 2) + 2 * CELL_ROWS) * (width / 2 + 17); }
 
 /* The square of how much the worst patch of a few pixels shows, over a grey `ground`. The margins
-   are rows of cells that only serve as surroundings. `work` is patch_scratch zeros. */
+   are rows of cells that only serve as surroundings. `work` is patch_scratch zeros. `place` gets
+   the number of the first pixel of that patch's middle cell. */
 EXPORT void worst_patch(const Eye *eye, const u8 *source, i64 source_channels, const u8 *result,
                         i64 result_channels, i64 height, i64 width, i64 ground, i64 top_margin,
-                        i64 bottom_margin, float *work, float *out) {
+                        i64 bottom_margin, float *work, float *out, i64 *place) {
     i64 rows = (height + 1) / 2, columns = (width + 1) / 2, stride = width / 2 + 17;
     float *plane[PLANES], *rest = work + PLANES * rows * stride, *cells[] = {rest, rest + CELL_ROWS * stride};
     for (int p = 0; p < PLANES; p++) plane[p] = work + p * rows * stride;
@@ -162,6 +168,9 @@ EXPORT void worst_patch(const Eye *eye, const u8 *source, i64 source_channels, c
         }
         i32 most = float_bits(worst); /* floats that are not negative sort as their bits do */
         for (i64 x = 0; x < columns; x++) most = MAX(most, float_bits(shows[x]));
+        if (most == float_bits(worst)) continue;
+        for (i64 x = 0; x < columns; x++)
+            if (float_bits(shows[x]) == most) *place = 2 * (y * width + x);
         memcpy(&worst, &most, sizeof worst);
     }
     *out = worst;
