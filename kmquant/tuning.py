@@ -767,3 +767,18 @@ class Fitting:
     hopeless = 1.5  # times the budget, in a hopeful forecast
     #: Motion is counted where green changes by more levels than this.
     noise = 4
+
+
+class Lossless:
+    """Coding a picture's own samples, and telling without that whether the file could win."""
+
+    #: A PNG takes at least these shares of what the lowest level of deflate makes of it, going by a
+    #: few of its rows and by a few megabytes of them.
+    least_of_glance = 0.47
+    least_of_survey = 0.6
+    #: Indices get no trial of filters if, at a glance, one makes them so many times larger.
+    hopeless_filter = 1.15
+    #: A photo as WebP takes at least this share of what a quick pass makes of it.
+    least_of_quick_webp = 0.75
+    flat_share = 0.12  # of its bytes, to which a flat picture compresses
+    noisy_share = 0.25  # of a noisy picture's bytes, those that differ from the one before

@@ -66,9 +66,7 @@ def test_filters(step):
         assert np.array_equal(lines, np.insert(expected, 0, number, axis=1))
         assert np.array_equal(unfilter(lines, step), rows)
         pairs = [len(set(pairwise(row))) for row in expected]
-        assert np.array_equal(
-            costs[:, number].T, [abs(expected.view("i1").astype(int)).sum(1), pairs]
-        )
+        assert costs[:, number].tolist() == pairs
 
 
 class Pricer(kmq_reference.Coder):

@@ -29,7 +29,7 @@ def filter_rows(rows: U8Array, step: int, filters: U8Array) -> U8Array:
 
 
 def filter_costs(rows: U8Array, step: int) -> I64Array:
-    """H x 5 x 2: for each row under each filter, its summed magnitudes and its distinct pairs."""
-    costs = np.empty((len(rows), 5, 2), np.int64)
+    """H x 5: for each row under each filter, its distinct pairs of adjacent bytes."""
+    costs = np.empty((len(rows), 5), np.int64)
     _filter_costs(rows, *rows.shape, step, np.zeros((2, rows.shape[1]), np.uint8), costs)
     return costs

@@ -29,6 +29,7 @@ class Trial:
         self._candidate: Candidate | None = None
         self._scores: dict[int, float] | None = None
         self._spot: float | None = None
+        self._surely_over = 0.0  # bytes
 
     @property
     def candidate(self) -> Candidate:
@@ -59,8 +60,12 @@ class Trial:
 
     def is_over(self, size: float) -> bool:
         """Whether its file has more bytes than that. It is not encoded if an estimate can tell."""
-        is_known = "size" in vars(self)
-        return (not is_known and self.candidate.is_surely_over(size)) or self.size > size
+        if "size" not in vars(self):
+            if size > self._surely_over and self.candidate.is_surely_over(size):
+                self._surely_over = size
+            if size <= self._surely_over:
+                return True
+        return self.size > size
 
     @lazy
     def pixels(self) -> int:

@@ -3,29 +3,39 @@
 Both depend on the samples alone. So a second run on our own file comes to the very same bytes.
 """
 
+import math
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import partial
 from typing import NamedTuple
 
 import deflate
 import numpy as np
 
+from kmquant import tuning
 from kmquant.formats.png.image_data import zlib_stream
 from kmquant.formats.png.raster import PALETTE, Raster
 from kmquant.kernels.png import filter_costs, filter_rows
 from kmquant.model import U8Array
 from kmquant.settings import Effort
 
-_NONE, _SUB, _UP, _AVERAGE, _PAETH = range(5)
-_MAGNITUDES, _PAIRS = 5, 6  # each row takes the filter with the least of these costs
+_NONE, _SUB, _UP, _AVERAGE, _PAETH = range(5)  # PNG's filters
+_BY_ROW = 5  # a further way to filter: each row takes the one that suits it
 _LEVELS: dict[Effort, int] = {"fast": 6, "default": 11, "best": 12}
 _LARGE_BYTES = 1 << 23
-_FLAT_SHARE = 0.12  # of its bytes, to which a flat picture compresses
 _STRETCH = 16  # rows
-#: The bytes of rows that are sampled, and the level at which they are tried.
-_GLANCE, _TRIAL, _WHOLE_TRIAL = (1 << 15, 1), (1 << 18, 5), (1 << 22, 6)
-_TINY_BYTES = 1 << 13  # up to here every trial is made at the final level
-_HOPEFUL = 1.15  # times the best size at a glance, within which a choice gets a real trial
+
+
+class _Trial(NamedTuple):
+    ways: tuple[int, ...]
+    most_bytes: int  # of the rows that are sampled
+    level: int  # of deflate
+
+
+_USUAL = _Trial((_NONE, _SUB, _BY_ROW), 1 << 18, 5)
+_THOROUGH = _Trial((_NONE, _SUB, _UP, _AVERAGE, _PAETH, _BY_ROW), 1 << 22, 6)
+#: The two extremes: no filter, which suits drawings, and Paeth's, for smooth areas.
+_ROUGH_WAYS = (_NONE, _PAETH)
+GLANCE_BYTES = 1 << 15
 
 
 class Filtered(NamedTuple):
@@ -36,61 +46,46 @@ class Filtered(NamedTuple):
     way: int
 
 
-def _in_each_way(rows: U8Array, step: int, ways: list[int]) -> Iterator[U8Array]:
-    """The filtered lines of H x N rows whose pixels have `step` bytes, for each of the `ways`."""
-    costs = cache(partial(filter_costs, rows, step))
-    for way in ways:
-        filters = np.full(len(rows), way)
-        if way > _PAETH:
-            filters = costs()[..., way - _MAGNITUDES].argmin(axis=1)
-        yield filter_rows(rows, step, filters.astype(np.uint8))
-
-
 def _lines(rows: U8Array, step: int, way: int) -> U8Array:
-    return next(_in_each_way(rows, step, [way]))
+    """The filtered lines of H x N rows whose pixels have `step` bytes."""
+    filters = filter_costs(rows, step).argmin(axis=1) if way == _BY_ROW else np.full(len(rows), way)
+    return filter_rows(rows, step, filters.astype(np.uint8))
 
 
-def _tried(raster: Raster, ways: list[int], most_bytes: int, level: int) -> list[Filtered]:
-    """Each of the `ways`, tried on stretches of rows from all over the picture."""
-    height, width, step = raster.samples.shape
-    every = -(-height * width * step * min(raster.depth, 8) // (8 * most_bytes))
-    every = min(every, max(height // (2 * _STRETCH), 1))
+def _tried(forms: list[Raster], trial: _Trial) -> Iterator[Filtered]:
+    """Each form in each way, tried on the same stretches of rows from all over the picture."""
+    height = len(forms[0].samples)
+    whole_bytes = max(form.samples.size * min(form.depth, 8) // 8 for form in forms)
+    every = max(min(math.ceil(whole_bytes / trial.most_bytes), height // (2 * _STRETCH)), 1)
     taken = np.arange(height) // _STRETCH % every == every // 2
-    rows = (raster._replace(samples=raster.samples[taken]) if every > 1 else raster).rows()
-    tables = sum(12 + len(chunk.data) for chunk in raster.tables)
-    sizes = (
-        len(deflate.deflate_compress(lines.reshape(-1).data, level))
-        for lines in _in_each_way(rows, step, ways)
-    )
-    return [
-        Filtered(size * height // len(rows) + tables, raster, way)
-        for size, way in zip(sizes, ways, strict=True)
-    ]
-
-
-def glance(raster: Raster) -> list[Filtered]:
-    """The two extremes, roughly: no filter, which suits drawings, and Paeth's, for smooth areas."""
-    return _tried(raster, [_NONE, _PAETH], *_GLANCE)
-
-
-def best_filtered(glanced: list[Filtered], effort: Effort) -> Filtered:
-    """The best raster and filters, after a glance at each of some that hold the same picture."""
-    forms = [one.raster for one in glanced if one.way == _NONE]
-    is_tiny = max(form.samples.size for form in forms) <= _TINY_BYTES
-    tries_all = is_tiny or effort == "best"
-    hope = _HOPEFUL * min(one.size for one in glanced)
-    hopeful = [one for one in glanced if one.size <= hope or tries_all]
-    if len(hopeful) == 1 and hopeful[0].way == _NONE and hopeful[0].raster.color_type == PALETTE:
-        return hopeful[0]
-    trial = _WHOLE_TRIAL if effort == "best" else _TRIAL
-    trial = (_TINY_BYTES, _LEVELS[effort]) if is_tiny else trial
-    found = []
     for form in forms:
-        ways = [one.way for one in hopeful if one.raster is form]
-        if _PAETH in ways:
-            ways += [_SUB, _UP, _AVERAGE, _PAIRS, _MAGNITUDES]
-        found += _tried(form, ways, *trial) if ways else []
-    return min(found, key=lambda one: one.size)
+        rows = (form._replace(samples=form.samples[taken]) if every > 1 else form).rows()
+        tables = sum(12 + len(chunk.data) for chunk in form.tables)
+        for way in trial.ways:
+            lines = _lines(rows, form.samples.shape[2], way)
+            size = len(deflate.deflate_compress(lines.reshape(-1).data, trial.level))
+            yield Filtered(size * height // len(rows) + tables, form, way)
+
+
+def _least(forms: list[Raster], trial: _Trial) -> Filtered:
+    return min(_tried(forms, trial), key=lambda one: one.size)
+
+
+def rough_size(forms: list[Raster], most_bytes: int) -> int:
+    """What the lowest level of deflate makes of the best form, going by so many of its bytes."""
+    return _least(forms, _Trial(_ROUGH_WAYS, most_bytes, 1)).size
+
+
+def best_filtered(forms: list[Raster], effort: Effort) -> Filtered:
+    """The best raster and filters, of some `forms` that hold the same picture."""
+    if effort == "best":
+        return _least(forms, _THOROUGH)
+    # The differences of indices seldom mean anything, and a glance shows that.
+    if [form.color_type for form in forms] == [PALETTE]:
+        plain, filtered = _tried(forms, _Trial(_ROUGH_WAYS, GLANCE_BYTES, 1))
+        if filtered.size > tuning.Lossless.hopeless_filter * plain.size:
+            return plain
+    return _least(forms, _USUAL)
 
 
 def deflated(choice: Filtered, effort: Effort) -> bytes:
@@ -98,7 +93,7 @@ def deflated(choice: Filtered, effort: Effort) -> bytes:
     rows = choice.raster.rows()
     filtered = partial(_lines, step=choice.raster.samples.shape[2], way=choice.way)
     is_large = rows.size > _LARGE_BYTES and effort != "best"
-    is_flat = choice.size <= _FLAT_SHARE * rows.size and effort != "fast"
+    is_flat = choice.size <= tuning.Lossless.flat_share * rows.size and effort != "fast"
     # Our own coder is made for indices and flat pictures. It also works in pieces, which a large
     # picture needs. libdeflate is a little better at the rest.
     is_ours = choice.raster.color_type == PALETTE or is_large or is_flat

@@ -7,6 +7,7 @@ from typing import Literal
 import deflate
 import numpy as np
 
+from kmquant import tuning
 from kmquant.formats.png.raster import PALETTE, Raster
 from kmquant.kernels.deflate import Parsing, deflate_piece
 from kmquant.kernels.png import filter_rows
@@ -24,7 +25,6 @@ _SEARCHES: dict[str, dict[str, int]] = {
 _WINDOW = 1 << 15
 _SPAN = 1 << 16
 _LEAST_NOISY_BYTES = 1 << 15
-_NOISY_SHARE = 0.25  # of bytes that differ from the one before
 _SAMPLE_STEP = 61
 
 
@@ -35,7 +35,7 @@ def _coded(data: U8Array, piece: slice, stride: int, search: Search) -> bytes:
     part, parsing = data[piece], Parsing(stride=stride, span=_SPAN, **_SEARCHES[search])
     changes = part[1::_SAMPLE_STEP] != part[:-1:_SAMPLE_STEP]
     # The thorough parser is a little better at any picture, but slow at a large noisy one.
-    noisy = len(part) > _LEAST_NOISY_BYTES and changes.mean() > _NOISY_SHARE
+    noisy = len(part) > _LEAST_NOISY_BYTES and changes.mean() > tuning.Lossless.noisy_share
     return deflate_piece(data, piece, parsing, noisy=noisy and search in ("fast", "default"))
 
 

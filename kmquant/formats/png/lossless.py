@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.analysis.exact import exactly_indexed
 from kmquant.color.profiles import in_color, transposed
 from kmquant.errors import Skipped
@@ -15,15 +16,20 @@ from kmquant.formats.lossless_form import LosslessForm, Recoded
 from kmquant.formats.orientation import orientation, upright
 from kmquant.formats.png import hidden, metadata, read
 from kmquant.formats.png.chunks import FRAME_CONTROL, Chunk, Contents, parse
-from kmquant.formats.png.filtering import Filtered, best_filtered, deflated, glance
+from kmquant.formats.png.filtering import (
+    GLANCE_BYTES,
+    Filtered,
+    best_filtered,
+    deflated,
+    rough_size,
+)
 from kmquant.formats.png.raster import GREY, GREY_ALPHA, PALETTE, RGB, RGBA, Raster, bit_depth
 from kmquant.formats.writing import Original
 from kmquant.lazy import lazy
 from kmquant.model import OPAQUE, Picture, U8Array
 from kmquant.settings import MAX_COLORS, Effort
 
-#: A whole file is at least this share of its size at a glance, and of that in a trial.
-_LEAST_OF_GLANCE, _LEAST_OF_TRIAL = 0.45, 0.68
+_SURVEY_BYTES = 1 << 22
 _COLOR_TYPE_AT, _INTERLACED_AT = 9, 12  # in IHDR
 
 
@@ -104,16 +110,15 @@ class _Still:
         return list(_forms(self._source.raster))
 
     @lazy
-    def _glanced(self) -> list[Filtered]:
-        return [one for form in self._forms for one in glance(form)]
-
-    @lazy
     def _best(self) -> Filtered:
-        return best_filtered(self._glanced, self._effort)
+        return best_filtered(self._forms, self._effort)
 
     def lower_bounds(self) -> Iterator[float]:
-        yield _LEAST_OF_GLANCE * min(one.size for one in self._glanced)
-        yield _LEAST_OF_TRIAL * self._best.size
+        glanced = rough_size(self._forms, GLANCE_BYTES)
+        if stored := self._source.stored:  # a glance may have seen only the busiest rows
+            glanced = min(glanced, sum(len(chunk.data) for chunk in stored.chunks))
+        yield tuning.Lossless.least_of_glance * glanced
+        yield tuning.Lossless.least_of_survey * rough_size(self._forms, _SURVEY_BYTES)
 
     @property
     def size(self) -> tuple[int, int]:
@@ -149,7 +154,7 @@ def _animation(data: bytes, effort: Effort, *, keep_metadata: bool, keep_hidden:
 
     pixels, sequence, first = [Chunk(b"acTL", contents.first(b"acTL"))], 0, raster_of(None)
     for frame in read.stored_frames(contents)[: int.from_bytes(pixels[0].data[:4])]:
-        coded = deflated(best_filtered(glance(raster_of(frame)), effort), effort)
+        coded = deflated(best_filtered([raster_of(frame)], effort), effort)
         pixels.append(Chunk(b"fcTL", FRAME_CONTROL.pack(sequence, *frame[0][1:])))
         pixels.append(
             Chunk(b"fdAT", (sequence + 1).to_bytes(4) + coded)

@@ -4,6 +4,7 @@ import numpy as np
 
 from kmquant.formats.png import metadata
 from kmquant.formats.png.chunks import Chunk
+from kmquant.formats.png.filtering import best_filtered, deflated
 from kmquant.formats.png.image_data import image_data
 from kmquant.formats.png.raster import GREY, Raster
 from kmquant.formats.writing import Original, Request
@@ -17,9 +18,7 @@ def encode(image: IndexedImage, effort: Effort, original: Original | None = None
     if original is None:
         coded = image_data(raster.samples[..., 0], raster.depth, effort)
     else:  # as hard as a second run would try, so that it finds nothing to do
-        from kmquant.formats.png.filtering import best_filtered, deflated, glance
-
-        coded = deflated(best_filtered(glance(raster), effort), effort)
+        coded = deflated(best_filtered([raster], effort), effort)
     pixels = [Chunk(b"IDAT", coded)]
     return metadata.assemble(raster, metadata.for_result(raster, image.tags, original), pixels)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from kmquant import tuning
 from kmquant.analysis.exact import exactly_indexed
 from kmquant.analysis.hidden import without_hidden
 from kmquant.errors import Skipped
@@ -47,7 +48,7 @@ class _Still:
         if self._original is None and self._effort != "fast" and self.colors is None:
             height, width = self.size
             if self._quick_size > height * width / 2:
-                yield 0.75 * self._quick_size
+                yield tuning.Lossless.least_of_quick_webp * self._quick_size
 
     @property
     def size(self) -> tuple[int, int]:

@@ -97,20 +97,19 @@ EXPORT void filter_rows(const u8 *rows, i64 height, i64 size, i64 step, const u8
     }
 }
 
-/* For each row and each of the five filters, two estimates of its cost: the sum of the magnitudes of
-   its bytes, and the number of distinct pairs of adjacent bytes. `work` is two rows of zeros. */
+/* For each row and each of the five filters, an estimate of its cost: the number of distinct pairs
+   of adjacent bytes. `work` is two rows of zeros. */
 EXPORT void filter_costs(const u8 *rows, i64 height, i64 size, i64 step, u8 *work, i64 *costs) {
     u8 *line = work + size, seen[1 << 16] = {0}, mark = 0;
     for (i64 y = 0; y < height; y++)
-        for (int filter = 0; filter < 5; filter++, costs += 2) {
+        for (int filter = 0; filter < 5; filter++, costs++) {
             filter_row(filter, rows + y * size, y ? rows + (y - 1) * size : work, size, step, line);
             if (!++mark) memset(seen, 0, sizeof seen), mark = 1;
-            i64 magnitudes = 0, pairs = 0;
-            for (i64 i = 0; i < size; i++) magnitudes += ABS((int8_t)line[i]);
+            i64 pairs = 0;
             for (i64 i = 1; i < size; i++) {
                 u8 *pair = seen + (line[i - 1] | line[i] << 8);
                 if (*pair != mark) *pair = mark, pairs++;
             }
-            costs[0] = magnitudes, costs[1] = pairs;
+            *costs = pairs;
         }
 }
