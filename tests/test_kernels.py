@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import kmquant
 from kmquant.analysis.histogram import _mask, histogram
-from kmquant.clustering.points import KernelPoints, Points
+from kmquant.clustering.points import Points
 from kmquant.color.space import _CONES, _XYZ, RGB, SRGB_TO_LINEAR, perceptual, poster
 from kmquant.dither import plain, priced
 from kmquant.dither.mapping import mapping
@@ -46,10 +46,16 @@ def test_assign_matches_numpy_ties_included(count, k, dims, seed):
     coordinates = np.sort(noise(count, dims, top=40, seed=seed), axis=0).astype(float)
     centres = noise(k, dims, top=40, seed=seed + 1).astype(float)
     weights = noise(count, seed=seed) + 1.0
-    fast = KernelPoints(coordinates, weights).assign(centres, removal=True)
-    slow = Points(coordinates, weights).assign(centres, removal=True)
-    for field, value in slow._asdict().items():
-        assert np.array_equal(getattr(fast, field), value), field
+    found = Points(coordinates, weights, in_order=True).assign(centres, removal=True)
+    distances = np.square(coordinates[:, None] - centres).sum(axis=2)
+    labels = distances.argmin(axis=1)
+    best, second = np.sort(distances, axis=1)[:, :2].T
+    assert np.array_equal(found.labels, labels) and np.array_equal(found.distances, best)
+    assert np.array_equal(
+        Points(coordinates, weights, in_order=True).assign(centres).labels, labels
+    )
+    assert np.array_equal(found.errors, np.bincount(labels, weights * best, k))
+    assert np.array_equal(found.removal_costs, np.bincount(labels, weights * (second - best), k))
 
 
 @pytest.mark.parametrize("limit", [100, 1000, 10_000])
@@ -229,3 +235,14 @@ def lzw_decode(data, depth):
 def test_lzw(count, depth):
     indices = noise(count, top=1 << depth)
     assert lzw_decode(lzw_encode(indices, depth), depth) == indices.tolist()
+
+
+def test_a_tie_in_single_precision_is_settled_in_double(each_path):
+    centres = noise(64, 3) + 0.0
+    centres[1] = centres[0] + [1, 0, 0]
+    points = np.repeat(centres[:2].mean(axis=0)[None], 64, axis=0)
+    points[:, 0] += np.linspace(-1e-9, 1e-9, 64)
+    assert (
+        Points(points, np.ones(64), in_order=True).assign(centres).labels.tolist()
+        == [0] * 32 + [1] * 32
+    )

@@ -63,7 +63,7 @@ class _Lloyd:
 
     def recount(self) -> Assignment:
         """The totals afresh, without the rounding that running ones gather."""
-        exact = self._points.measure(self.centres, self.labels)
+        exact = self._points.assign(self.centres, self.labels)
         self._sums[:], self._totals[:, WEIGHT] = exact.sums, exact.weights
         self._heaviest = exact.weights
         return exact

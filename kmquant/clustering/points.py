@@ -1,8 +1,4 @@
-"""Weighted points, and the pass that puts each on its nearest centre.
-
-`Points` is exact in double precision, for any data. `KernelPoints` works in single precision, and
-is quicker for a few dimensions of modest range.
-"""
+"""Weighted points, and the pass that puts each on its nearest centre."""
 
 from abc import ABC, abstractmethod
 from functools import reduce
@@ -11,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kmquant.kernels import cluster as kernels
-from kmquant.kernels.kmeans import ERROR, REMOVAL_COST, SUMS, WEIGHT, Rows, padded
+from kmquant.kernels.kmeans import ERROR, REMOVAL_COST, SUMS, WEIGHT, Labels, Rows, padded
 from kmquant.lazy import lazy
 from kmquant.machine import in_threads
 from kmquant.model import F64Array, I64Array
@@ -26,11 +21,11 @@ class Assignment(NamedTuple):
     """Every point on its nearest centre; ties go to the lower index."""
 
     centres: F64Array
-    labels: kernels.Labels
+    labels: Labels
     distances: NDArray[np.floating]  # squared, by point
     weights: F64Array  # this and the rest are by cluster
     errors: F64Array
-    removal_costs: F64Array  # error gained if the centre were gone; may be zeros unless asked for
+    removal_costs: F64Array  # error gained if the centre were gone; only if `removal` was asked for
     sums: F64Array
 
     @property
@@ -97,7 +92,7 @@ class Weighted(ABC):
 
     def distances_to(self, centre: F64Array) -> NDArray[np.floating]:
         """Each point's squared distance from one centre."""
-        return self.measure(centre[None]).distances
+        return self.assign(centre[None]).distances
 
     def parts(self, k: int) -> list[slice]:
         """The points in parts for threads. They depend on sizes alone, so results do too."""
@@ -106,28 +101,35 @@ class Weighted(ABC):
         number = 1 << number.bit_length() - 1
         return [slice(count * n // number, count * (n + 1) // number) for n in range(number)]
 
-    def measure(self, centres: F64Array, labels: kernels.Labels | None = None) -> Assignment:
+    def assign(
+        self, centres: F64Array, labels: Labels | None = None, *, removal: bool = False
+    ) -> Assignment:
         """The exact assignment to k x d centres; with N `labels`, if those are already known."""
-        count, (k, dims), labelled = len(self.weights), centres.shape, labels is not None
+        count = len(self.weights)
+        k, dims = centres.shape
+        labelled = labels is not None
         chosen = np.empty(count, np.int32) if labels is None else labels
-        stored, distances, parts = self.stored, np.empty(count), self.parts(k)
+        distances = np.empty(count)
+        stored = self.stored
+        # Points that are in order are compared with few centres, which is too little for threads.
+        parts = [slice(0, count)] if stored.planes else self.parts(k)
 
-        def assign(part: slice) -> F64Array:
-            return stored.assign(centres, part, chosen, distances, labelled=labelled)
+        def of_part(part: slice) -> F64Array:
+            return stored.assign(
+                centres, part, chosen, distances, labelled=labelled, removal=removal
+            )
 
-        totals = reduce(np.add, in_threads(assign, parts)) if len(parts) > 1 else assign(parts[0])
+        totals = reduce(np.add, in_threads(of_part, parts)) if len(parts) > 1 else of_part(parts[0])
         by_cluster = totals[:, WEIGHT], totals[:, ERROR], totals[:, REMOVAL_COST]
         return Assignment(centres, chosen, distances, *by_cluster, totals[:, SUMS : SUMS + dims])
-
-    def assign(self, centres: F64Array, *, removal: bool = False) -> Assignment:
-        """Every point on the nearest of k x d centres; `removal` insists on removal costs."""
-        return self.measure(centres)
 
 
 class Points(Weighted):
     """N x d coordinates in double precision, with N weights."""
 
-    def __init__(self, coordinates: F64Array, weights: F64Array) -> None:
+    def __init__(self, coordinates: F64Array, weights: F64Array, *, in_order: bool = False) -> None:
+        """Points that are `in_order`, with similar ones together, are assigned sooner."""
+        self._in_order = in_order
         self.coordinates, self.dims = coordinates, coordinates.shape[1]
         self.weights = np.ascontiguousarray(weights, np.float64)
 
@@ -144,21 +146,10 @@ class Points(Weighted):
 
     def _for_kernels(self) -> Rows:
         coordinates = self.coordinates.astype(np.float64, copy=False)
-        return Rows(coordinates, self.weights, max(coordinates.max(), -coordinates.min()))
+        rows = Rows(coordinates, self.weights, max(coordinates.max(), -coordinates.min()))
+        if self._in_order:
+            rows.note_order()
+        return rows
 
     def distances_to(self, centre: F64Array) -> F64Array:
         return squared_distances(self.coordinates, centre)
-
-
-class KernelPoints(Points):
-    """Points in 3 to 5 dimensions. Fastest when similar points are next to each other."""
-
-    def __init__(self, coordinates: F64Array, weights: F64Array) -> None:
-        super().__init__(coordinates, weights)
-        self._planes = kernels.planar(coordinates)
-        self._weights = weights.astype(np.float32)
-
-    def assign(self, centres: F64Array, *, removal: bool = False) -> Assignment:
-        labels, best, totals = kernels.assign(self._planes, self._weights, centres, removal=removal)
-        weights, errors, removal_costs = totals[:, :3].T
-        return Assignment(centres, labels, best, weights, errors, removal_costs, totals[:, 3:])

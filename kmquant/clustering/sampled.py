@@ -48,7 +48,7 @@ def reduced(points: Weighted, size: int) -> Points:
     if count <= 2 * size:
         return points.whole()
     middle = points.at(slice(None, None, max(count // _GLANCE, 1))).mean(axis=0)
-    around = points.measure(middle[None])
+    around = points.assign(middle[None])
     # Half of a point's odds come from its weight, and half from its error.
     typical = around.error / around.weights[0] or 1
     running = around.distances  # they become the running total of the odds, in place

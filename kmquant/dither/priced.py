@@ -9,7 +9,7 @@ import numpy as np
 from kmquant import tuning
 from kmquant.analysis import texture
 from kmquant.analysis.stats import Analysis
-from kmquant.clustering.points import KernelPoints
+from kmquant.clustering.points import Points
 from kmquant.clustering.start import cluster
 from kmquant.dither.mapping import in_bands, mapping
 from kmquant.kernels import priced as kernels
@@ -41,7 +41,7 @@ def neighbours(entries: F32Array) -> U8Array:
 
 def _groups(entries: F32Array, size: int) -> U8Array:
     """A label for each entry, shared by a few similar ones."""
-    points = KernelPoints(entries.astype(np.float64), np.ones(len(entries)))
+    points = Points(entries.astype(np.float64), np.ones(len(entries)))
     count = math.ceil(len(entries) / size)
     return points.assign(cluster(points, count, rounds=0, steps=1)).labels.astype(np.uint8)
 

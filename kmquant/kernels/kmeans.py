@@ -5,10 +5,10 @@ from ctypes import POINTER, Structure, c_float, c_int32
 
 import numpy as np
 
-from kmquant.kernels.cluster import Labels
 from kmquant.kernels.library import F64, I32, I64, Int, Kernel, Real, limit, pointer
 from kmquant.model import F64Array
 
+Labels = np.typing.NDArray[np.int32]
 Coordinates = np.typing.NDArray[np.floating]  # N x d, in single or double precision
 
 #: The columns of a table of totals, which has a row for each cluster. Coordinate sums follow.
@@ -36,6 +36,7 @@ class Rows(Structure):
         ("factor", POINTER(Real)),
         ("count", Int),
         ("dims", Int),
+        ("planes", POINTER(c_float)),
         ("scale", Real),
     )
 
@@ -66,6 +67,16 @@ class Rows(Structure):
             scale=math.ldexp(1, -max(math.frexp(extent)[1], -500)),
         )
 
+    def note_order(self) -> None:
+        """Say that similar points are together. They have no origin or factor."""
+        coordinates = self._arrays[0]
+        block = limit("BLOCK")
+        planes = np.empty((-(-self.count // block) * block, self.dims), np.float32)
+        planes[: self.count] = coordinates * self.scale
+        planes[self.count :] = planes[self.count - 1]
+        self._planes = planes.reshape(-1, block, self.dims).swapaxes(1, 2).copy()
+        self.planes = pointer(self._planes, c_float)
+
     def _run(
         self, kernel: Kernel, centres: F64Array, part: slice, *others: object
     ) -> tuple[int, F64Array]:
@@ -75,13 +86,21 @@ class Rows(Structure):
         return kernel(self, centres, k, part.start, part.stop, scratch, totals, *others), totals
 
     def assign(
-        self, centres: F64Array, part: slice, labels: Labels, distances: F64Array, *, labelled: bool
+        self,
+        centres: F64Array,
+        part: slice,
+        labels: Labels,
+        distances: F64Array,
+        *,
+        labelled: bool,
+        removal: bool,
     ) -> F64Array:
         """Fill in a part of N squared `distances` and, unless `labelled`, of N `labels`.
 
-        Returns the part's totals for the k x d `centres`, without their `MEMBERS`.
+        Returns the part's totals for the k x d `centres`. They lack their `MEMBERS`, and their
+        `REMOVAL_COST` means nothing without `removal`.
         """
-        return self._run(_assign, centres, part, labelled, labels, distances)[1]
+        return self._run(_assign, centres, part, labelled, removal, labels, distances)[1]
 
     def reassign(
         self, centres: F64Array, part: slice, drift: F64Array, labels: Labels, safe_until: F64Array
@@ -109,7 +128,7 @@ class Splitting(Structure):
 
 
 _PASS = POINTER(Rows), F64, Int, Int, Int, F64, F64
-_assign = Kernel("assign_exactly", *_PASS, Int, I32, F64)
+_assign = Kernel("assign_exactly", *_PASS, Int, Int, I32, F64)
 _reassign = Kernel("reassign", *_PASS, F64, I32, F64, returns=Int)
 _merge = Kernel("merge_clusters", F64, F64, Int, Int, Int, I64, F64)
 _split = Kernel("split_clusters", POINTER(Splitting), Int, Int, Int, Real, F64, returns=Int)

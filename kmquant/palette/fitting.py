@@ -5,7 +5,7 @@ import numpy as np
 from kmquant import tuning
 from kmquant.analysis.histogram import Histogram
 from kmquant.clustering.lloyd import converge, relax
-from kmquant.clustering.points import KernelPoints, Points
+from kmquant.clustering.points import Points
 from kmquant.clustering.start import MAX_ITER, cluster
 from kmquant.color.space import Space
 from kmquant.model import ColorKeys, F64Array, pack, unpack
@@ -21,28 +21,28 @@ def _coordinates(bins: Histogram, space: Space) -> F64Array:
     return bins.derived(("coordinates", space), lambda: space.mean_points(bins.means))
 
 
-def points_of(bins: Histogram, recipe: Recipe) -> KernelPoints:
+def points_of(bins: Histogram, recipe: Recipe) -> Points:
     """The bins as weighted points on the four axes of the recipe's space."""
     space = recipe.space
     extra = 1.0
     if recipe.visual:
         extra = (tuning.Poster if recipe.poster else tuning.Weights).translucent_weight
 
-    def points() -> KernelPoints:
+    def points() -> Points:
         weights = np.where(bins.opaque, bins.weights, bins.weights * extra)
-        return KernelPoints(_coordinates(bins, space), weights)
+        return Points(_coordinates(bins, space), weights, in_order=True)
 
     return bins.derived(("points", space, extra), points)
 
 
-def opaque_points(bins: Histogram, recipe: Recipe) -> KernelPoints:
+def opaque_points(bins: Histogram, recipe: Recipe) -> Points:
     """Opaque bins as weighted points on the three axes of colour."""
 
-    def points() -> KernelPoints:
+    def points() -> Points:
         coordinates, weights = _coordinates(bins, recipe.space)[:, :3], bins.weights
         if recipe.poster:
             weights = favoring_rare_hues(coordinates, weights, tuning.Poster.hue_cell)
-        return KernelPoints(coordinates, weights)
+        return Points(coordinates, weights, in_order=True)
 
     return bins.derived(("opaque", recipe.space), points)
 

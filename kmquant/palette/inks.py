@@ -8,8 +8,8 @@ from kmquant import tuning
 from kmquant.analysis.flats import FlatAreas
 from kmquant.analysis.histogram import Histogram, are_opaque
 from kmquant.clustering.points import squared_distances
-from kmquant.kernels.cluster import Labels
 from kmquant.kernels.drawn import STROKE, parts
+from kmquant.kernels.kmeans import Labels
 from kmquant.model import ColorKeys, F64Array, U8Array, pack, unpack
 from kmquant.recipe import Recipe
 

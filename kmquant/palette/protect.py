@@ -5,7 +5,7 @@ import numpy as np
 from kmquant import tuning
 from kmquant.analysis.histogram import Histogram
 from kmquant.clustering.lloyd import relax
-from kmquant.clustering.points import KernelPoints, Points, squared_distances
+from kmquant.clustering.points import Points, squared_distances
 from kmquant.clustering.search import local_search, remove_cheapest
 from kmquant.color.space import RGB, Space
 from kmquant.model import F64Array
@@ -23,7 +23,7 @@ def favor_stray_hues(points: Points, centres: F64Array, pinned: int, recipe: Rec
     _, red_green, blue_yellow = (points.coordinates - centres[found.labels]).T
     usual = found.error / points.weights.sum() + tuning.Prices.invisible_error
     strayed = (np.square(red_green) + np.square(blue_yellow)) / (tuning.Accents.stray_hue * usual)
-    favored = KernelPoints(points.coordinates, points.weights * (1 + np.square(strayed)))
+    favored = Points(points.coordinates, points.weights * (1 + np.square(strayed)), in_order=True)
     return local_search(favored, centres, rounds=1, steps=2, pinned=pinned)
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from kmquant import tuning
 from kmquant.analysis.flats import FlatAreas
 from kmquant.analysis.stats import ColorStats
-from kmquant.clustering.points import KernelPoints
+from kmquant.clustering.points import Points
 from kmquant.errors import KmquantError
 from kmquant.formats.header import Header
 from kmquant.model import I64Array, U8Array, unpack
@@ -46,7 +46,7 @@ def main_colors(whole: ColorStats, settings: Settings) -> tuple[U8Array, list[fl
     colors = design(
         ColorStats(bins, flats, exact, rendered=whole.rendered, slack=whole.slack), recipe
     ).colors
-    points = KernelPoints(recipe.space.mean_points(bins.means), bins.counts.astype(np.float64))
+    points = Points(recipe.space.mean_points(bins.means), bins.counts.astype(np.float64))
     counts = points.assign(recipe.space.points(colors)).weights
     order = np.argsort(-counts, kind="stable")
     if recipe.visual:  # shades that nobody could tell apart are listed as the most used of them

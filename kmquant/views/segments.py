@@ -8,7 +8,7 @@ import numpy as np
 
 from kmquant import tuning
 from kmquant.clustering.lloyd import relax
-from kmquant.clustering.points import KernelPoints
+from kmquant.clustering.points import Points
 from kmquant.clustering.start import cluster
 from kmquant.errors import KmquantError
 from kmquant.formats.header import Header
@@ -62,14 +62,14 @@ def _by_place_and_color(frame: U8Array, settings: Settings, spatial: float) -> I
     coordinates, weights = features(sample), np.ones(len(sample))
     if recipe.poster:
         weights = favoring_rare_hues(coordinates[:, :3], weights, tuning.Poster.hue_cell)
-    points = KernelPoints(coordinates, weights)
+    points = Points(coordinates, weights)
     centres = relax(
         points, cluster(points, settings.most_colors, init=settings.init, seed=settings.seed), 30
     )
     k = len(centres)
     labels, sums = np.full(len(pixels), k % MAX_COLORS, np.uint8), np.zeros((k, 4))
     for places in visible():
-        part = KernelPoints(features(places), np.ones(len(places))).assign(centres)
+        part = Points(features(places), np.ones(len(places))).assign(centres)
         labels[places] = part.labels
         by_channel = [np.bincount(part.labels, channel, k) for channel in pixels[places, :3].T]
         sums += np.column_stack([*by_channel, part.weights])

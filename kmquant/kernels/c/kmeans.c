@@ -3,13 +3,14 @@
    The points are read where the caller has them, as floats or doubles, a block at a time. Nearly all
    the work is done in single precision, as dot products. That is quick but rounds, so a point whose
    two best centres come out closer than the rounding could explain is done again in doubles.
+   Colours that come in order take the search of nearest.h in place of the dot products.
 
    Late in Lloyd's iteration few points can change cluster. Each point therefore remembers by how
    much its centre beat the runner-up, and is passed over until the centres have moved that far in
    all (Hamerly, "Making k-means even faster", 2010). */
 #include "doubles.h"
+#include "nearest.h"
 
-#define VECTORS (BLOCK / LANES)
 #define TOGETHER (8 / VECTORS) /* centres, so that eight sums are in flight */
 #define BATCH 2048             /* points in doubt that are listed before any is fetched */
 
@@ -19,6 +20,7 @@ typedef struct {
     const double *weights;
     const double *origin, *factor; /* a point is (coordinates - origin) * factor; both padded with zeros */
     i64 count, dims;
+    const float *planes; /* if they are in order: the points times `scale`, by block and then by axis */
     double scale; /* brings every coordinate of such a point near to 1 or below */
 } Rows;
 
@@ -153,14 +155,34 @@ INLINE void search(const i64 groups, const Rows *r, Pass *p, int count, const in
         search_exactly(groups, p, __builtin_ctz(left));
 }
 
-INLINE void assign_in(const i64 groups, const Rows rows, Pass *p, i64 start, i64 end, i64 labelled,
+/* The same as `search`, for a block of colours that lie close together. The margins are right only
+   if the RUNNER_UP is wanted. Differences round less than dot products do, so there is less doubt. */
+INLINE void search_in_order(const int dims, const int wanted, const Rows *r, const Centres *centres, Pass *p,
+                            i64 start, int count) {
+    Found found;
+    find_nearest(centres, r->planes + start * dims, BLOCK, dims, wanted, &found);
+    memcpy(p->label, found.label, sizeof found.label);
+    const double unit = 1 / r->scale;
+    for (int i = 0; wanted == RUNNER_UP && i < BLOCK; i++) p->margin[i] = (found.second[i] - found.best[i]) * unit * unit;
+    u32 sure = 0;
+    for (int i = 0; i < BLOCK; i += LANES)
+        sure |= at_most(WITH_ROUNDING(AT(found.best + i)), AT(found.second + i)) << i;
+    for (u32 left = ~sure & ((1ull << count) - 1); left; left &= left - 1)
+        search_exactly(1, p, __builtin_ctz(left));
+}
+
+INLINE void assign_in(const i64 groups, const int ordered_dims, const int wanted, const Rows rows, Pass *p,
+                      i64 start, i64 end, i64 labelled,
                       i32 *restrict labels, double *restrict distances, d4 *restrict totals) {
     d4 *points = p->points, *centres = p->centres;
+    Centres rough;
+    if (ordered_dims) load_centres(&rough, p->rough, p->k, ordered_dims, ordered_dims + 1);
     for (; start < end; start += BLOCK) {
         int count = MIN(BLOCK, end - start);
         for (int i = 0; i < count; i++) fetch(groups, &rows, start + i, points + i * groups);
         if (!labelled) {
-            search(groups, &rows, p, count, 0);
+            if (ordered_dims) search_in_order(ordered_dims, wanted, &rows, &rough, p, start, count);
+            else search(groups, &rows, p, count, 0);
             for (int i = 0; i < count; i++) labels[start + i] = p->label[i];
         }
         for (int i = 0; i < count; i++) {
@@ -177,13 +199,19 @@ INLINE void assign_in(const i64 groups, const Rows rows, Pass *p, i64 start, i64
 
 /* Labels the points from `start` up to `end`, unless `labelled` says that they are already. A row of
    `totals` gains the cluster's weight, its error, the error that its removal would add (if it
-   searched), nothing, and its weighted coordinate sums. */
+   searched, and `removal` asks for that), nothing, and its weighted coordinate sums. */
 EXPORT void assign_exactly(const Rows *r, const double *centres, i64 k, i64 start, i64 end, double *scratch,
-                           double *totals, i64 labelled, i32 *labels, double *distances) {
+                           double *totals, i64 labelled, i64 removal, i32 *labels, double *distances) {
     Pass p;
     begin(&p, r, centres, k, scratch);
-    if (r->dims <= 4) assign_in(1, *r, &p, start, end, labelled, labels, distances, (d4 *)totals);
-    else assign_in((r->dims + 3) / 4, *r, &p, start, end, labelled, labels, distances, (d4 *)totals);
+    /* nearest.h takes whole blocks, and centres that are about as small as the points. */
+    int in_order = r->planes && start % BLOCK == 0 && k <= MAX_CENTRES && p.longest <= 16;
+#define ASSIGN(groups, ordered_dims, wanted) \
+    assign_in(groups, ordered_dims, wanted, *r, &p, start, end, labelled, labels, distances, (d4 *)totals)
+    if (in_order && r->dims == 3) removal ? ASSIGN(1, 3, RUNNER_UP) : ASSIGN(1, 3, CLOSE_RIVAL);
+    else if (in_order && r->dims == 4) removal ? ASSIGN(1, 4, RUNNER_UP) : ASSIGN(1, 4, CLOSE_RIVAL);
+    else if (r->dims <= 4) ASSIGN(1, 0, 0);
+    else ASSIGN((r->dims + 3) / 4, 0, 0);
 }
 
 INLINE void add_point(const i64 groups, const d4 *point, double weight, double sign, d4 *total) {
