@@ -115,7 +115,7 @@ def frame_time(fps: float) -> Fraction:
     return 1 / Fraction(str(fps))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Picture:
     """Upright 8-bit frames: F x H x W x 3, or x 4 if not all opaque.
 
@@ -149,7 +149,7 @@ class Picture:
         return bool(self.frames.shape[3] == 4)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class IndexedImage:
     """A still, or one frame of an animation: 1 x H x W indices into k x 4 RGBA colours."""
 

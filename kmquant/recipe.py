@@ -1,6 +1,6 @@
 """The concrete choices that the palette and dither stages follow for one candidate."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -8,11 +8,14 @@ from kmquant import tuning
 from kmquant.color import space as spaces
 from kmquant.settings import FEW_COLORS, MAX_COLORS, Dither, Effort, Settings
 
+#: The keys of `dither.remap.FUNCTIONS`.
+DitherFunction = Literal["nearest", "poster", "pens", "diffused", "ordered", "priced"]
+
 
 class Dithering(NamedTuple):
     """A way from pixels to indices. Other code asks what it does, and never what it is called."""
 
-    function: str  # in the `dither` package: from (analysis, palette, recipe) to H x W indices
+    function: DitherFunction
     priced: bool = False  # it trades error for bytes, and spares flat areas
     speckles: bool = False  # it keeps tone everywhere, so the worst spot is not held
 
@@ -22,16 +25,16 @@ class Dithering(NamedTuple):
         return self.priced or self.speckles
 
 
-NO_DITHER = Dithering("plain.nearest")
-_POSTER = Dithering("poster.labelled")
-_PENS = Dithering("pens.assigned")
-_DIFFUSION = Dithering("plain.diffused", speckles=True)
+NO_DITHER = Dithering("nearest")
+_POSTER = Dithering("poster")
+_PENS = Dithering("pens")
+_DIFFUSION = Dithering("diffused", speckles=True)
 #: What each value of `--dither` asks for. `Recipe.dither` is the row that a picture gets.
 DITHERS: dict[Dither, Dithering] = {
-    "auto": Dithering("priced.dithered", priced=True),
+    "auto": Dithering("priced", priced=True),
     "none": NO_DITHER,
     "diffusion": _DIFFUSION,
-    "ordered": Dithering("plain.ordered", speckles=True),
+    "ordered": Dithering("ordered", speckles=True),
 }
 
 

@@ -2,6 +2,8 @@
 
 import io
 import os
+import threading
+import weakref
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -40,8 +42,6 @@ Data = bytes | Spool
 def spooled(write: Callable[[IO[bytes]], object]) -> Data:
     """What `write` puts into the seekable file that it is given."""
     import tempfile
-    import threading
-    import weakref
 
     file, lock = tempfile.SpooledTemporaryFile(MEMORY_BYTES), threading.Lock()  # noqa: SIM115
 

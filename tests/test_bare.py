@@ -9,7 +9,7 @@ import pytest
 from helpers import photo, put, records, run, soft_disc
 
 from kmquant import quantize
-from kmquant.formats.bare.c_header import identifier
+from kmquant.formats.c_header import identifier
 
 needs_compiler = pytest.mark.skipif(
     not shutil.which("cc") or "KMQUANT_EMULATED" in os.environ, reason="needs a C compiler"

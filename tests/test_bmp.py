@@ -9,7 +9,7 @@ from helpers import noise, photo, put, read, run, shown
 from PIL import Image
 
 from kmquant import quantize
-from kmquant.formats.bmp.write import write
+from kmquant.formats.bmp import write
 from kmquant.formats.palette_files.read import read_palette
 from kmquant.model import IndexedImage
 

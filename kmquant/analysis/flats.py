@@ -13,7 +13,7 @@ _SAMPLES = 1 << 14
 _MOST = 256
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class FlatAreas:
     """Colours and the pixels that each covers flatly, the largest first."""
 

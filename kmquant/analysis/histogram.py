@@ -36,7 +36,7 @@ def _mask(level: int) -> int:
     return sum((0xFF << drop & 0xFF) << 8 * channel for channel, drop in enumerate(drops))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Histogram:
     """Bins that hold their pixels' true mean. Transparent and opaque pixels keep to their own."""
 

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _SAMPLES = 1 << 16  # pixels, which are plenty for the few entries of a poster
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class ColorStats:
     """The colours of one picture, or of several that will share a palette."""
 

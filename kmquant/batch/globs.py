@@ -8,6 +8,7 @@ is a number, whose bit n stands for the place before letter n.
 import fnmatch
 import os
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
@@ -29,8 +30,6 @@ def comparable(path: str) -> str:
     """A path or a glob without what should not matter: case, accents' form, and the locale."""
     text = os.fsencode(os.path.normpath(path)).decode("utf-8", "surrogateescape")
     if not text.isascii():
-        import unicodedata
-
         text = unicodedata.normalize("NFC", text)
     return text.replace(os.sep, "/").lower().strip("/")
 

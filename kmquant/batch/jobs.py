@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 
+from kmquant import machine
 from kmquant.batch import runner
+from kmquant.batch.local import OneThread, Processes
 from kmquant.batch.runner import Failure, Job, Result, Work, Workers
 from kmquant.batch.streams import opened
 from kmquant.batch.walk import STREAM, Source
@@ -55,8 +57,6 @@ def _workers(count: int, jobs: int | None, scheduler: str | None) -> Workers:
         except ImportError:
             raise KmquantError("--scheduler needs the extra kmquant[dask]") from None
         return Cluster(scheduler, jobs)
-    from kmquant import machine
-    from kmquant.batch.local import OneThread, Processes
 
     if count <= 1:
         return OneThread(jobs)
@@ -71,18 +71,14 @@ def start_workers(count: int, jobs: int | None, scheduler: str | None = None) ->
 
 def read_image(source: Source, settings: Settings) -> tuple[Data, Header]:
     """The source's bytes and header. Those of a video, or of many frames, stay on disk."""
-    from kmquant.formats import reading
+    from kmquant.formats import reading, sequence
 
     if source.problem:
         raise KmquantError(source.problem)
     if source.frames:
-        from kmquant.formats import sequence
-
         return sequence.of_files(source.frames, settings)
     with opened(source.path) as file:
         if source.path == STREAM or not file.seekable() or file.tell():
-            from kmquant.formats import sequence
-
             return sequence.of_stream(file, settings)
         header = reading.probe(file, settings)
         file.seek(0)

@@ -4,6 +4,7 @@ A job is a pure function of bytes that are already read. Only this process touch
 worker that dies can leave nothing behind, and needs no shared disk.
 """
 
+import pickle
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -32,7 +33,6 @@ class Job(NamedTuple):
     def fingerprint(self) -> bytes | None:
         """Equal for jobs that would give the same outcome; None for a source that is on disk."""
         import hashlib
-        import pickle
 
         if not isinstance(self.source, bytes):
             return None

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from kmquant.batch import globs, outputs, runner, streams, walk
+from kmquant.batch.delivery import Memory, NewFiles
+from kmquant.batch.frames import joined, may_move
 from kmquant.batch.jobs import image_job, read_image, results_of, start_workers
 from kmquant.batch.records import Delivered, with_note
 from kmquant.cli import options, picture_options
@@ -71,8 +73,6 @@ def _of_video(result: Delivered, *, by_default: bool) -> Delivered:
 def _new_files(
     choices: Choices, entries: list[outputs.Entry], workers: runner.Workers
 ) -> Iterator[Delivered]:
-    from kmquant.batch.delivery import Memory, NewFiles
-
     run, chosen = choices.run.values, {entry: choices.of(entry.source.path) for entry in entries}
     sharing = [entry for entry in entries if chosen[entry].values["shared_palette"]]
     palette = _shared_palette(choices.run.settings, sharing, workers) if len(sharing) > 1 else None
@@ -147,8 +147,6 @@ def _warn_of_gaps(choices: Choices, selection: walk.Selection) -> None:
 
 def _refuse_speed_of_stills(entries: list[outputs.Entry]) -> None:
     """Whoever gives `--speed` for stills alone is thinking of pngquant's."""
-    from kmquant.batch.frames import may_move
-
     if not any(may_move(entry.source) for entry in entries):
         raise UsageError(SPEED_ADVICE)
 
@@ -268,8 +266,6 @@ def compress(**_: Any) -> int:
 
         inputs, animation = (run["inputs"], selection, run["output"]), None
         if click.get_current_context().params["fps"]:  # a settings file joins nothing
-            from kmquant.batch.frames import joined
-
             animation = joined(*inputs)
         entries = outputs.new_files(*inputs, naming_for, animation)
         if click.get_current_context().params["speed"]:

@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from kmquant.batch import delivery, outputs, runner, streams, walk
+from kmquant.batch.jobs import bundle_job, start_workers
 from kmquant.cli import options
 from kmquant.cli.printing import remarks_on, report_all
 from kmquant.formats.registry import FORMATS
@@ -41,9 +43,7 @@ def decompress(
     **chosen: Any,
 ) -> int:
     """Turn .kmq and .npz bundles back into images."""
-    from kmquant.batch import delivery, outputs, runner, streams, walk
     from kmquant.batch.cache import Cache
-    from kmquant.batch.jobs import bundle_job, start_workers
     from kmquant.batch.work import restored
 
     settings, selection = Settings(**chosen), walk.Selection(walk.BUNDLE_SUFFIXES, include, exclude)

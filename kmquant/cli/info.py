@@ -3,6 +3,7 @@
 import click
 
 from kmquant.batch.records import Delivered, Record, record
+from kmquant.batch.streams import opened
 from kmquant.cli import options
 from kmquant.cli.printing import report_all
 from kmquant.errors import KmquantError, cause
@@ -14,7 +15,6 @@ from kmquant.errors import KmquantError, cause
 @options.as_json
 def info(inputs: tuple[str, ...], max_pixels: int | None, as_json: bool) -> int:
     """Print the report stored in a bundle."""
-    from kmquant.batch.streams import opened
     from kmquant.formats.bundle.opening import open_bundle
     from kmquant.metrics.report import figures
 

@@ -2,12 +2,15 @@
 
 import os
 import re
+import textwrap
 from collections.abc import Callable, Collection, Mapping
+from decimal import Decimal
 from typing import Any, Literal, TypeVar, get_args
 
 import click
 
 from kmquant.arguments import parse_region, parse_shape
+from kmquant.batch.walk import expanded
 from kmquant.cli import status_line
 from kmquant.formats.registry import FORMATS
 from kmquant.settings import (
@@ -108,8 +111,6 @@ class Command(click.Command):
             with formatter.section(name):
                 formatter.write_dl(rows)
         if others:
-            import textwrap
-
             with formatter.section("More, which --help-all describes"):
                 for line in textwrap.wrap(
                     " ".join(others), formatter.width - 2, break_on_hyphens=False
@@ -149,8 +150,6 @@ def together(*decorators: Decorator[Any]) -> Decorator[Any]:
 
 
 def parse_size(text: str) -> int:
-    from decimal import Decimal
-
     match = re.fullmatch(r"(\d{1,3}(?:,\d{3})+|\d+(?:\.\d+)?) ?([kmg]i?)?b?", text.strip().lower())
     if not match or ("," in text and match[2]):
         raise ValueError(f"{text!r} is not a size such as 60000, 60kB or 1MiB")
@@ -202,8 +201,6 @@ def _expand_inputs(
 ) -> tuple[str, ...]:
     if not SHELL_LEAVES_GLOBS:
         return paths
-    from kmquant.batch.walk import expanded
-
     return tuple(path for pattern in paths for path in expanded(pattern))
 
 

@@ -7,6 +7,9 @@ from typing import Any
 
 import click
 
+from kmquant.batch import delivery, streams, walk
+from kmquant.batch.jobs import results_of, start_workers
+from kmquant.batch.runner import Failure
 from kmquant.cli import options
 from kmquant.cli.printing import print_error, remarks_on, say, swatch
 from kmquant.errors import KmquantError, UsageError
@@ -60,9 +63,6 @@ def palette(
     **chosen: Any,
 ) -> int:
     """Print the main colours of images, the most used first."""
-    from kmquant.batch import delivery, streams, walk
-    from kmquant.batch.jobs import results_of, start_workers
-    from kmquant.batch.runner import Failure
     from kmquant.formats.palette_files import write as palette_write
     from kmquant.pipeline.shared import joined
     from kmquant.views import main_colors

@@ -7,6 +7,8 @@ from typing import Any
 
 import click
 
+from kmquant import files
+from kmquant.batch import delivery
 from kmquant.cli import options
 from kmquant.cli.printing import printable, say, swatch
 from kmquant.cli.single import working_on
@@ -49,8 +51,6 @@ def segment(
     input: str, spatial: float, output: str, force: bool, quiet: bool, **chosen: Any
 ) -> None:
     """Split an image into clusters, with a mask for each."""
-    from kmquant import files
-    from kmquant.batch import delivery
     from kmquant.views import segments
 
     settings, folder = Settings(**chosen), Path(output)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from kmquant.batch import delivery, streams
 from kmquant.cli import options
 from kmquant.cli.printing import printable, say
 from kmquant.cli.single import working_on
@@ -35,8 +36,6 @@ def _parse_list(text: str) -> list[int]:
 
 def _sheet_maker(output: str, ks: list[int]) -> Callable[["Sweep", int], bytes]:
     """The function that draws the sheet, once it is clear that there can be one."""
-    from kmquant.batch import streams
-
     if output == "-":
         streams.refuse_terminal()
     elif not output.lower().endswith(".png"):
@@ -91,7 +90,6 @@ def sweep(
     **chosen: Any,
 ) -> None:
     """Compare several values of k, and find the elbow."""
-    from kmquant.batch import delivery
     from kmquant.views.sweep import run_sweep
 
     settings = Settings(**chosen)

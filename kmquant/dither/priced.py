@@ -11,6 +11,7 @@ from kmquant.analysis import texture
 from kmquant.analysis.stats import Analysis
 from kmquant.clustering.points import Points
 from kmquant.clustering.start import cluster
+from kmquant.dither import lzw
 from kmquant.dither.mapping import in_bands, mapping
 from kmquant.kernels import priced as kernels
 from kmquant.kernels.drawn import is_ink
@@ -151,8 +152,6 @@ def _dither_for(table: Mapping, palette: Palette, recipe: Recipe) -> _Kernel:
 def dithered(analysis: Analysis, palette: Palette, recipe: Recipe) -> U8Array:
     """H x W indices into `palette`, priced for the recipe's coder."""
     if recipe.coder == "lzw":
-        from kmquant.dither import lzw
-
         return lzw.still(analysis, palette, recipe)
     pixels, levels, visibility = analysis.pixels, analysis.levels, analysis.visibility
     dither = _dither_for(mapping(palette, recipe.space), palette, recipe)

@@ -10,7 +10,7 @@ from kmquant.settings import MAX_FRAME_PIXELS, MAX_TOTAL_PIXELS
 
 HEAD_BYTES = 1024
 
-VIDEOS = {kind.name for kind in KINDS.values() if kind.folder == "video"}
+VIDEOS = {kind.name for kind in KINDS.values() if kind.is_video}
 #: The kind of several stills that are taken as one animation.
 SEQUENCE = "frames"
 #: The kind of pixels that a caller hands over in memory.

@@ -15,7 +15,6 @@ from kmquant.errors import KmquantError
 from kmquant.formats import reading
 from kmquant.formats.decoding import refusing
 from kmquant.formats.header import HEAD_BYTES, VIDEOS, identify
-from kmquant.formats.kinds import KINDS
 from kmquant.formats.png.text import packed_metadata
 from kmquant.formats.rewriting import hidden_in
 from kmquant.formats.tiff.tags import Tag, directories
@@ -59,7 +58,7 @@ def _has_position(data: bytes) -> bool:
 def _is_bare(data: bytes, kind: str) -> bool:
     """Whether stripping would change nothing. A file that cannot be stripped may hold anything."""
     with suppress(KmquantError), refusing(kind):
-        return kind not in VIDEOS and bool(KINDS[kind].module("strip").strip(data) == data)
+        return kind not in VIDEOS and reading.reader_of(kind).strip(data) == data
     return False
 
 

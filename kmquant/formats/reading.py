@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
-from typing import BinaryIO, Protocol, cast
+from typing import BinaryIO
 
 from kmquant import progress
 from kmquant.color.profiles import in_color, transposed
 from kmquant.errors import KmquantError, cause
 from kmquant.formats.decoded import Decoded
 from kmquant.formats.header import HEAD_BYTES, SEQUENCE, VIDEOS, Header, check_size, identify
-from kmquant.formats.kinds import KINDS
 from kmquant.formats.orientation import upright
+from kmquant.formats.reader import Reader
 from kmquant.formats.span import narrowed, wanted
 from kmquant.kernels.pixels import without_idle_alpha
 from kmquant.model import Picture, Timing, frame_time
@@ -22,16 +22,32 @@ from kmquant.settings import Settings
 from kmquant.spool import Data, opened
 
 
-class Reader(Protocol):
-    """A module that reads one or more formats."""
-
-    def probe(self, stream: BinaryIO, kind: str, settings: Settings) -> Header: ...
-
-    def decode(self, data: bytes, header: Header) -> Decoded: ...
-
-
-def _reader(kind: str) -> Reader:
-    return cast(Reader, KINDS[kind].module("read"))
+def reader_of(kind: str) -> Reader:
+    """For a kind of image. Only that is loaded, as many bring in Pillow or another library."""
+    match kind:
+        case "PNG":
+            from kmquant.formats.png.codec import READER
+        case "JPEG":
+            from kmquant.formats.jpeg.codec import READER
+        case "GIF":
+            from kmquant.formats.gif.codec import READER
+        case "WebP":
+            from kmquant.formats.webp.codec import READER
+        case "AVIF" | "HEIC":
+            from kmquant.formats.heif.codec import READER
+        case "TIFF":
+            from kmquant.formats.tiff.codec import READER
+        case "BMP":
+            from kmquant.formats.bmp import READER
+        case "PNM":
+            from kmquant.formats.pnm import READER
+        case "ICO":
+            from kmquant.formats.ico import READER
+        case "TGA":
+            from kmquant.formats.tga import READER
+        case _:
+            raise AssertionError(kind)
+    return READER
 
 
 def probe(stream: BinaryIO, settings: Settings) -> Header:
@@ -42,7 +58,12 @@ def probe(stream: BinaryIO, settings: Settings) -> Header:
         header = probe(stream, settings.untrimmed())
         stream.seek(0)
         return narrowed(header, pictures(stream.read(), header), settings)
-    header = _reader(kind).probe(stream, kind, settings)
+    if kind in VIDEOS:
+        from kmquant.formats.video import read as video
+
+        header = video.probe(stream, kind, settings)
+    else:
+        header = reader_of(kind).probe(stream, kind, settings)
     if settings.first_frame:
         header = header._replace(frames=1)
     check_size(header.width, header.height, header.frames, settings.max_pixels)
@@ -100,7 +121,7 @@ def _pictures(data: Data, header: Header) -> Iterator[Picture]:
         from kmquant.formats.video.read import decode_stream
 
         return islice(decode_stream(opened(data), header), header.frames)
-    return assemble(_reader(header.kind).decode(bytes(data), header), header.frames)
+    return assemble(reader_of(header.kind).decode(bytes(data), header), header.frames)
 
 
 def pictures(data: Data, header: Header) -> Replay[Picture]:

@@ -9,29 +9,27 @@ from kmquant.errors import UsageError
 class Motion(NamedTuple):
     """What a format does with an animation."""
 
-    module: str  # below `kmquant.formats`; it has the format's `animate` function
     scenes: bool  # whether the palette may change between frames
     ticks: int = 1000  # the delays that we choose are whole numbers of so many a second
     least_ticks: int = 11  # browsers show a frame of 10 ms or less for 100 ms
     coarse: bool = False  # whether a source's own delays must be brought to that clock too
 
 
-_APNG, _WEBP = Motion("png.animated", scenes=False), Motion("webp.write", scenes=True)
-_GIF = Motion("gif.write", scenes=True, ticks=100, least_ticks=2, coarse=True)
+_APNG = Motion(scenes=False)
+_WEBP = Motion(scenes=True)
+_GIF = Motion(scenes=True, ticks=100, least_ticks=2, coarse=True)
 
 
 class Format(NamedTuple):
     """One row of the table."""
 
     name: str  # also its file extension
-    module: str  # below `kmquant.formats`; it has the format's `write` function
     alpha: Literal["full", "binary"]
-    color_tags: bool  # if not, colours are converted to sRGB
-    animation: Motion | None
-    marks_unchanged: bool  # an animation needs a transparent entry for pixels that do not change
-    coder: str  # what compresses the indices, and so prices the dither
+    color_tags: bool = False  # if not, colours are converted to sRGB
+    animation: Motion | None = None
+    coder: str = "deflate"  # what compresses the indices, and so prices the dither
     stores_alpha: bool = True  # if not, a transparent entry is written as its colour alone
-    truecolor: bool = False  # whether the `lossless` module of its folder has `of_picture`
+    truecolor: bool = False  # whether a still can have any number of colours
     states_indexed: bool = True  # whether a file's header tells that it has a palette
     stores_report: bool = False  # whether the file holds its own score
     stem: str | None = None  # the name that the contents take from their file, if they take one
@@ -45,24 +43,16 @@ class Format(NamedTuple):
 FORMATS = {
     row.name: row
     for row in (
-        Format("png", "png.write", "full", True, _APNG, True, "deflate", truecolor=True),
-        Format("gif", "gif.write", "binary", False, _GIF, True, "lzw"),
+        Format("png", "full", color_tags=True, animation=_APNG, truecolor=True),
+        Format("gif", "binary", animation=_GIF, coder="lzw"),
         Format(
-            "webp",
-            "webp.write",
-            "full",
-            True,
-            _WEBP,
-            True,
-            "deflate",
-            truecolor=True,
-            states_indexed=False,
+            "webp", "full", color_tags=True, animation=_WEBP, truecolor=True, states_indexed=False
         ),
-        Format("bmp", "bmp.write", "binary", False, None, False, "deflate", stores_alpha=False),
-        Format("raw", "bare.raw", "binary", False, None, False, "deflate"),
-        Format("h", "bare.c_header", "binary", False, None, False, "deflate", stem="image"),
-        Format("kmq", "bundle.kmq", "full", True, None, False, "kmq", stores_report=True),
-        Format("npz", "bundle.npz", "full", False, None, False, "deflate", stores_report=True),
+        Format("bmp", "binary", stores_alpha=False),
+        Format("raw", "binary"),
+        Format("h", "binary", stem="image"),
+        Format("kmq", "full", color_tags=True, coder="kmq", stores_report=True),
+        Format("npz", "full", stores_report=True),
     )
 }
 

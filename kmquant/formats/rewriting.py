@@ -1,13 +1,12 @@
 """What may stand in for a file of any kind: its lossless form, or itself without metadata.
 
-Each kind's folder does the work, and `kinds.py` says what a folder has.
+Each kind's own `Reader` does the work.
 """
 
 import io
 import struct
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from importlib import import_module
 from typing import Literal
 
 import deflate
@@ -19,27 +18,23 @@ from kmquant.formats import reading
 from kmquant.formats.header import VIDEOS, Header
 from kmquant.formats.kinds import KINDS
 from kmquant.formats.lossless_form import LosslessForm
+from kmquant.formats.reader import Rewriter
 from kmquant.formats.registry import Format
-from kmquant.formats.writing import Original
+from kmquant.formats.writing import Original, writer_of
 from kmquant.model import Picture, Timing
 from kmquant.settings import MAX_FRAME_PIXELS, Settings
 from kmquant.spool import Data
-
-__all__ = [
-    "LosslessForm",
-    "are_alike",
-    "has_extras",
-    "hidden_in",
-    "is_rewritten",
-    "lossless_form",
-    "readable_form",
-    "stripped",
-]
 
 
 def is_rewritten(header: Header) -> bool:
     """Whether a result in the file's own format may replace it. If not, it is at most stripped."""
     return header.kind in KINDS and KINDS[header.kind].rewritten and not header.unlike_rewritten
+
+
+def _rewriter(header: Header) -> Rewriter:
+    rewriter = reading.reader_of(header.kind).rewriter
+    assert rewriter is not None
+    return rewriter
 
 
 def readable_form(original: Original, header: Header) -> bytes:
@@ -51,21 +46,19 @@ def readable_form(original: Original, header: Header) -> bytes:
         raise Skipped("a 16-bit file may be a master or data")
     kind = KINDS[header.kind]
     if is_rewritten(header):
-        readable: bytes = kind.module("lossless").readable_form(original)
-        return readable
+        return _rewriter(header).readable_form(original)
     if header.unlike_rewritten and not original.strip:
         raise Skipped(f"{header.unlike_rewritten} {kind.name} is not rewritten in place")
-    if lost := kind.module("strip").obstacle(original.data):
+    if lost := reading.reader_of(kind.name).obstacle(original.data):
         raise Skipped(f"its metadata stays, as stripping would lose its {lost}")
     return original.data
 
 
 def has_extras(data: bytes, header: Header) -> bool:
     """Whether `--strip` has anything to remove from a file that has a `readable_form`."""
-    kind = KINDS[header.kind]
     if is_rewritten(header):
-        return bool(kind.module("lossless").has_extras(data))
-    return bool(kind.module("strip").strip(data) != data)
+        return _rewriter(header).has_extras(data)
+    return reading.reader_of(header.kind).strip(data) != data
 
 
 def hidden_in(
@@ -75,8 +68,8 @@ def hidden_in(
     kind, is_animated = KINDS.get(header.kind), header.frames > 1
     if kind is None or not kind.can_hide or (is_animated and header.kind in VIDEOS):
         return None  # such a video or sequence never stands in for a result
-    if is_animated and is_rewritten(header):
-        frames: Iterable[Hidden] = kind.module("hidden").in_stored_frames(bytes(data))
+    if is_animated and is_rewritten(header) and (stored := _rewriter(header).hidden_in_frames):
+        frames = stored(bytes(data))
     else:
         frames = (Hidden(picture.frames[0]) for picture in pictures)
     if kind.lossy or header.unlike_rewritten:
@@ -103,8 +96,7 @@ def lossless_form(
     form: LosslessForm | None = None
     if is_rewritten(header) and format.name == header.kind.lower():
         if not settings.first_frame:
-            own = KINDS[header.kind].module("lossless")
-            form = own.of_file(
+            form = _rewriter(header).of_file(
                 data,
                 header,
                 settings.effort,
@@ -112,10 +104,9 @@ def lossless_form(
                 keep_metadata=keep_metadata,
                 keep_hidden=keep_hidden,
             )
-    elif format.truecolor and header.frames == 1 and not header.deep:
-        other = import_module(f"kmquant.formats.{format.name}.lossless")
+    elif (truecolor := writer_of(format).truecolor) and header.frames == 1 and not header.deep:
         picture = decode if keep_hidden else lambda: without_hidden(decode())
-        form = other.of_picture(picture, settings.effort)
+        form = truecolor.lossless_form(picture, settings.effort)
     return form
 
 
@@ -152,7 +143,7 @@ def stripped(data: bytes, header: Header, most_bytes: int | None = None) -> byte
     if header.kind not in KINDS or header.kind in VIDEOS:
         return None
     try:
-        bare: bytes | None = KINDS[header.kind].module("strip").strip(data)
+        bare = reading.reader_of(header.kind).strip(data)
         if bare is None or len(bare) > (most_bytes or len(bare)):
             return None
         return bare if bare == data or _shows_the_same(bare, data, header) else None

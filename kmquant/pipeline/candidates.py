@@ -74,7 +74,7 @@ class Animation(NamedTuple):
     palettes: list[U8Array]  # of each scene
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class Indexed(Candidate):
     """A palette, and an index for each pixel."""
 
@@ -135,7 +135,7 @@ class Indexed(Candidate):
         return replace(self, request=request, packed=packed)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class Recompressed(Candidate):
     """The source's own samples in a smaller file, which need not be indexed."""
 
@@ -163,7 +163,7 @@ class Recompressed(Candidate):
         return replace(self, measures=self.measures._replace(quality=score))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class Source(Candidate):
     """The source's own coded pixels, with or without its metadata."""
 

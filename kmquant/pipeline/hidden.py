@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from kmquant.analysis.data import hides_data
 from kmquant.analysis.hidden import Hidden
+from kmquant.formats.rewriting import hidden_in, is_rewritten
 from kmquant.model import Picture
 from kmquant.pipeline.candidates import Candidate
 from kmquant.pipeline.plan import HiddenFate, Plan
@@ -35,8 +36,6 @@ def _fate(source: Iterable[Picture], plan: Plan) -> HiddenFate:
 
 def _fate_in_file(source: Iterable[Picture], plan: Plan, data: Data) -> HiddenFate | None:
     """For a file whose own samples may stand in for a result."""
-    from kmquant.formats.rewriting import hidden_in, is_rewritten
-
     found = hidden_in(data, plan.header, source)
     if found == "picture":
         return _fate(source, plan)

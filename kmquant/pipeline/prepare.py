@@ -10,6 +10,7 @@ from kmquant.color.profiles import in_srgb, to_srgb
 from kmquant.formats.header import ARRAY, SEQUENCE, VIDEOS, check_size
 from kmquant.formats.registry import Format
 from kmquant.model import OPAQUE, IndexedImage, Picture, U8Array
+from kmquant.pipeline import timing
 from kmquant.pipeline.plan import AlphaCut, Plan
 from kmquant.settings import Color, Settings
 
@@ -92,8 +93,6 @@ def retimed(source: Iterable[Picture], plan: Plan) -> Iterable[Picture]:
     settings, header, motion = plan.settings, plan.header, plan.format.animation
     if not (plan.animated and motion):
         return source
-    from kmquant.pipeline import timing
-
     if settings.is_trimmed:
         source = timing.cut_to_length(source, header.starts_at, settings.start, settings.end)
     if settings.speed:

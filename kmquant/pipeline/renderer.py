@@ -16,6 +16,7 @@ from kmquant.metrics.report import Measures
 from kmquant.model import IndexedImage, Picture, Tags, U8Array
 from kmquant.palette.design import fewest_colors
 from kmquant.palette.entries import Palette
+from kmquant.palette.given import imposed
 from kmquant.pipeline.candidates import Animation, Indexed
 from kmquant.pipeline.plan import Plan
 from kmquant.pipeline.prepare import fitted, prepared
@@ -111,8 +112,6 @@ class Renderer:
     def _fixed(self) -> Palette | None:
         if not self.plan.settings.palette:
             return self.plan.shared
-        from kmquant.palette.given import imposed
-
         return imposed(self.analyses, self.plan.recipe)
 
     @lazy
@@ -144,7 +143,7 @@ class Renderer:
 
     def _frames(self, stretches: list[_Stretch], tally: _Tally) -> Iterator[IndexedImage]:
         """Each frame on the palette of its stretch. Each is also added to `tally`."""
-        from kmquant.dither.screen import Screen
+        from kmquant.dither.screen import Screen  # which a still would load for nothing
 
         by_frame = chain.from_iterable(
             repeat(Screen(palette, recipe), frames) for frames, palette, recipe in stretches

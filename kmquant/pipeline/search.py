@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 
 from kmquant import tuning
 from kmquant.dither.lattice import MOST_STEP
-from kmquant.pipeline import budget, ladders
+from kmquant.pipeline import ladders
 from kmquant.pipeline.climb import Climb, Rung, Window, climb, climb_until
 from kmquant.pipeline.goal import LEEWAY_FOR_SIZE
 from kmquant.pipeline.judge import Judge
@@ -164,6 +164,8 @@ def on_palettes(trials: Trials, judge: Judge) -> None:
     """The indexed trials for the goal, which are all that the library offers."""
     goal = judge.goal
     if goal.budget is not None and judge.plan.animated:
+        from kmquant.pipeline import budget  # which a still would load for nothing
+
         budget.up_to_size(trials.renderer, judge, goal.budget)
     elif goal.budget is not None:
         _up_to_size(trials, judge, goal.budget)

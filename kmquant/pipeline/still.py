@@ -19,6 +19,7 @@ from kmquant.palette.design import design
 from kmquant.palette.entries import Palette, keys_of, tidied
 from kmquant.palette.grid import keys_on_grid, on_grid
 from kmquant.palette.key import with_key
+from kmquant.palette.pens import pens_palette
 from kmquant.palette.refit import refit
 from kmquant.recipe import Recipe
 from kmquant.settings import MAX_COLORS
@@ -33,10 +34,8 @@ def palette_for(stats: ColorStats, recipe: Recipe, format: Format) -> Palette:
     the palette could be full without one, the last place is left free.
     """
     if recipe.settings.scan:
-        from kmquant.palette.pens import pens_palette
-
         return pens_palette(stats.flats, recipe.k, recipe.settings)
-    wanted = stats.animated and format.marks_unchanged and not stats.has_clear
+    wanted = stats.animated and format.animation and not stats.has_clear
     if wanted and stats.colors is None and len(recipe.settings.keep) < MAX_COLORS:
         room = MAX_COLORS - 1
         recipe = recipe._replace(k=min(recipe.k, room), most=min(recipe.most, room))

@@ -15,7 +15,7 @@ from kmquant.pipeline.renderer import Renderer
 from kmquant.spool import Data
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class Truecolor(Candidate):
     """Any number of colours, each rounded a little."""
 

@@ -13,7 +13,7 @@ from kmquant.errors import KmquantError
 from kmquant.formats.header import check_size, damaged
 from kmquant.formats.png import raster
 from kmquant.formats.png.image_data import image_data
-from kmquant.formats.writing import Request
+from kmquant.formats.writing import Request, Writer
 from kmquant.kernels.kmq import kmq_decode, kmq_encode
 from kmquant.machine import in_threads
 from kmquant.metrics.report import Measures
@@ -165,3 +165,6 @@ def _from_deflate(bundle: Bundle) -> U8Array:
 def decode(bundle: Bundle) -> IndexedImage:
     indices = _from_model(bundle) if bundle.method == _MODELLED else _from_deflate(bundle)
     return IndexedImage(indices[None], bundle.colors, bundle.tags)
+
+
+WRITER = Writer(write)

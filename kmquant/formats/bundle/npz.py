@@ -11,7 +11,7 @@ import numpy as np
 
 from kmquant.errors import KmquantError
 from kmquant.formats.header import check_size, damaged
-from kmquant.formats.writing import Request
+from kmquant.formats.writing import Request, Writer
 from kmquant.metrics.report import Measures, figures
 from kmquant.model import OPAQUE, IndexedImage, U8Array
 from kmquant.settings import MAX_COLORS
@@ -100,3 +100,6 @@ def decode(data: bytes, colors: U8Array) -> IndexedImage:
         if indices.max() >= len(colors):
             raise ValueError("an index has no centroid")
     return IndexedImage(indices[None], colors)
+
+
+WRITER = Writer(write)

@@ -1,3 +1,1 @@
 """GIF."""
-
-SIGNATURES = {"GIF": rb"GIF8[79]a"}

@@ -1,3 +1,1 @@
 """JPEG."""
-
-SIGNATURES = {"JPEG": rb"\xff\xd8\xff"}

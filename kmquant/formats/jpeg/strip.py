@@ -3,7 +3,6 @@
 from kmquant.color.smallest import smallest_profile
 from kmquant.formats.appended import appended
 from kmquant.formats.decoding import refusing
-from kmquant.formats.exif import needed_exif
 from kmquant.formats.jpeg.previews import tail_without_previews
 from kmquant.formats.jpeg.read import profile_in
 from kmquant.formats.jpeg.stream import (
@@ -46,6 +45,8 @@ def _profile_segments(jpeg: Checked) -> list[bytes]:
 
 def _needed(marker: int, body: bytes, exif: bytes, size: tuple[int, int]) -> bytes:
     """What stays of any other application segment, in a file with this `exif` and `size`."""
+    from kmquant.formats.exif import needed_exif  # which loads Pillow
+
     if marker == JFIF and body.startswith(b"JFIF\0") and len(body) >= 14:
         return body[:12] + bytes(2)  # a thumbnail of 0 x 0
     if marker == EXIF and body.startswith(EXIF_PREFIX) and (tags := needed_exif(body, size)):

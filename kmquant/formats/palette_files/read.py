@@ -11,8 +11,7 @@ from kmquant.analysis.exact import distinct_colors
 from kmquant.color.names import as_color, tokens
 from kmquant.color.profiles import to_srgb
 from kmquant.errors import KmquantError, UsageError, cause
-from kmquant.formats import reading
-from kmquant.formats.bmp import read as bmp
+from kmquant.formats import bmp, reading
 from kmquant.formats.decoding import refusing
 from kmquant.formats.header import HEAD_BYTES, is_image
 from kmquant.model import U8Array, pack, unpack

@@ -1,3 +1,1 @@
 """PNG and APNG."""
-
-SIGNATURES = {"PNG": rb"\x89PNG\r\n\x1a\n"}

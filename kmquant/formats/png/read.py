@@ -9,6 +9,7 @@ from typing import BinaryIO
 from kmquant.analysis.hidden import Hidden
 from kmquant.color.icc import are_srgb_primaries
 from kmquant.color.profiles import MAX_PROFILE_BYTES
+from kmquant.formats.animation import Disposal, Patch, compose, hiding
 from kmquant.formats.decoded import Decoded, Frame, as_played
 from kmquant.formats.header import Header, damaged, unsupported
 from kmquant.formats.orientation import orientation
@@ -99,8 +100,6 @@ def in_rgb(raster: Raster) -> U8Array:
 
 
 def _animation(contents: Contents, stored: list[StoredFrame], header: Header) -> Iterator[Frame]:
-    from kmquant.formats.animation import Disposal, Patch, compose, hiding
-
     disposals: tuple[Disposal, ...] = ("keep", "clear", "restore")
 
     def patch(frame: StoredFrame) -> Patch:

@@ -6,6 +6,7 @@ from kmquant.formats.png import metadata
 from kmquant.formats.png.chunks import Chunk
 from kmquant.formats.png.filtering import best_filtered, deflated
 from kmquant.formats.png.image_data import image_data
+from kmquant.formats.png.lossless import smallest_file
 from kmquant.formats.png.raster import GREY, Raster
 from kmquant.formats.writing import Original, Request
 from kmquant.model import IndexedImage, Picture, Tags
@@ -37,6 +38,4 @@ def write(image: IndexedImage, request: Request) -> bytes:
 
 def write_truecolor(picture: Picture, request: Request) -> bytes:
     """A still of any number of colours, in the smallest form that holds its samples."""
-    from kmquant.formats.png.lossless import smallest_file
-
     return smallest_file(picture, request.effort, request.original)

@@ -1,3 +1,1 @@
 """TIFF."""
-
-SIGNATURES = {"TIFF": rb"II[*+]\0|MM\0[*+]"}

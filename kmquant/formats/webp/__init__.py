@@ -1,3 +1,1 @@
 """WebP."""
-
-SIGNATURES = {"WebP": rb"RIFF....WEBP"}

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from kmquant.color.smallest import smallest_profile
 from kmquant.formats.appended import appended
-from kmquant.formats.exif import needed_exif
 from kmquant.formats.orientation import EXIF_PREFIX
 from kmquant.formats.webp.chunks import (
     FIRST,
@@ -24,6 +23,8 @@ _FRAME_FIELDS = 16  # bytes, before the chunks within a frame
 
 
 def _needed(data: bytes, at: int) -> Iterator[bytes]:
+    from kmquant.formats.exif import needed_exif  # which loads Pillow
+
     chunks = [(name, data[place]) for name, place in walk(io.BytesIO(data), at, len(data))]
     exif = dict(chunks).get(b"EXIF", b"")
     for name, body in chunks:

@@ -9,7 +9,6 @@ from itertools import chain
 from typing import IO
 
 import numpy as np
-from PIL import Image
 
 from kmquant.errors import KmquantError
 from kmquant.formats.changes import SOLID, Change, changes_of
@@ -30,6 +29,8 @@ def _check_size(height: int, width: int) -> None:
 
 def bitstream(pixels: U8Array, effort: Effort) -> bytes:
     """The data of the VP8L chunk for H x W x 3 or 4 pixels."""
+    from PIL import Image  # which reading a still does without
+
     _check_size(*pixels.shape[:2])
     out, (method, quality) = io.BytesIO(), _EFFORTS[effort]
     Image.fromarray(pixels).save(

@@ -9,7 +9,7 @@ import numpy as np
 from kmquant.arguments import Bits
 from kmquant.formats.packed_rows import packed_rows
 from kmquant.formats.png.raster import bit_depth
-from kmquant.formats.writing import Request
+from kmquant.formats.writing import Request, Writer
 from kmquant.model import IndexedImage, U8Array, reindexed
 
 _LINE_DIGITS = 32  # of hexadecimal
@@ -103,3 +103,6 @@ def write(image: IndexedImage, request: Request) -> bytes:
         count=rows.size,
         indices=_listed(rows.tobytes(), 8),
     ).encode()
+
+
+WRITER = Writer(write)

@@ -1,6 +1,7 @@
-"""Reads PNM with Pillow's own class, which names the cause of an error and has no pixel limit."""
+"""PBM, PGM and PPM, through Pillow's own class, which names the cause of an error."""
 
 import io
+import re
 from typing import BinaryIO
 
 import numpy as np
@@ -11,6 +12,7 @@ from kmquant.formats.decoded import Decoded, Frame
 from kmquant.formats.decoding import refusing, to_8_bits
 from kmquant.formats.header import Header
 from kmquant.formats.pillow_samples import load_whole, samples_of
+from kmquant.formats.reader import Reader
 from kmquant.model import Tags, U8Array
 from kmquant.settings import Settings
 
@@ -42,3 +44,27 @@ def decode(data: bytes, header: Header) -> Decoded:
             return Decoded([Frame(_deep_pnm(image, data))], Tags())
         load_whole(image)
         return Decoded([Frame(samples_of(image))], Tags())
+
+
+def strip(data: bytes) -> bytes | None:
+    """The file's first picture, without comments."""
+    kind = data[1] - ord("0")
+    is_bitmap = kind in (1, 4)
+    number = rb"(?:\s|#[^\r\n]*+)++(\d+)"  # after any spaces and comments
+    found = re.match(rb"P." + number * (2 if is_bitmap else 3) + rb"\s", data)
+    if not found:
+        return None
+    width, height, *top = map(int, found.groups())
+    head = b"P%d\n%d %d\n" % (kind, width, height) + b"".join(b"%d\n" % n for n in top)
+    samples = data[found.end() :]
+    if kind <= 3:  # written out as text
+        uncommented = re.sub(rb"#[^\r\n]*", b"", samples)
+        return head + re.split(rb"[^\d\s]", uncommented, maxsplit=1)[0]
+    if is_bitmap:
+        return head + samples[: (width + 7) // 8 * height]
+    channels = 3 if kind == 6 else 1
+    sample_bytes = 2 if top[0] > 255 else 1
+    return head + samples[: width * height * channels * sample_bytes]
+
+
+READER = Reader(probe, decode, strip)

@@ -1,4 +1,4 @@
-"""Reads the largest image of an ICO file, which is a PNG or a bitmap with a mask."""
+"""Windows icons. The largest image is read, which is a PNG or a bitmap with a mask."""
 
 import io
 import struct
@@ -12,6 +12,9 @@ from kmquant.formats.decoding import refusing
 from kmquant.formats.header import Header, damaged
 from kmquant.formats.pillow_samples import samples_of
 from kmquant.formats.png import read as png
+from kmquant.formats.png.chunks import SIGNATURE
+from kmquant.formats.png.strip import strip as strip_png
+from kmquant.formats.reader import Reader
 from kmquant.model import Tags
 from kmquant.settings import Settings
 
@@ -44,3 +47,21 @@ def decode(data: bytes, header: Header) -> Decoded:
                 image, png.probe(io.BytesIO(image), "PNG", Settings())._replace(frames=1)
             )
         return Decoded([Frame(samples_of(icons.frame(0)))], Tags())
+
+
+def strip(data: bytes) -> bytes:
+    """The file with its PNG images stripped. Every size stays, as a viewer picks among them."""
+    directory = [data[:6]]
+    images = []
+    at = 6 + 16 * data[4]
+    for entry, size, offset in struct.iter_unpack("<8sII", data[6:at]):
+        image = data[offset : offset + size]
+        if image.startswith(SIGNATURE):
+            image = strip_png(image)
+        images.append(image)
+        directory.append(struct.pack("<8sII", entry, len(image), at))
+        at += len(image)
+    return b"".join(directory + images)
+
+
+READER = Reader(probe, decode, strip)

@@ -1,4 +1,7 @@
-"""Reads BMP. Pillow undoes run-length coding, but knows only a few of the masks for channels."""
+"""BMP. Pillow undoes run-length coding, but knows only a few of the masks for channels.
+
+It is written uncompressed and indexed, in its plainest form, which is all that most firmware reads.
+"""
 
 import io
 import struct
@@ -7,10 +10,14 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from kmquant.color.profiles import density
+from kmquant.errors import KmquantError
 from kmquant.formats.decoded import Decoded, Frame
 from kmquant.formats.decoding import refusing, to_8_bits
 from kmquant.formats.header import Header, damaged, unsupported
-from kmquant.model import Tags, U8Array, reindexed
+from kmquant.formats.packed_rows import packed_rows
+from kmquant.formats.reader import Reader
+from kmquant.formats.writing import Request, Writer
+from kmquant.model import IndexedImage, Tags, U8Array, reindexed
 from kmquant.settings import Settings
 
 _PLAIN, _RUNS, _MASKED, _MASKED_WITH_ALPHA = 0, (1, 2), 3, 6
@@ -118,3 +125,39 @@ def decode(data: bytes, header: Header) -> Decoded:
             icc = data[14 + offset : 14 + offset + size] or None
         tags = Tags(icc=icc, density=density(layout.x_density, layout.y_density, 1))
         return Decoded([Frame(_samples(data))], tags)
+
+
+def strip(data: bytes) -> bytes | None:
+    """The file without whatever follows its stated end."""
+    if data[14] == _WITH_PROFILE and data[70:74] == b"KNIL":  # it names a profile by its path
+        return None
+    return data[: int.from_bytes(data[2:6], "little") or None]
+
+
+_HEADERS = struct.Struct("<2sI4xI IiiHHIIiiII")
+
+
+def write(image: IndexedImage, request: Request) -> bytes:
+    """A still at the least depth of 1, 4 or 8 bits, with every index and colour as it is.
+
+    BMP's entries have no alpha, so a transparent one is stored as its colour alone.
+    """
+    (indices,), (_, height, width) = image.frames, image.frames.shape
+    depth = next(bits for bits in (1, 4, 8) if len(image.colors) <= 1 << bits)
+    table = np.zeros((1 << depth, 4), np.uint8)  # whole, since firmware often counts on that
+    table[: len(image.colors), :3] = image.colors[:, 2::-1]
+    start, stride = _HEADERS.size + table.size, (width * depth + 31) // 32 * 4
+    if start + height * stride >= 1 << 32:
+        raise KmquantError("BMP holds at most 4 GiB")
+    rows = packed_rows(indices[::-1], depth, stride)  # the bottom row comes first
+    x, y, in_metres = struct.unpack(">iiB", image.tags.density or bytes(9))
+    resolution = (x, y) if in_metres == 1 else (0, 0)
+    # The count of "important" colours tells the palette from its padding.
+    layout = (40, width, height, 1, depth, 0, rows.size, *resolution, len(table), len(image.colors))
+    return b"".join(
+        [_HEADERS.pack(b"BM", start + rows.size, start, *layout), table.data, rows.data]
+    )
+
+
+READER = Reader(probe, decode, strip)
+WRITER = Writer(write)
