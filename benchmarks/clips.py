@@ -51,7 +51,9 @@ def _mean(measure, frames, gif):
 
 
 def _compare(folder, out):
-    frames, ours, peer = images_in(folder), out / "ours.gif", out / "peer.gif"
+    frames = images_in(folder)
+    ours = out / "ours.gif"
+    peer = out / "peer.gif"
     width = Image.open(frames[0]).width  # or gifski would shrink a large clip
     times = side_by_side(
         lambda: (
@@ -96,7 +98,8 @@ def against_gifsicle(inputs):
     """Rewrites in place the GIFs that FFmpeg makes of the clips, with one palette and with many."""
     heading("clip", "palettes", "bytes / the source's", "bytes / `gifsicle -O3`'s")
     for clip, palettes, source in _ffmpegs_gifs(inputs):
-        ours, peer = source.with_stem("ours"), source.with_stem("peer")
+        ours = source.with_stem("ours")
+        peer = source.with_stem("peer")
         run("gifsicle", "-O3", source, "-o", peer)
         run(KMQUANT, "compress", shutil.copyfile(source, ours), "--in-place", "--no-cache")
         assert all(map(np.array_equal, _shown(source), _shown(ours)))
@@ -112,17 +115,20 @@ def lossy_against_gifsicle(inputs):
     """The same GIFs in place, at the score of the worst frame of `gifsicle -O3 --lossy=50`."""
     heading("clip", "palettes", "bytes / gifsicle's", "worst score", "gifsicle's", "seconds")
     for clip, palettes, source in _ffmpegs_gifs(inputs):
-        ours, peer = shutil.copyfile(source, source.with_stem("ours")), source.with_stem("peer")
+        ours = shutil.copyfile(source, source.with_stem("ours"))
+        peer = source.with_stem("peer")
         run("gifsicle", "-O3", "--lossy=50", source, "-o", peer)
         quality = _worst_score(source, peer)
         options = ("--in-place", "--no-cache", "--quality", quality)
         seconds, _ = timed(run, KMQUANT, "compress", ours, *options)
-        ratio, score = ours.stat().st_size / peer.stat().st_size, _worst_score(source, ours)
+        ratio = ours.stat().st_size / peer.stat().st_size
+        score = _worst_score(source, ours)
         row(clip, palettes, f"{ratio:.2f}", f"{score:.1f}", f"{quality:.1f}", f"{seconds:.0f}")
 
 
 def _within_a_quarter(folder, out):
-    video, gif = out / "clip.mp4", out / "clip.gif"
+    video = out / "clip.mp4"
+    gif = out / "clip.gif"
     frames = ("-r", _FPS, "-pattern_type", "glob", "-i", folder / "*.png")
     even = "crop=trunc(iw/2)*2:trunc(ih/2)*2"
     run("ffmpeg", *frames, "-vf", even, "-crf", 18, "-pix_fmt", "yuv420p", video)

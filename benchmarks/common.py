@@ -64,7 +64,8 @@ class Inputs:
         """A folder of `count` files, going round `paths`. A text chunk makes each one distinct."""
         folder = self.empty("many")
         for number in range(count):
-            data, text = paths[number % len(paths)].read_bytes(), b"tEXtCopy\0%05d" % number
+            data = paths[number % len(paths)].read_bytes()
+            text = b"tEXtCopy\0%05d" % number
             chunk = (len(text) - 4).to_bytes(4) + text + zlib.crc32(text).to_bytes(4)
             (folder / f"{number:05}.png").write_bytes(data[:33] + chunk + data[33:])
         return folder
@@ -85,7 +86,8 @@ def ours(inputs, source, *options):
 def pngquant(inputs, source, *options):
     """The same with pngquant, on all cores."""
     paths = sorted(source.iterdir()) if source.is_dir() else [source]
-    names, out = "\0".join(path.name for path in paths), inputs.empty("theirs")
+    names = "\0".join(path.name for path in paths)
+    out = inputs.empty("theirs")
     command = (PNGQUANT, "--strip", "-o", out / "{}", *options, paths[0].parent / "{}")
     run("xargs", "-0", "-P", cores(), "-I{}", *command, input=names)
     return out

@@ -54,7 +54,8 @@ def against_pngquant(inputs):
 
 
 def curve(inputs):
-    photos, ks = inputs.photos, (16, 17, 32, 64, 128, 256)
+    photos = inputs.photos
+    ks = (16, 17, 32, 64, 128, 256)
     figure = Figure((7.5, 4.5), dpi=110, layout="constrained")
     axes = figure.subplots()
     heading("k", "kmquant kB", "score", "pngquant kB", "score")

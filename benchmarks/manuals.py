@@ -48,8 +48,10 @@ def _ratio(size, peer_size, source):
 
 
 def against_pngquant(inputs):
-    sources, folder = inputs.docs, inputs.docs[0].parent
-    own, peer = ours(inputs, folder), pngquant(inputs, folder)
+    sources = inputs.docs
+    folder = inputs.docs[0].parent
+    own = ours(inputs, folder)
+    peer = pngquant(inputs, folder)
     sizes = [
         _ratio((own / p.name).stat().st_size, _after_oxipng(peer / p.name), p) for p in sources
     ]
@@ -85,7 +87,9 @@ def speed(inputs):
 
 def tall_screenshot(inputs):
     """The manuals' pictures, one below another."""
-    page, top, path = Image.new("RGB", _TALL, "white"), 0, inputs.empty("tall") / "tall.png"
+    page = Image.new("RGB", _TALL, "white")
+    top = 0
+    path = inputs.empty("tall") / "tall.png"
     for source in cycle(inputs.docs):
         picture = Image.open(source).convert("RGBA")
         page.paste(picture, (0, top), picture)
@@ -113,7 +117,8 @@ def _total(folder, sources):
 
 
 def in_place(inputs):
-    sources, peer = inputs.docs, pngquant(inputs, inputs.docs[0].parent)
+    sources = inputs.docs
+    peer = pngquant(inputs, inputs.docs[0].parent)
     lossy = sum(min(_after_oxipng(peer / p.name), p.stat().st_size) for p in sources)
     bases = _total(sources[0].parent, sources), sum(map(_after_oxipng, sources)), lossy
     heading(

@@ -11,7 +11,10 @@ from PIL import Image
 
 from benchmarks.common import geometric_mean, heading, ours, pngquant, row, side_by_side
 
-_SECTORS, _LEAST_CHROMA, _LEAST_SHARE, _LOST_CHROMA = 12, 30, 0.002, 0.6
+_SECTORS = 12
+_LEAST_CHROMA = 30
+_LEAST_SHARE = 0.002
+_LOST_CHROMA = 0.6
 _DIRECTORY_FILES = 100
 
 
@@ -42,8 +45,10 @@ def _hues_lost(before, after):
 
 
 def _errors(source, results):
-    before, after = _pixels(source), _pixels(results / source.name)
-    lab_before, lab_after = _lab(before), _lab(after)
+    before = _pixels(source)
+    after = _pixels(results / source.name)
+    lab_before = _lab(before)
+    lab_after = _lab(after)
     return Errors(
         np.linalg.norm(lab_after - lab_before, axis=1).mean(),
         np.square(after - before).mean(),
@@ -52,7 +57,8 @@ def _errors(source, results):
 
 
 def looks(inputs):
-    photos, folder = inputs.photos, inputs.photos[0].parent
+    photos = inputs.photos
+    folder = inputs.photos[0].parent
     titles = "CIELAB distance", "on the worst photo", "hues lost", "squared RGB error"
     heading("k", *titles, "bytes / pngquant and oxipng's", "in total")
     for k in (4, 8, 16):

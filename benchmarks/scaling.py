@@ -10,7 +10,8 @@ from benchmarks.common import KMQUANT, heading, row, time_and_peak
 
 def by_pixels(inputs):
     """Tiles one photo, so that every size has the same kind of content."""
-    tile, source = cv2.imread(str(inputs.photos[0])), inputs.scratch / "tiled.jpg"
+    tile = cv2.imread(str(inputs.photos[0]))
+    source = inputs.scratch / "tiled.jpg"
     heading("megapixels", "seconds", "per megapixel", "peak MiB", "per megapixel")
     for megapixels in (2.4, 24, 240):
         height = round(math.sqrt(megapixels * 1e6 / 1.5))

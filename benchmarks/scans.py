@@ -39,7 +39,8 @@ def _only_file(folder):
 
 def against_noteshrink(inputs):
     heading("page", "noteshrink", "kmquant", "bytes / noteshrink's", "faster by")
-    ratios, speeds = [], []
+    ratios = []
+    speeds = []
     for page in inputs.scans:
         peer_time, own_time = side_by_side(
             partial(_noteshrink, inputs, page), partial(ours, inputs, page, *_SCAN)
@@ -80,14 +81,16 @@ def words(inputs):
     for page in inputs.scans:
         photo = Image.open(page)
         ImageOps.exif_transpose(photo).save(upright, dpi=photo.info.get("dpi"), compress_level=1)
-        before, after = _words(upright), _words(_only_file(ours(inputs, page, *_SCAN)))
+        before = _words(upright)
+        after = _words(_only_file(ours(inputs, page, *_SCAN)))
         if max(before, after) >= _LEAST_WORDS:
             row(page.stem, before, after, f"{after / max(before, 1):.2f}")
 
 
 def memory(inputs):
     heading("page, resized to 12 MP", "seconds", "peak MiB")
-    large, out = inputs.scratch / "large.jpg", inputs.scratch / "large.png"
+    large = inputs.scratch / "large.jpg"
+    out = inputs.scratch / "large.png"
     for page in inputs.scans:
         Image.open(page).convert("RGB").resize(_PHONE_PHOTO).save(large, quality=92)
         seconds, peak = time_and_peak(KMQUANT, "compress", large, "-qfo", out, *_SCAN)

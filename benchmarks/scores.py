@@ -24,7 +24,8 @@ class Scores(NamedTuple):
 
 def _as_viewed(path, ground):
     image = Image.open(path)
-    icc, rgba = image.info.get("icc_profile"), image.convert("RGBA")
+    icc = image.info.get("icc_profile")
+    rgba = image.convert("RGBA")
     if icc and icc[16:20] == b"RGB ":
         rgba = ImageCms.profileToProfile(rgba, io.BytesIO(icc), ImageCms.createProfile("sRGB"))
     under = Image.new("RGBA", rgba.size, (ground,) * 3)

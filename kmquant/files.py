@@ -81,7 +81,8 @@ def replace(path: AnyPath, data: Data, guard: Guard = lambda: None) -> None:
     import shutil
 
     target = os.path.realpath(path)
-    old, temporary = os.stat(target), beside(target)
+    old = os.stat(target)
+    temporary = beside(target)
     try:
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.writelines(pieces(data))

@@ -51,7 +51,8 @@ def reindexed(frames: NDArray[np.unsignedinteger], table: U8Array) -> U8Array:
 
 def bounding_box(mask: Mask, align: int = 1) -> Box:
     """The box around what is set, from a multiple of `align`. Of nothing, the first pixel."""
-    rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
+    rows = np.flatnonzero(mask.any(axis=1))
+    columns = np.flatnonzero(mask.any(axis=0))
     if len(rows) == 0:
         return slice(0, 1), slice(0, 1)
     top, left = (int(first) // align * align for first in (rows[0], columns[0]))

@@ -8,7 +8,8 @@ totals: dict[str, int] = {}
 
 
 def start(kind: str, total: int) -> None:
-    done[kind], totals[kind] = 0, total
+    done[kind] = 0
+    totals[kind] = total
 
 
 def step(kind: str) -> None:

@@ -94,7 +94,8 @@ class Recipe(NamedTuple):
         dithered = DITHERS[settings.dither].speckles and settings.dither_strength > 0
         designed = settings.tune == "visual" and not (settings.palette or settings.scan)
         perceptual = designed and (settings.most_colors > FEW_COLORS or dithered)
-        auto, most = perceptual and settings.k is None, settings.most_colors
+        auto = perceptual and settings.k is None
+        most = settings.most_colors
         return cls(
             settings, most, perceptual, coder, auto=auto, leeway=1 if auto else None, most=most
         )

@@ -13,10 +13,14 @@ class Replay(Generic[T]):
         self, make: Callable[[], Iterable[T]], size: Callable[[T], int] | None = None, room: int = 0
     ) -> None:
         """After one whole pass the items are held instead, if their `size`s are within `room`."""
-        self._make, self._size, self._room = make, size, room
+        self._make = make
+        self._size = size
+        self._room = room
 
     def __iter__(self) -> Iterator[T]:
-        size, total, kept = self._size, 0, list[T]()
+        size = self._size
+        total = 0
+        kept = list[T]()
         for item in self._make():
             if size and (total := total + size(item)) > self._room:
                 size = self._size = None
@@ -25,4 +29,5 @@ class Replay(Generic[T]):
                 kept.append(item)
             yield item
         if size:
-            self._make, self._size = lambda: kept, None
+            self._make = lambda: kept
+            self._size = None

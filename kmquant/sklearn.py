@@ -70,7 +70,8 @@ class KMeans(
 
     def _starts(self, X: Floats, weights: Floats) -> Iterator[Any]:
         """The `init` of each run of `kmeans`."""
-        k, name = self.n_clusters, self.init if isinstance(self.init, str) else None
+        k = self.n_clusters
+        name = self.init if isinstance(self.init, str) else None
         if name is None and not callable(self.init):
             yield check_array(self.init, dtype=X.dtype)
             return

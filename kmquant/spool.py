@@ -20,7 +20,8 @@ class Spool:
 
     def __init__(self, size: int, read: Callable[[int, int], bytes]) -> None:
         """`read` takes a start and a length."""
-        self._size, self._read = size, read
+        self._size = size
+        self._read = read
 
     def __len__(self) -> int:
         return self._size
@@ -43,7 +44,8 @@ def spooled(write: Callable[[IO[bytes]], object]) -> Data:
     """What `write` puts into the seekable file that it is given."""
     import tempfile
 
-    file, lock = tempfile.SpooledTemporaryFile(MEMORY_BYTES), threading.Lock()  # noqa: SIM115
+    file = tempfile.SpooledTemporaryFile(MEMORY_BYTES)  # noqa: SIM115
+    lock = threading.Lock()
 
     def read(start: int, size: int) -> bytes:
         with lock:
@@ -76,10 +78,12 @@ def of_files(paths: Sequence[str]) -> tuple[Spool, list[int]]:
     starts = [0, *accumulate(sizes)]
 
     def read(start: int, size: int) -> bytes:
-        parts, number = [], bisect_right(starts, start) - 1
+        parts = []
+        number = bisect_right(starts, start) - 1
         while starts[number] < start + size:
             with open(paths[number], "rb") as file:
-                file.seek(skipped := max(start - starts[number], 0))
+                skipped = max(start - starts[number], 0)
+                file.seek(skipped)
                 parts.append(file.read(min(start + size - starts[number], sizes[number]) - skipped))
             number += 1
         return b"".join(parts)
@@ -96,7 +100,8 @@ def pieces(data: Data) -> Iterator[bytes]:
 
 class _Reader(io.RawIOBase):
     def __init__(self, spool: Spool) -> None:
-        self._spool, self._at = spool, 0
+        self._spool = spool
+        self._at = 0
 
     def readable(self) -> bool:
         return True

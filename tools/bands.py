@@ -34,7 +34,8 @@ _SCORE_MARGIN = 0.3
 def measure(name, folder):
     """The bytes and the score, over light grey, of one case. Its PNG is left in `folder`."""
     picture, options = CASES[name]
-    pixels, path = picture(), Path(folder, f"{name}.png")
+    pixels = picture()
+    path = Path(folder, f"{name}.png")
     result = kmquant.quantize(pixels, **options)
     result.save(path)
     return path.stat().st_size, ssimulacra2(over(pixels, 230), over(result.to_array(), 230))

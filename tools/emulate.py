@@ -37,7 +37,8 @@ class Guest(ABC):
     uv_platform: str
 
     def __init__(self, home: Path, version: str) -> None:
-        self.home, self.version = home, version
+        self.home = home
+        self.version = version
         self.prefix = home / "python"
         self.packages = home / "packages"
 

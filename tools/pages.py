@@ -33,7 +33,8 @@ class Page:
     """A sheet to write on. `cover` holds how much of each pixel each pen has covered, to 255."""
 
     def __init__(self, width=1000, height=750, seed=0):
-        self.shape, self.cover = (height, width), {}
+        self.shape = (height, width)
+        self.cover = {}
         self.stops = []  # the middle of each full stop, as row and column
         self._random = np.random.default_rng(seed)
 

@@ -26,7 +26,8 @@ def portrait():
 def chart():
     """Ten thin lines over a grid."""
     image = Image.new("RGB", (480 * _FINER, 320 * _FINER), "white")
-    draw, x = ImageDraw.Draw(image), np.linspace(30, 460, 200)
+    draw = ImageDraw.Draw(image)
+    x = np.linspace(30, 460, 200)
     for level in range(20, 320, 40):
         draw.line([30 * _FINER, level * _FINER, 460 * _FINER, level * _FINER], "#dddddd", _FINER)
     for number, ink in enumerate(INKS):
@@ -38,7 +39,8 @@ def chart():
 def text():
     """A page of grey text under a dark bar, with blue links and one green word."""
     image = Image.new("RGB", (480 * _FINER, 300 * _FINER), "#fafafa")
-    draw, font = ImageDraw.Draw(image), ImageFont.load_default(13 * _FINER)
+    draw = ImageDraw.Draw(image)
+    font = ImageFont.load_default(13 * _FINER)
     draw.rectangle([0, 0, 480 * _FINER, 30 * _FINER], "#24292f")
 
     def write(x, y, words, ink):
@@ -80,7 +82,8 @@ def sign(inks=SIGN_INKS, size=22):
     """Shapes and lettering in five inks: the ground, a disc, a board, a triangle and its text."""
     ground, disc, board, triangle, letters = inks
     image = Image.new("RGB", (320 * _FINER, 240 * _FINER), ground)
-    draw, font = ImageDraw.Draw(image), ImageFont.load_default(size * _FINER)
+    draw = ImageDraw.Draw(image)
+    font = ImageFont.load_default(size * _FINER)
     draw.ellipse([100, 100, 600, 600], disc)
     draw.rounded_rectangle([450, 300, 1190, 700], 60, board)
     draw.polygon([(150, 900), (750, 900), (420, 540)], triangle)
@@ -93,7 +96,8 @@ def notes():
     """A photo of a page in uneven light; and where its black, red and blue pens wrote."""
     pens = np.array([(25, 25, 35), (170, 35, 40), (35, 55, 150)])
     image = Image.new("RGB", (400 * _FINER, 300 * _FINER), (242, 236, 222))
-    draw, font = ImageDraw.Draw(image), ImageFont.load_default(18 * _FINER)
+    draw = ImageDraw.Draw(image)
+    font = ImageFont.load_default(18 * _FINER)
     for row, pen in enumerate(pens[[0, 0, 1, 0, 2, 0, 0, 1, 0, 2]].tolist()):
         words = "the sides are three, four and five long"
         draw.text((60, 50 + 112 * row), words, tuple(pen), font, stroke_width=1)

@@ -12,10 +12,8 @@ def are_mostly_blends(bins: Histogram) -> bool:
     colors = RGB.mean_points(bins.means)
     is_blend = np.zeros(len(colors), bool)
     for ground in np.argsort(-bins.counts, kind="stable")[: tuning.Blends.grounds]:
-        steps, is_rare = (
-            colors - colors[ground],
-            tuning.Blends.rarity * bins.counts <= bins.counts[ground],
-        )
+        steps = colors - colors[ground]
+        is_rare = tuning.Blends.rarity * bins.counts <= bins.counts[ground]
         # A row is for the colour in question, and a column for the one at the far end.
         places = (steps[:, None] * steps).sum(axis=2) / np.maximum(np.square(steps).sum(axis=1), 1)
         misses = abs(steps[:, None] - places[..., None] * steps).max(axis=2)

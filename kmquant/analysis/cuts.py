@@ -29,7 +29,8 @@ class Cuts:
         """Whether this H x W x C frame ends one scene and starts another."""
         if frame.shape[0] * frame.shape[1] < tuning.Motion.least_pixels_for_scenes:
             return False
-        shares, opening = _shares(frame), self._opening
+        shares = _shares(frame)
+        opening = self._opening
         # A colour may spread to twice its area before the rest counts as new.
         cut = (
             opening is not None

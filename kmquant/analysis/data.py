@@ -39,7 +39,9 @@ def _quarters(height: int, width: int) -> list[tuple[slice, slice]]:
 
 def _sides(height: int, width: int) -> list[tuple[slice, slice]]:
     """Windows on the four halves that stop short of the middle, where a photo may reach over."""
-    rows, columns, everything = height * 9 // 20, width * 9 // 20, slice(None)
+    rows = height * 9 // 20
+    columns = width * 9 // 20
+    everything = slice(None)
     return [
         (slice(rows), everything),
         (slice(height - rows, None), everything),
@@ -113,7 +115,9 @@ def _colors_fill_patches(frame: U8Array) -> bool:
     a frame that fits a palette, since every colour of an undithered GIF is flat somewhere.
     """
     every = _grid_step(frame)
-    before, at, after = slice(0, -2, every), slice(1, -1, every), slice(2, None, every)
+    before = slice(0, -2, every)
+    at = slice(1, -1, every)
+    after = slice(2, None, every)
     keys = pack(frame[at, at])
     goes_sideways = (keys == pack(frame[at, before])) | (keys == pack(frame[at, after]))
     goes_up_or_down = (keys == pack(frame[before, at])) | (keys == pack(frame[after, at]))

@@ -62,7 +62,8 @@ def poster_weights(noise: int) -> tuple[U8Array, int]:
     Its few entries should go to inks, and not to their blends or to the shading of noisy paper.
     """
     shares = np.full(4, tuning.Poster.edge_weight)
-    shares[STROKE], shares[SOLID] = 1, tuning.Poster.solid_weight
+    shares[STROKE] = 1
+    shares[SOLID] = tuning.Poster.solid_weight
     by_part = np.rint(255 * shares).astype(np.uint8)
     plain = tuning.Poster.noisy_weight if noise else tuning.Poster.solid_weight
     return by_part[parts(np.arange(256, dtype=np.uint8))], round(255 * plain)

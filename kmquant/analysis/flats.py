@@ -83,7 +83,8 @@ def ground_area(frame: U8Array, flats: FlatAreas) -> float:
     A dither leaves flat patches too, wherever a photo comes close to an entry. But each is small,
     and most pixels of its colour are scattered around it.
     """
-    pixels, step = frame.shape[0] * frame.shape[1], sampling_step(frame)
+    pixels = frame.shape[0] * frame.shape[1]
+    step = sampling_step(frame)
     if len(flats.keys) == 0 or flats.areas[0] >= pixels * tuning.Flats.panel_share:
         return float(flats.areas.sum())
     sample = np.sort(pack(sampled(frame, step)), axis=None)

@@ -95,7 +95,8 @@ class Hidden:
         """
         if self.is_one_color or self.usual_color is None:
             return not self.is_one_color
-        is_clear, alpha = self._is_clear, self._frame[..., 3]
+        is_clear = self._is_clear
+        alpha = self._frame[..., 3]
         is_other = is_clear & (self._keys != self.usual_color)
         if (is_other & ~_grown(~is_clear & (alpha < OPAQUE), tuning.Hidden.crumb_reach)).any():
             return True

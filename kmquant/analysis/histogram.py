@@ -134,7 +134,9 @@ def merge(parts: list[Histogram], limit: int, level: int = 0, step: int = 3) -> 
 def _of_band(pixels: U8Array, weights: Weights, limit: int) -> Histogram:
     count = pixels.shape[0] * pixels.shape[1]
     limit = min(limit, count)
-    bins, level, done = Bins(limit, _mask(0)), 0, 0
+    bins = Bins(limit, _mask(0))
+    level = 0
+    done = 0
     while (done := bins.add_pixels(pixels, weights, done)) < count:
         bins, level = _fill([Histogram(*bins.contents(), level)], limit, level + 3, 3)
     return Histogram(*bins.contents(), level)

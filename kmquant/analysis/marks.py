@@ -69,12 +69,11 @@ def marked_tiles(frame: U8Array, grounds: Grounds) -> U8Array | None:
     is_ground, ranges = _runs_and_ranges(frame)
     if grounds.noise:
         is_ground |= _by_tile(grounds.blocks, ranges.shape)
-    least_range, is_soft = (
-        tuning.Marks.least_range + tuning.Marks.noise_range * grounds.noise,
-        ranges < tuning.Marks.sharp_range,
-    )
+    least_range = tuning.Marks.least_range + tuning.Marks.noise_range * grounds.noise
+    is_soft = ranges < tuning.Marks.sharp_range
     if grounds.is_photo:  # its clipped light fades away, and any of its textures may be sharp
-        least_range, is_soft = tuning.Marks.sharp_range, np.ones_like(is_ground)
+        least_range = tuning.Marks.sharp_range
+        is_soft = np.ones_like(is_ground)
     edges = _grown(is_ground, tuning.Marks.reach) & (ranges >= least_range)
     marked: U8Array = (edges & ~_photos(is_ground, is_soft)).view(np.uint8)
     return marked

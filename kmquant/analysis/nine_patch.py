@@ -2,7 +2,10 @@
 
 from kmquant.model import ColorKeys, U8Array, distinct, pack
 
-_CLEAR, _BLACK, _RED, _WHITE = 0, 0xFF000000, 0xFF0000FF, 0xFFFFFFFF
+_CLEAR = 0
+_BLACK = 0xFF000000
+_RED = 0xFF0000FF
+_WHITE = 0xFFFFFFFF
 
 
 def nine_patch_colors(frame: U8Array) -> ColorKeys | None:
@@ -13,7 +16,8 @@ def nine_patch_colors(frame: U8Array) -> ColorKeys | None:
     """
     if min(frame.shape[:2]) < 3 or (ground := int(pack(frame[0, :1])[0])) not in (_CLEAR, _WHITE):
         return None
-    top, left = pack(frame[0]), pack(frame[:, 0])
+    top = pack(frame[0])
+    left = pack(frame[:, 0])
     if _BLACK not in top or _BLACK not in left:
         return None
     colors = distinct(top, left, pack(frame[-1]), pack(frame[:, -1]))

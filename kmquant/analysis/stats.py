@@ -78,7 +78,8 @@ class Analysis:
     """A still, or one frame, with what has been measured of it. Its candidates share the work."""
 
     def __init__(self, picture: Picture, recipe: Recipe) -> None:
-        self.picture, self.pixels = picture, picture.frames[0]
+        self.picture = picture
+        self.pixels = picture.frames[0]
         self._recipe = recipe
 
     @lazy
@@ -131,8 +132,10 @@ class Analysis:
 
     def _poster_histogram(self) -> Histogram:
         """Strokes count for the most. Of an opaque photo, a sample will do."""
-        pixels, visibility = self.pixels, self.visibility
-        grounds, recipe = self.grounds, self._recipe
+        pixels = self.pixels
+        visibility = self.visibility
+        grounds = self.grounds
+        recipe = self._recipe
         is_sampled = grounds.is_photo and not self.picture.has_alpha
         step = sampling_step(pixels, _SAMPLES) if is_sampled else 1
         if step > 1:
@@ -147,7 +150,8 @@ class Analysis:
         return histogram(pixels, weights, limit).scaled(step * step)
 
     def _histogram(self) -> Histogram:
-        recipe, weights = self._recipe, Weights()
+        recipe = self._recipe
+        weights = Weights()
         if recipe.poster:
             return self._poster_histogram()
         if recipe.perceptual:
@@ -157,10 +161,12 @@ class Analysis:
 
     @lazy
     def stats(self) -> ColorStats:
-        pixels, recipe = self.pixels, self._recipe
+        pixels = self.pixels
+        recipe = self._recipe
         if recipe.settings.scan:  # its palette is made of its pens, whatever the pixels were
             return ColorStats(EMPTY, self.page.pens, None)
-        hidden, marks = Hidden(pixels), nine_patch_colors(pixels)
+        hidden = Hidden(pixels)
+        marks = nine_patch_colors(pixels)
         return ColorStats(
             self._histogram(),
             self._flats if recipe.visual else NONE,

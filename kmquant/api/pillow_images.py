@@ -57,7 +57,9 @@ def _samples(image: Image.Image) -> U8Array:
 
 
 def _tags(image: Image.Image) -> Tags:
-    info, gamma, primaries = image.info, None, None
+    info = image.info
+    gamma = None
+    primaries = None
     if "gamma" in info and "srgb" not in info and abs(info["gamma"] - 0.45455) > 0.001:
         gamma = round(info["gamma"] * 1e5).to_bytes(4)
     points = info.get("chromaticity", ())
@@ -90,7 +92,8 @@ def _animation(image: Image.Image, numbers: range) -> Iterator[Frame]:
 
 def read(image: Image.Image, settings: Settings) -> tuple[list[Picture], Header]:
     """Each upright frame. The image is left on the frame that it was on."""
-    kind, place = image.format or "image", image.tell()
+    kind = image.format or "image"
+    place = image.tell()
     if not image.width or not image.height:
         raise UsageError("the image has no pixels")
     with refusing(kind):

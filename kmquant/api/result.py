@@ -48,7 +48,8 @@ class QuantizedImage:
 
     @property
     def _shape(self) -> tuple[int, ...]:
-        animation, size = self._result.animation, self._image.frames.shape[1:]
+        animation = self._result.animation
+        size = self._image.frames.shape[1:]
         return (animation.frames, *size) if animation else size
 
     @lazy
@@ -57,10 +58,12 @@ class QuantizedImage:
         if not self._result.animation:
             return np.asarray(self._image.frames[0])
         indices = np.empty(self._shape, np.min_scalar_type(len(self.palette) - 1))
-        start, colors = 0, self._image.colors
+        start = 0
+        colors = self._image.colors
         for frame, image in zip(indices, self._result.images, strict=True):
             if not np.array_equal(image.colors, colors):
-                start, colors = start + len(colors), image.colors
+                start = start + len(colors)
+                colors = image.colors
             frame[...] = image.frames[0]
             frame += start
         return indices

@@ -55,7 +55,8 @@ def _in_levels(image: Any) -> NDArray[Any]:
         raise UsageError("the rows of an image must all have one length") from None
     if array.dtype.kind != "f" or not array.size or not array.ndim:
         return array
-    low, high = float(array.min()), float(array.max())
+    low = float(array.min())
+    high = float(array.max())
     if not -_ROUNDING <= low <= high <= 1 + _ROUNDING:
         raise UsageError(
             f"a float image must lie within 0 to 1, and this runs from {low:g} to {high:g}; "

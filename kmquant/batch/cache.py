@@ -77,7 +77,8 @@ class _Output:
         source = os.path.realpath(source)
         with contextlib.suppress(ValueError):  # on another drive
             source = os.path.relpath(source, self.folder)
-        self.way_to_source, contents = os.fsencode(source), _digest_of(path)
+        self.way_to_source = os.fsencode(source)
+        contents = _digest_of(path)
 
         def key(way: bytes) -> str:
             parts = [b"output", os.fsencode(name), way, contents]
@@ -85,7 +86,8 @@ class _Output:
 
         #: The entry of the first holds the output's origin, and that of the second the way to
         #: the source that it was last made of.
-        self.key_with_source, self.key_alone = key(self.way_to_source), key(b"")
+        self.key_with_source = key(self.way_to_source)
+        self.key_alone = key(b"")
 
 
 class Known(NamedTuple):
@@ -104,7 +106,9 @@ class Cache:
     """The entries in `folder`. `detailed` says that the caller needs whole records."""
 
     def __init__(self, folder: str, *, detailed: bool = False) -> None:
-        self._folder, self._detailed, self._swept = folder, detailed, False
+        self._folder = folder
+        self._detailed = detailed
+        self._swept = False
 
     @lazy
     def _program(self) -> bytes:
@@ -158,7 +162,8 @@ class Cache:
             output = _Output(path, source)
         except OSError:
             return None
-        origin, made_of = self._read(output.key_with_source), self._read(output.key_alone)
+        origin = self._read(output.key_with_source)
+        made_of = self._read(output.key_alone)
         if origin is None and made_of is None:
             return None
         last_source = os.path.join(output.folder, os.fsdecode(made_of or b""))
@@ -202,7 +207,8 @@ class Cache:
 
     def _sweep(self) -> None:
         """At most once a day, remove old entries."""
-        stamp, now = os.path.join(self._folder, _SWEPT), time.time()
+        stamp = os.path.join(self._folder, _SWEPT)
+        now = time.time()
         os.makedirs(stamp, exist_ok=True)
         if now - os.path.getmtime(stamp) < _DAY:
             return

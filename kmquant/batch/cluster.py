@@ -42,7 +42,8 @@ def _remote(version: str) -> Callable[[bytes | None], Any]:
 class Cluster:
     def __init__(self, address: str, jobs: int | None) -> None:
         logging.disable(logging.CRITICAL)  # Dask logs tracebacks for what we report in a line
-        self._address, self._run = address, _remote(kmquant.__version__)
+        self._address = address
+        self._run = _remote(kmquant.__version__)
         self._tickets: dict[Any, int] = {}
         try:
             self._client: Any = Client(address, timeout=_CONNECT_SECONDS)  # type: ignore[no-untyped-call]

@@ -93,8 +93,10 @@ class NewFiles:
         memory: Memory | None = None,
     ) -> None:
         self._memory = memory
-        self._make_job, self._inputs = make_job, identities(inputs)
-        self._force, self._skip_existing = force, skip_existing
+        self._make_job = make_job
+        self._inputs = identities(inputs)
+        self._force = force
+        self._skip_existing = skip_existing
         # These are of the jobs in flight.
         self._read: dict[str, files.Version | None] = {}
         self._origins: dict[str, bytes] = {}
@@ -170,12 +172,14 @@ class NewFiles:
 
     def finish(self, entry: Entry, outcome: Made | Failure | Skip) -> Delivered:
         source = entry.source.path
-        version, origin = self._read.pop(source, None), self._origins.pop(source, None)
+        version = self._read.pop(source, None)
+        origin = self._origins.pop(source, None)
         if isinstance(outcome, Skip):
             return Delivered(record(source, "skipped", **outcome._asdict()))
         if isinstance(outcome, Failure):
             return Delivered(record(source, "failed", reason=outcome.reason), log=outcome.log)
-        path, twin = entry.output, entry.original or entry.output
+        path = entry.output
+        twin = entry.original or entry.output
         path, twin = (twin, path) if outcome.kept else (path, twin)
         report = outcome.report
         try:
@@ -197,7 +201,8 @@ class NewFiles:
         except KmquantError as error:
             return Delivered(record(source, "failed", reason=str(error)))
         if outcome.kept:
-            status, reason = "skipped", f"kept the original: {outcome.kept}"
+            status = "skipped"
+            reason = f"kept the original: {outcome.kept}"
             report = report | {"reason": reason}
         made = record(source, status, report, output=path)
         return Delivered(made, changed, outcome.look, outcome.log, outcome.unstripped)

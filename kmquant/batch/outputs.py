@@ -113,7 +113,8 @@ def in_place(
     protected = cache(protected_folder)
     by_target: dict[str, Entry] = {}
     for source in gather(paths, selection):
-        target, globs = os.path.realpath(source.path), protect_for(source.path)
+        target = os.path.realpath(source.path)
+        globs = protect_for(source.path)
         folders = (os.path.dirname(path) for path in (os.path.abspath(source.path), target))
         found = next(filter(None, (protected(folder, globs, chosen) for folder in folders)), None)
         by_target.setdefault(target, Entry(source, source.path, protected_by=found))
@@ -140,13 +141,14 @@ def new_files(
     paths = [] if animation else paths
     directories = [path for path in paths if path != STREAM and os.path.isdir(path)]
     several = "and there are several inputs"
-    several += "; --fps N makes one animation of images" * (".png" in selection.suffixes)
+    if ".png" in selection.suffixes:
+        several += "; --fps N makes one animation of images"
     if output in ("/dev/stdout", "/dev/fd/1"):
         output = STREAM
     if output == "":
         raise UsageError("-o needs a path")
     if output is None and directories:
-        ways = "-o DIR" + ", --in-place or --check" * (".png" in selection.suffixes)
+        ways = "-o DIR, --in-place or --check" if ".png" in selection.suffixes else "-o DIR"
         raise UsageError(f"{directories[0]} is a directory, so it needs {ways}")
     sources = [animation] if animation else gather(paths, selection, output)
     namings = [naming_for(source.path) for source in sources]

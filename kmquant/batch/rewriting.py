@@ -62,8 +62,11 @@ class InPlace:
         review: bool = False,
         explain: bool = False,
     ) -> None:
-        self._request_for, self._check, self._cache = request_for, check, cache
-        self._review, self._explain = review, explain
+        self._request_for = request_for
+        self._check = check
+        self._cache = cache
+        self._review = review
+        self._explain = explain
         self._read: dict[str, tuple[files.Version, bytes]] = {}  # of jobs in flight
 
     def _cache_for(self, path: str) -> Cache | None:
@@ -73,7 +76,8 @@ class InPlace:
         path = entry.source.path
         if entry.source.problem:
             raise KmquantError(entry.source.problem)
-        version, request = files.version(path), self._request_for(path)
+        version = files.version(path)
+        request = self._request_for(path)
         if not os.path.isfile(path):
             raise KmquantError("not a regular file")
         if entry.protected_by:
@@ -122,7 +126,8 @@ class InPlace:
 
     def _leftovers(self, path: str) -> "Leftovers | None":
         """What stays in a file that `--strip` has left alone."""
-        cache, request = self._cache_for(path), self._request_for(path)._replace(only_looks=True)
+        cache = self._cache_for(path)
+        request = self._request_for(path)._replace(only_looks=True)
         data = files.read(path) if cache else b""
         if cache and cache.recall(data, request):
             return None
@@ -154,7 +159,9 @@ class InPlace:
 
     def _rewritten(self, path: str, version: files.Version, source: bytes, made: Made) -> Delivered:
         changed = self._check or self._replace(path, version, source, bytes(made.data))
-        status = "would-write" if self._check else "written" if changed else "unchanged"
+        status = "written" if changed else "unchanged"
+        if self._check:
+            status = "would-write"
         return Delivered(record(path, status, made.report, output=path), changed, made.look)
 
     def finish(self, entry: Entry, outcome: Made | Failure | Skip | Delivered) -> Delivered:

@@ -110,7 +110,8 @@ class _Twins:
 
     def start(self, key: bytes | None, ticket: int) -> None:
         if key:
-            self._waiting[key], self._keys[ticket] = [ticket], key
+            self._waiting[key] = [ticket]
+            self._keys[ticket] = key
 
     def finish(self, ticket: int, outcome: object) -> list[int]:
         """The tickets that this outcome is for."""
@@ -135,7 +136,8 @@ def run(
     finished: dict[int, Result] = {}
     arrived: list[tuple[int, object]] = []
     waiting: Job | None = None
-    twins, key = _Twins(), None
+    twins = _Twins()
+    key = None
     started = yielded = 0
     progress.start("files", len(items))
     while yielded < len(items):

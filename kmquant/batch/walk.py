@@ -38,8 +38,11 @@ class Selection:
         obeys_gitignore: bool = False,
     ) -> None:
         """`allows` says whether the settings files let a path through."""
-        self.suffixes, self._include, self._exclude = suffixes, include, exclude
-        self._allows, self.obeys_gitignore = allows, obeys_gitignore
+        self.suffixes = suffixes
+        self._include = include
+        self._exclude = exclude
+        self._allows = allows
+        self.obeys_gitignore = obeys_gitignore
         self.unmatched = list(exclude)  # the excludes that have matched nothing so far
         self.passed_over = 0  # files that a walk saw, and did not take
         self.left_out: list[str] = []  # the images and folders that it did not take, for any reason
@@ -123,7 +126,8 @@ def _walk(root: str, selection: Selection, avoid: tuple[int, int] | None) -> Ite
             continue
         folders = []
         for entry in entries:
-            name, is_folder = os.path.join(folder, entry.name), entry.is_dir(follow_symlinks=False)
+            name = os.path.join(folder, entry.name)
+            is_folder = entry.is_dir(follow_symlinks=False)
             is_wanted = _is_wanted(entry, root, name, selection)
             if is_wanted and ignores and ignores.cover(entry.name, is_folder=is_folder):
                 selection.ignored.append(entry.path)

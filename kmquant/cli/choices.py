@@ -29,7 +29,9 @@ class Chosen(NamedTuple):
 
 def _implied(given: Values) -> Values:
     """What the command line says without an option of that name."""
-    inputs, output, implied = given["inputs"], given.get("output"), Values()
+    inputs = given["inputs"]
+    output = given.get("output")
+    implied = Values()
     if given.get("in_place"):
         implied["check"] = False
     if given.get("verbose") or given.get("explain"):
@@ -137,7 +139,9 @@ class Choices:
         A protection is as the strongest table that names it has it. Something stronger undoes it
         only by naming it too, or by asking for another picture, as a crop does.
         """
-        firm, named, overruled = dict(self._settled), set(self._given), list[str]()
+        firm = dict(self._settled)
+        named = set(self._given)
+        overruled = list[str]()
         for number, table in enumerate(nearest + farther):
             for name, value in table.values.items():
                 if not self._options[name].protects or name in named:
@@ -172,7 +176,8 @@ class Choices:
 
     def selection(self, *, obeys_gitignore: bool) -> walk.Selection:
         """Which files to take."""
-        include, exclude = self._all["include"], self._all["exclude"]
+        include = self._all["include"]
+        exclude = self._all["exclude"]
         return walk.Selection(
             walk.IMAGE_SUFFIXES, include, exclude, self._allows, obeys_gitignore=obeys_gitignore
         )

@@ -56,7 +56,8 @@ def _shared_palette(
 ) -> "Palette | None":
     from kmquant.pipeline import shared
 
-    format, sources = FORMATS[entries[0].format], [entry.source for entry in entries]
+    format = FORMATS[entries[0].format]
+    sources = [entry.source for entry in entries]
     measure = partial(shared.measure_part, settings=settings, format=format)
     # A source that fails here is reported when it fails again.
     parts = results_of(workers, sources, measure, settings, failures=[])
@@ -73,7 +74,8 @@ def _of_video(result: Delivered, *, by_default: bool) -> Delivered:
 def _new_files(
     choices: Choices, entries: list[outputs.Entry], workers: runner.Workers
 ) -> Iterator[Delivered]:
-    run, chosen = choices.run.values, {entry: choices.of(entry.source.path) for entry in entries}
+    run = choices.run.values
+    chosen = {entry: choices.of(entry.source.path) for entry in entries}
     sharing = [entry for entry in entries if chosen[entry].values["shared_palette"]]
     palette = _shared_palette(choices.run.settings, sharing, workers) if len(sharing) > 1 else None
 
@@ -264,7 +266,8 @@ def compress(**_: Any) -> int:
         # which is then mapped and unmapped over a thousand times: a tenth of a short run.
         import numpy  # noqa: F401
 
-        inputs, animation = (run["inputs"], selection, run["output"]), None
+        inputs = (run["inputs"], selection, run["output"])
+        animation = None
         if click.get_current_context().params["fps"]:  # a settings file joins nothing
             animation = joined(*inputs)
         entries = outputs.new_files(*inputs, naming_for, animation)
@@ -276,7 +279,8 @@ def compress(**_: Any) -> int:
     if to_stdout := any(entry.output == walk.STREAM for entry in entries):
         streams.refuse_terminal()
     _warn_of_gaps(choices, selection)
-    remarks, review = remarks_on(selection, choices.files_read, quiet=run["quiet"]), None
+    remarks = remarks_on(selection, choices.files_read, quiet=run["quiet"])
+    review = None
     if run["report"] is not None:
         from kmquant.cli.reviewing import review_of
 

@@ -41,7 +41,9 @@ class Config:
     """One settings file. Its globs match a path however that was typed, and wherever from."""
 
     def __init__(self, folder: str, base: Table, overrides: list[Table]) -> None:
-        self.folder, self.base, self.overrides = folder, base, overrides
+        self.folder = folder
+        self.base = base
+        self.overrides = overrides
         self._overridden = GlobLists(table.globs for table in overrides)
         self._excluded = GlobLists([base.values.get("exclude", ())])
         self._included = GlobLists([base.values.get("include", ())])
@@ -146,7 +148,8 @@ def _table(written: Values, place: str, origin: _Origin, globs: Sequence[str] = 
                 raise click.BadParameter("only the command line can set it")
             if globs and options[key].scope == "run":
                 raise click.BadParameter("it holds for the whole run, so no override can set it")
-            table.values[name], table.keys[name] = _value(options[key], value, origin), key
+            table.values[name] = _value(options[key], value, origin)
+            table.keys[name] = key
         except click.BadParameter as error:
             raise UsageError(f"{place}: {key}: {error.message}") from None
     return table
@@ -187,7 +190,8 @@ def _read(path: str, *, is_named: bool) -> Config | None:
         return None
     if not isinstance(written, dict):
         raise UsageError(f"{path}: tool.kmquant: it must be a table")
-    overrides, folder = written.pop("overrides", []), os.path.realpath(os.path.dirname(path))
+    overrides = written.pop("overrides", [])
+    folder = os.path.realpath(os.path.dirname(path))
     if not isinstance(overrides, list) or not all(isinstance(each, dict) for each in overrides):
         raise UsageError(f"{path}: overrides: each needs a heading in double brackets")
     origin = _Origin(folder, is_named)
@@ -203,7 +207,8 @@ class Finder:
 
     def __init__(self, named: str | None, disabled: bool, check: Callable[[Config], None]) -> None:
         """A `named` file is the only one, and there is none if `disabled`. Each goes to `check`."""
-        self._check, self._searches = check, named is None and not disabled
+        self._check = check
+        self._searches = named is None and not disabled
         self._above: dict[str, list[Config]] = {}
         self._named: list[Config] = []
         self._by_identity: dict[object, list[Config]] = {}

@@ -46,7 +46,8 @@ def decompress(
     from kmquant.batch.cache import Cache
     from kmquant.batch.work import restored
 
-    settings, selection = Settings(**chosen), walk.Selection(walk.BUNDLE_SUFFIXES, include, exclude)
+    settings = Settings(**chosen)
+    selection = walk.Selection(walk.BUNDLE_SUFFIXES, include, exclude)
     entries = outputs.new_files(inputs, selection, output, lambda _: outputs.Naming(format))
 
     def job_for(entry: outputs.Entry) -> runner.Job:

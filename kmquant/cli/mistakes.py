@@ -32,7 +32,8 @@ def quality_range(text: str) -> str | None:
 def explained(error: click.ClickException, arguments: list[str]) -> str:
     """The message for an `error` that these `arguments` caused."""
     if isinstance(error, click.NoSuchOption) and error.ctx:
-        name, command = error.option_name, error.ctx.command.name
+        name = error.option_name
+        command = error.ctx.command.name
         if name in FROM_PNGQUANT and command == "compress":
             return f"{name} is pngquant's; use {FROM_PNGQUANT[name]}"
         if error.ctx.parent is None:

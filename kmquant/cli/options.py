@@ -66,8 +66,12 @@ class Option(click.Option):
         names it. It also wins over a conflicting option on the command line, if that `gives_way`.
         """
         super().__init__(*arguments, **keywords)
-        self.group, self.scope, self.common, self.needs = group, scope, common, needs
-        self.protects, self.gives_way = protects, gives_way
+        self.group = group
+        self.scope = scope
+        self.common = common
+        self.needs = needs
+        self.protects = protects
+        self.gives_way = gives_way
         self._conflicts = {*conflicts, *CONFLICTS.get(self.name or "", ())}
         self._conflicts |= {"in_place", "check"} if new_files_only else set()
         self._conflicts_if = conflicts_if or {}
@@ -163,7 +167,8 @@ def parse_color(text: str) -> Color:
 
 
 def _choice(group: str, name: str, kind: Any, help: str, **rules: Any) -> Decorator[Any]:
-    default, choices = getattr(Settings, name), get_args(kind)
+    default = getattr(Settings, name)
+    choices = get_args(kind)
     listed = ", ".join(
         f"{choice} (default)" if choice == default != "default" else choice for choice in choices
     )

@@ -67,7 +67,8 @@ def palette(
     from kmquant.pipeline.shared import joined
     from kmquant.views import main_colors
 
-    settings, format = Settings(**chosen), _format(output, format)
+    settings = Settings(**chosen)
+    format = _format(output, format)
     if (output, format) == (walk.STREAM, "png"):
         streams.refuse_terminal()
     selection = walk.Selection(walk.IMAGE_SUFFIXES, include, exclude)

@@ -86,7 +86,8 @@ def _raw_layout(record: Record) -> str:
 def summary(result: Delivered, stream: TextIO | None) -> str:
     """A few lines on one result."""
     record = result.record
-    palette, k = record["palette"] or [], record["k"]
+    palette = record["palette"] or []
+    k = record["k"]
     is_raw = str(record["output"]).lower().endswith(".raw")  # which has no palette of its own
     if len(palette) <= 8 or is_raw:
         colors = " ".join(f"{swatch(color, stream)} {color}".lstrip() for color in palette)
@@ -181,15 +182,18 @@ def report_all(
     With `brief`, each of several results gets one line: if it changed a file, or if `verbose`.
     """
     out = sys.stderr if image_on_stdout else sys.stdout
-    several, talk = brief and total != 1, not (as_json or quiet)
+    several = brief and total != 1
+    talk = not (as_json or quiet)
     counts: Counter[str] = Counter()
     before = after = 0
     fails_check = False
     for result in results:
-        record, status = result.record, result.record["status"]
+        record = result.record
+        status = result.record["status"]
         counts[_tally_word(result)] += 1
         if result.changed and not result.is_from_video:
-            before, after = before + record["input_bytes"], after + record["output_bytes"]
+            before = before + record["input_bytes"]
+            after = after + record["output_bytes"]
         if as_json:
             import json
 
@@ -211,4 +215,6 @@ def report_all(
         say(f"{total} files: {tally or 'nothing to do'}{sizes}", out)
     for remark in remarks if talk else ():
         say(printable(remark), out)
-    return 1 if counts["failed"] else 3 if counts["to rewrite"] or fails_check else 0
+    if counts["failed"]:
+        return 1
+    return 3 if counts["to rewrite"] or fails_check else 0

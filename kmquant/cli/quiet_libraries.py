@@ -18,7 +18,8 @@ def quiet_libraries() -> None:
     if sys.stderr is None:
         return
     sys.stderr.flush()
-    encoding, errors = sys.stderr.encoding, sys.stderr.errors
+    encoding = sys.stderr.encoding
+    errors = sys.stderr.errors
     sys.stderr = os.fdopen(os.dup(2), "w", buffering=1, encoding=encoding, errors=errors)
     with open(os.devnull, "wb") as nowhere:
         os.dup2(nowhere.fileno(), 2)

@@ -13,7 +13,7 @@ from click.core import ParameterSource
 from kmquant import files
 from kmquant.batch.globs import protected_folder
 from kmquant.batch.outputs import Entry
-from kmquant.batch.review.advice import Adviser, SettingsFile
+from kmquant.batch.review.advice import Adviser, Mode, SettingsFile
 from kmquant.batch.review.collecting import Review
 from kmquant.batch.review.quoting import command_line
 from kmquant.batch.walk import STREAM, Selection
@@ -52,7 +52,8 @@ class _Commands:
     def __init__(self, context: click.Context, choices: Choices, entries: Sequence[Entry]) -> None:
         arguments = sys.argv[sys.argv.index("compress") + 1 :]
         self._values, _, _ = context.command.make_parser(context).parse_args(arguments)
-        self._options, self._run = _typed_options(context), choices.run.values
+        self._options = _typed_options(context)
+        self._run = choices.run.values
         self._of = choices.of
         self._entries = {entry.source.path: entry for entry in entries}
 
@@ -70,20 +71,23 @@ class _Commands:
         return self._line(self._values["inputs"], ())
 
     def review_alone(self, path: str) -> str | None:
-        entry, report = self._entries[path], ("--report", "review-one.html")
+        entry = self._entries[path]
+        report = ("--report", "review-one.html")
         if self._run["check"]:
             # The run took this file, so its folder was named. On its own it may be protected.
-            folder, globs = os.path.dirname(os.path.abspath(path)), self._of(path).values["protect"]
+            folder = os.path.dirname(os.path.abspath(path))
+            globs = self._of(path).values["protect"]
             is_protected = protected_folder(folder, globs, [os.getcwd()]) is not None
             without = (*_MODES, *_OF_MANY_FILES, "protect")
             needs_none = is_protected or "protect" in self._options
-            return self._line([path], without, *["--protect="] * needs_none, "--check", *report)
+            unprotect = ["--protect="] if needs_none else []
+            return self._line([path], without, *unprotect, "--check", *report)
         is_gone = self._run["in_place"] or STREAM in (path, entry.output)
         if is_gone or self._run["shared_palette"] or entry.source.frames:
             return None
         # A source that may be handed on under its own name needs a folder to go to.
         output = os.path.dirname(entry.output) or os.curdir if entry.original else entry.output
-        again = ["--no-skip-existing"] * self._run["skip_existing"]
+        again = ["--no-skip-existing"] if self._run["skip_existing"] else []
         return self._line([path], _OF_MANY_FILES, "-o", output, *again, *report)
 
 
@@ -129,7 +133,8 @@ def _relative(path: str) -> str:
 
 @cache
 def _described(path: str, folder: str) -> SettingsFile:
-    name, table = _relative(path), "overrides"
+    name = _relative(path)
+    table = "overrides"
     try:
         text = files.read(path).decode("utf-8-sig")
         tools = tomllib.loads(text).get("tool")
@@ -147,7 +152,8 @@ def review_of(
     context: click.Context, choices: Choices, selection: Selection, entries: Sequence[Entry]
 ) -> Review:
     """The review of the run of `compress` that `context` belongs to."""
-    run, commands = choices.run.values, _Commands(context, choices, entries)
+    run = choices.run.values
+    commands = _Commands(context, choices, entries)
     finder = Finder(run["config"], run["no_config"], check=lambda file: None)
 
     def settings_for(path: str) -> SettingsFile:
@@ -155,8 +161,9 @@ def review_of(
             return _described(governing[0].base.place, governing[0].folder)
         return SettingsFile("kmquant.toml", os.path.realpath(os.curdir))
 
+    writing: Mode = "in place" if run["in_place"] else "new files"
     adviser = Adviser(
-        "check" if run["check"] else "in place" if run["in_place"] else "new files",
+        "check" if run["check"] else writing,
         commands.for_run(),
         settings_for,
         commands.review_alone,

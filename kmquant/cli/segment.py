@@ -53,7 +53,8 @@ def segment(
     """Split an image into clusters, with a mask for each."""
     from kmquant.views import segments
 
-    settings, folder = Settings(**chosen), Path(output)
+    settings = Settings(**chosen)
+    folder = Path(output)
     if not 0 <= spatial <= _MAX_WEIGHT:
         raise UsageError(f"--spatial must be from 0 to {_MAX_WEIGHT}")
     if output in ("", "-"):

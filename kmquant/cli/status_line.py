@@ -10,8 +10,10 @@ from typing import TextIO
 
 from kmquant import progress
 
-_QUIET_SECONDS, _TICK_SECONDS = 1.0, 0.2
-_BAR, _WIDTH = 24, 76
+_QUIET_SECONDS = 1.0
+_TICK_SECONDS = 0.2
+_BAR = 24
+_WIDTH = 76
 _lock = threading.Lock()
 _is_showing = False
 
@@ -21,7 +23,8 @@ def is_terminal(stream: TextIO | None) -> bool:
 
 
 def _text(seconds: float) -> str:
-    done, totals = dict(progress.done), dict(progress.totals)
+    done = dict(progress.done)
+    totals = dict(progress.totals)
     kind = "files" if totals.get("files", 1) > 1 else "frames"
     words = []
     if total := totals.get(kind):
@@ -54,7 +57,8 @@ def showing(wanted: bool) -> Iterator[None]:
     if not (wanted and is_terminal(sys.stderr)):
         yield
         return
-    start, stop = time.monotonic(), threading.Event()
+    start = time.monotonic()
+    stop = threading.Event()
 
     def tick() -> None:
         while not stop.wait(_TICK_SECONDS):

@@ -87,7 +87,9 @@ def kmeans(
     check_whole("seed", seed, 0)
     check_whole("max_iter", max_iter, 1)
     check_number("tol", tol, 0, math.inf)
-    k, max_iter = int(k), int(max_iter)  # NumPy's small integers would wrap around
+    # NumPy's small integers would wrap around.
+    k = int(k)
+    max_iter = int(max_iter)
     if not isinstance(effort, str) or effort not in BUDGETS:
         raise UsageError(f"effort must be one of {', '.join(BUDGETS)}, not {effort!r}")
     start = None if isinstance(init, str) else numbers("init", init, 2)
@@ -113,7 +115,8 @@ def kmeans(
         raise UsageError("the points or weights span too many orders of magnitude to tell apart")
 
     if effort == "fast" and (found := framed.assign(centres)).weights.all():
-        iterations, converged = 0, False
+        iterations = 0
+        converged = False
     else:  # which also puts to use any centre that a fast start left without points
         found, iterations, converged = converge(
             framed,
@@ -122,5 +125,6 @@ def kmeans(
             hasty_steps=max_iter * 2 // 3 if splitting else 0,
             least_move=float(tol) * _mean_variance(framed) if tol else 0,
         )
-    labels, wcss = found.labels.astype(np.int64), framed.wcss(found.error)
+    labels = found.labels.astype(np.int64)
+    wcss = framed.wcss(found.error)
     return KMeansResult(framed.out_of(found.centres), labels, wcss, iterations, converged)

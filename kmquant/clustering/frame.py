@@ -32,7 +32,8 @@ def column_range(name: str, array: Coordinates) -> F64Array:
     """The least and greatest of each column, which must be finite."""
     joined = max(256 // array.shape[1], 1)  # NumPy is slow on short rows
     whole = len(array) // joined * joined
-    wide, rest = array[:whole].reshape(-1, joined * array.shape[1]), array[whole:]
+    wide = array[:whole].reshape(-1, joined * array.shape[1])
+    rest = array[whole:]
     ends = [wide.min(axis=0), wide.max(axis=0)] if whole else []
     few = np.concatenate([rest, *(end.reshape(joined, -1) for end in ends)])
     span = np.array([few.min(axis=0), few.max(axis=0)], np.float64)
@@ -50,11 +51,13 @@ class Framed(Weighted):
     def __init__(
         self, data: Coordinates, weights: ArrayLike | None, centres: Coordinates | None = None
     ) -> None:
-        self.data, self.dims = data, data.shape[1]
+        self.data = data
+        self.dims = data.shape[1]
         low, high = column_range("points", data)
         if centres is not None:
             least, greatest = column_range("init", centres)
-            low, high = np.minimum(low, least), np.maximum(high, greatest)
+            low = np.minimum(low, least)
+            high = np.maximum(high, greatest)
         # Numbers within a factor of two subtract exactly, and only such ones need to.
         near = np.where(low > 0, high / 2 <= low, (high < 0) & (low / 2 >= high))
         self._origin = np.where(near, low, 0)
@@ -63,7 +66,8 @@ class Framed(Weighted):
         self._factor = math.ldexp(1, self._exponent)
         self._extent = extent * self._factor
 
-        self.weights, self._weight_exponent = np.ones(len(data)), 0
+        self.weights = np.ones(len(data))
+        self._weight_exponent = 0
         if weights is not None:
             mass = numbers("weights", weights, 1).astype(np.float64, copy=False)
             lightest, heaviest = column_range("weights", mass[:, None])[:, 0]

@@ -33,11 +33,17 @@ class _Lloyd:
     """The labels and totals of a run of Lloyd's iteration, kept up to date as the centres move."""
 
     def __init__(self, points: Weighted, centres: F64Array) -> None:
-        count, (k, dims) = len(points.weights), centres.shape
-        self._points, self._parts, self.centres = points, points.parts(k), centres
-        self.labels, self._safe_until = np.full(count, -1, np.int32), np.full(count, -np.inf)
-        self._drift, self._totals = np.zeros(k), np.zeros((k, SUMS + dims))
-        self._sums, self._heaviest = self._totals[:, SUMS : SUMS + dims], np.zeros(k)
+        count = len(points.weights)
+        k, dims = centres.shape
+        self._points = points
+        self._parts = points.parts(k)
+        self.centres = centres
+        self.labels = np.full(count, -1, np.int32)
+        self._safe_until = np.full(count, -np.inf)
+        self._drift = np.zeros(k)
+        self._totals = np.zeros((k, SUMS + dims))
+        self._sums = self._totals[:, SUMS : SUMS + dims]
+        self._heaviest = np.zeros(k)
 
     def move(self, centres: F64Array, threads: Threads) -> int:
         """Relabel the points for new centres. Returns how many changed cluster."""
@@ -45,7 +51,9 @@ class _Lloyd:
         second, most = np.sort(np.append(moves, 0))[-2:]
         # A point's lead shrinks by at most its own centre's move and the greatest of the others'.
         self._drift += moves + np.where(moves == most, second, most)
-        self.centres, stored, changed = centres, self._points.stored, 0
+        self.centres = centres
+        stored = self._points.stored
+        changed = 0
         arrays = self._drift, self.labels, self._safe_until
         for count, totals in threads(lambda p: stored.reassign(centres, p, *arrays), self._parts):
             changed += count
@@ -64,7 +72,8 @@ class _Lloyd:
     def recount(self) -> Assignment:
         """The totals afresh, without the rounding that running ones gather."""
         exact = self._points.assign(self.centres, self.labels)
-        self._sums[:], self._totals[:, WEIGHT] = exact.sums, exact.weights
+        self._sums[:] = exact.sums
+        self._totals[:, WEIGHT] = exact.weights
         self._heaviest = exact.weights
         return exact
 
@@ -73,10 +82,12 @@ class _Momentum:
     """Carries centres on past their means while those keep their direction, as Nesterov does."""
 
     def __init__(self, centres: F64Array) -> None:
-        self._before, self._streak = centres, 0
+        self._before = centres
+        self._streak = 0
 
     def ahead(self, centres: F64Array, means: F64Array) -> F64Array:
-        step, self._before = means - self._before, means
+        step = means - self._before
+        self._before = means
         overshot = (step * (means - centres)).sum() <= 0
         self._streak = 0 if overshot else self._streak + 1
         return means + step * (self._streak / (self._streak + 3))
@@ -97,7 +108,8 @@ def converge(
     centres' moves add up to less than `least_move`.
     Returns the last assignment, the number of updates, and whether it ended in either way.
     """
-    run, momentum = _Lloyd(points, centres), _Momentum(centres)
+    run = _Lloyd(points, centres)
+    momentum = _Momentum(centres)
     with thread_pool(len(points.parts(len(centres)))) as threads:
 
         def exact_means() -> F64Array:

@@ -130,7 +130,8 @@ class Points(Weighted):
     def __init__(self, coordinates: F64Array, weights: F64Array, *, in_order: bool = False) -> None:
         """Points that are `in_order`, with similar ones together, are assigned sooner."""
         self._in_order = in_order
-        self.coordinates, self.dims = coordinates, coordinates.shape[1]
+        self.coordinates = coordinates
+        self.dims = coordinates.shape[1]
         self.weights = np.ascontiguousarray(weights, np.float64)
 
     @lazy

@@ -17,7 +17,8 @@ _MOST_PER_CENTRE = 2048
 _MOST_ROUNDS = 30
 _TRIFLING_WORK = 6_000_000  # multiplications that Lloyd's steps may take at any effort
 _OVERHEAD = 16  # handling a point costs as much as comparing it with this many centres
-_BRISK_STEPS, _PATIENT_STEPS = 3, 8
+_BRISK_STEPS = 3
+_PATIENT_STEPS = 8
 _PATIENT_FROM = 64  # passes over the sample
 
 
@@ -60,7 +61,8 @@ def reduced(points: Weighted, size: int) -> Points:
     draws = (np.arange(1, size + 1) - np.random.default_rng(0).random(size)) * stretch
     drawn = np.searchsorted(running, np.minimum(draws, running[-1]))
     firsts = np.flatnonzero(np.diff(drawn, prepend=-1))
-    times, chosen = np.diff(firsts, append=size), points.at(drawn[firsts])
+    times = np.diff(firsts, append=size)
+    chosen = points.at(drawn[firsts])
     return Points(chosen, times * stretch / (squared_distances(chosen, middle) + typical))
 
 

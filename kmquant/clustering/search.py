@@ -17,7 +17,8 @@ def remove_cheapest(points: Points, centres: F64Array, count: int, pinned: int) 
     kept = np.ones(len(centres), bool)
     for _ in range(count):
         cheapest = costs.argmin()
-        kept[cheapest], costs[cheapest] = False, np.inf
+        kept[cheapest] = False
+        costs[cheapest] = np.inf
         # It was cheap because its neighbour can take its points, so the neighbour must stay.
         neighbour = np.where(kept, squared_distances(centres, centres[cheapest]), np.inf).argmin()
         costs[neighbour] = max(costs[neighbour], np.finfo(np.float64).max)
@@ -39,7 +40,8 @@ def local_search(
     if rounds == 0:
         return centres
     best = points.assign(centres)
-    depth, misses = min(max(free // 6, 2), free, _DEEPEST_BREATH), 0
+    depth = min(max(free // 6, 2), free, _DEEPEST_BREATH)
+    misses = 0
     for _ in range(rounds):
         chosen = worst_clusters(best)[misses : misses + depth]
         if len(chosen) == 0 or misses == tries:

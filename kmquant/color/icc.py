@@ -15,7 +15,8 @@ SRGB_CICP = bytes([1, 13, 0, 1])
 #: White, red, green and blue as x, y.
 SRGB_PRIMARIES = (0.3127, 0.3290, 0.64, 0.33, 0.30, 0.60, 0.15, 0.06)
 
-CURVES, COLORANTS = (b"rTRC", b"gTRC", b"bTRC"), (b"rXYZ", b"gXYZ", b"bXYZ")
+CURVES = (b"rTRC", b"gTRC", b"bTRC")
+COLORANTS = (b"rXYZ", b"gXYZ", b"bXYZ")
 
 _OF_MATRIX = {*CURVES, *COLORANTS, b"wtpt", b"chad", b"cicp"}
 _MOST_TAGS = 100
@@ -57,7 +58,8 @@ def as_profile(tags: Tags) -> bytes | None:
     """The profile that the tags amount to, in PNG's order of precedence. None is sRGB."""
     power: float | None = None
     primaries: tuple[float, ...] = SRGB_PRIMARIES
-    low, high = 0, 255
+    low = 0
+    high = 255
     if tags.cicp:
         gamut, transfer, _, full_range = tags.cicp
         if not is_measurable(tags):
@@ -65,7 +67,8 @@ def as_profile(tags: Tags) -> bytes | None:
                 f"HDR or unusual colour (cICP {gamut}, {transfer}) cannot be converted to sRGB; "
                 "only PNG and .kmq output can carry it"
             )
-        primaries, power = _PRIMARIES[gamut], _POWERS.get(transfer)
+        primaries = _PRIMARIES[gamut]
+        power = _POWERS.get(transfer)
         low, high = (0, 255) if full_range else (16, 235)
     elif tags.icc:
         return tags.icc
@@ -135,7 +138,9 @@ def profile_of(
             for text in ("RGB", "none")
         )
     tags = {b"desc": name, b"cprt": rights, b"wtpt": b"XYZ \0\0\0\0" + _fixed(_D50), **colors}
-    index, data, start = struct.pack(">I", len(tags)), b"", 132 + 12 * len(tags)
+    index = struct.pack(">I", len(tags))
+    data = b""
+    start = 132 + 12 * len(tags)
     places: dict[bytes, int] = {}
     for tag, body in tags.items():
         if body not in places:

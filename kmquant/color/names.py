@@ -16,7 +16,9 @@ _TOKEN = re.compile(r"\b\w+\([^()]*\)|[^\s,;\"']+")
 _FUNCTION = re.compile(r"(\w+)\((.*)\)", re.DOTALL)
 _NUMBER = re.compile(r"([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)(%|[a-z]*)")
 #: What the whole range of a quantity comes to, in each unit that it may be given in.
-_CHANNEL, _PERCENT, _ALPHA = {"": 255, "%": 100}, {"": 100, "%": 100}, {"": 1, "%": 100}
+_CHANNEL = {"": 255, "%": 100}
+_PERCENT = {"": 100, "%": 100}
+_ALPHA = {"": 1, "%": 100}
 _HUE = {"": 360, "deg": 360, "grad": 400, "rad": math.tau, "turn": 1}
 
 
@@ -43,16 +45,20 @@ def _function(name: str, arguments: str) -> list[float]:
         raise UsageError(f"{name}() colours are not supported; use hex, rgb() or hsl()")
     channels, slash, opacity = arguments.partition("/")
     words = channels.replace(",", " ").split()
-    first, second, third, alpha = (
-        [*words, opacity.strip()] if slash else words + ["1"] * (len(words) == 3)
-    )
+    if slash:
+        words.append(opacity.strip())
+    elif len(words) == 3:
+        words.append("1")
+    first, second, third, alpha = words
     if name in ("rgb", "rgba"):
         rgb = [_share(word, _CHANNEL) for word in (first, second, third)]
     elif name in ("hsl", "hsla"):
-        hue, saturation = _share(first, _HUE), _share(second, _PERCENT)
+        hue = _share(first, _HUE)
+        saturation = _share(second, _PERCENT)
         rgb = list(colorsys.hls_to_rgb(hue, _share(third, _PERCENT), saturation))
     elif name in ("hsv", "hsb"):
-        hue, saturation = _share(first, _HUE), _share(second, _PERCENT)
+        hue = _share(first, _HUE)
+        saturation = _share(second, _PERCENT)
         rgb = list(colorsys.hsv_to_rgb(hue, saturation, _share(third, _PERCENT)))
     else:
         raise ValueError(name)
@@ -124,7 +130,8 @@ def with_transparent(
         if color[3] != 255:
             raise UsageError("--transparent needs an opaque colour")
         return palette, color
-    rgb, entries = color[:3], [entry[:3] for entry in palette]
+    rgb = color[:3]
+    entries = [entry[:3] for entry in palette]
     if rgb not in entries:
         raise UsageError(
             f"#{bytes(rgb).hex()} is not in the palette, so it cannot be its transparent entry"

@@ -61,7 +61,8 @@ def smallest_profile(icc: bytes | None) -> bytes:
     """
     if not icc or (places := tag_places(icc)) is None:
         return b""
-    tags, version = matrix_tags(icc) or {}, icc[8]
+    tags = matrix_tags(icc) or {}
+    version = icc[8]
     is_matrix = all(name in tags for name in CURVES + COLORANTS)
     if not is_matrix or version not in (2, 4) or b"cicp" in tags:  # by which browsers know HDR
         return _without_text(icc, places)

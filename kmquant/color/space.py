@@ -111,7 +111,8 @@ class PerceptualSpace(Space):
         """
         black, white = (round(level ** (1 / 3), 6) for level in (bias, 1 + bias))
         scale = 255 / (white - black)
-        self.bias, self.crowding = bias, crowding
+        self.bias = bias
+        self.crowding = crowding
         self.opponents = opponents * scale
         self._from_cones = _Unmixer(cones)
         self._from_opponents = _Unmixer(self.opponents)
@@ -147,7 +148,8 @@ LUMA = LumaSpace(0.5)
 @lru_cache(maxsize=2)
 def perceptual(chroma: float = 1) -> PerceptualSpace:
     """The perceptual space, with its opponent axes scaled by `chroma`."""
-    x, b = tuning.Space.red_green * chroma, tuning.Space.blue_yellow * chroma
+    x = tuning.Space.red_green * chroma
+    b = tuning.Space.blue_yellow * chroma
     opponents = np.array([[0.5, 0.5, 0], [x, -x, 0], [-b / 2, -b / 2, b]])
     return PerceptualSpace(_CONES, tuning.Space.cone_bias, opponents)
 
@@ -159,8 +161,11 @@ def poster(chroma: float) -> PerceptualSpace:
     Nothing repays a wrong hue in a poster, while its shapes need only a few steps of lightness.
     Vivid colours are drawn together, or the entries would go to degrees of one hue.
     """
-    x, z = tuning.Poster.x_light, tuning.Poster.z_light
-    a, b, lean = tuning.Poster.red_green, tuning.Poster.blue_yellow, tuning.Poster.lean
+    x = tuning.Poster.x_light
+    z = tuning.Poster.z_light
+    a = tuning.Poster.red_green
+    b = tuning.Poster.blue_yellow
+    lean = tuning.Poster.lean
     opponents = np.array([[x, 1 - x - z, z], [a, lean - a, -lean], [0, b, -b]])
     opponents[1:] *= chroma
     return PerceptualSpace(_XYZ, _CIELAB_BIAS, opponents, tuning.Poster.crowding / chroma)

@@ -13,16 +13,22 @@ from kmquant.color.icc import COLORANTS, as_profile, is_measurable, matrix_tags,
 from kmquant.kernels.video import Light
 from kmquant.model import F32Array, F64Array, Tags
 
-GBR, BT709, UNSPECIFIED, BT601 = 0, 1, 2, 6
+GBR = 0
+BT709 = 1
+UNSPECIFIED = 2
+BT601 = 6
 GREY = -1  # not a code point: the first plane stands for all three channels
-_LINEAR, _PQ, _HLG = 8, 16, 18
+_LINEAR = 8
+_PQ = 16
+_HLG = 18
 HDR = (_PQ, _HLG)
 
 
 def _ycbcr(red: float, blue: float) -> list[list[float]]:
     """From Y, Cb and Cr to RGB, given the shares of red and blue in Y."""
     green = 1 - red - blue
-    from_cb, from_cr = 2 * (1 - blue), 2 * (1 - red)
+    from_cb = 2 * (1 - blue)
+    from_cr = 2 * (1 - red)
     return [[1, 0, from_cr], [1, -from_cb * blue / green, -from_cr * red / green], [1, from_cb, 0]]
 
 
@@ -40,14 +46,17 @@ _POWERS = {4: 2.2, _LINEAR: 1.0}  # Chromium shows video's other curves as sRGB'
 
 _TOP_CODE = 4095
 _BRIGHTEST = 16383  # so that a step of light is at most a fifth of a level of sRGB
-_WHITE_NITS, _PEAK_NITS = 203, 1000  # paper white in HDR, and the usual brightest highlight
+# Paper white in HDR, and the usual brightest highlight.
+_WHITE_NITS = 203
+_PEAK_NITS = 1000
 _KNEE = 0.5  # of white. HDR's light is kept up to here, and the rest is squeezed in above
 
 
 @cache
 def to_codes(matrix: int, full_range: bool, bits: int, top: int) -> F32Array:
     """The 3 x 4 matrix from three samples, and 1, to RGB from 0 to `top`."""
-    step, largest = 1 << bits - 8, (1 << bits) - 1
+    step = 1 << bits - 8
+    largest = (1 << bits) - 1
     luma = (0, largest) if full_range else (16 * step, 219 * step)
     chroma = (128 * step, largest if full_range else 224 * step)
     zeros, spans = np.array([luma] * 3 if matrix == GBR else [luma, chroma, chroma]).T
@@ -74,7 +83,8 @@ def _gain(transfer: int, light: float) -> float:
     peak = _PEAK_NITS / _WHITE_NITS
     shown = light * math.pow(light / peak, 0.2) if transfer == _HLG else light  # a display's gamma
     if shown > _KNEE:  # Reinhard's curve, which reaches white at the peak
-        over, most = (shown - _KNEE) / (1 - _KNEE), (peak - _KNEE) / (1 - _KNEE)
+        over = (shown - _KNEE) / (1 - _KNEE)
+        most = (peak - _KNEE) / (1 - _KNEE)
         shown = _KNEE + (1 - _KNEE) * min(over * (1 + over / most**2) / (1 + over), 1)
     return shown / light
 

@@ -22,7 +22,8 @@ _SAMPLES = 1 << 14
 
 def on_lattice(analysis: Analysis, step: int, recipe: Recipe) -> U8Array:
     """The analysed picture as H x W x C pixels that are mostly multiples of `step`."""
-    pixels, visibility = analysis.pixels, analysis.visibility
+    pixels = analysis.pixels
+    visibility = analysis.visibility
     strength = tuning.Truecolor.strength * recipe.dither_strength * recipe.dither.mixes
     lattice = Lattice(
         step,
@@ -54,7 +55,8 @@ def is_on_lattice(frame: U8Array) -> bool:
     outside_runs = (keys != pack(pixels[:-1:every])) & (keys != 0)
     # Greys and pure hues are often multiples by chance. Two different levels seldom are.
     low, middle, high = np.sort(unpack(keys[outside_runs])[:, :3], axis=1).T
-    darker, lighter = np.where(low > 0, low, middle), np.where(high < OPAQUE, high, middle)
+    darker = np.where(low > 0, low, middle)
+    lighter = np.where(high < OPAQUE, high, middle)
     telling = keys[outside_runs][(darker > 0) & (darker < lighter) & (lighter < OPAQUE)]
     # All three levels must be multiples of one step, and 255 counts as a multiple of any.
     divisors = np.gcd.reduce(unpack(telling)[:, :3] % OPAQUE, axis=1)

@@ -23,7 +23,8 @@ def prices(palette: Palette, recipe: Recipe, frame: Literal["still", "opening", 
     They are for dithering to `palette` by `recipe`, whose rate weight scales the price. That is
     lower in a `frame` that is seen for longer: a still, or the one that opens a scene.
     """
-    error, weight = palette.error + tuning.Prices.invisible_error, recipe.rate_weight
+    error = palette.error + tuning.Prices.invisible_error
+    weight = recipe.rate_weight
     smooth, grainy = tuning.Motion.still_price if frame == "still" else tuning.Motion.price
     price = texture.blend(smooth * min(weight, 1), grainy * weight, tuning.Motion.knee)
     price[texture.DRAWN] = price[0] * tuning.Motion.drawn_share
@@ -45,6 +46,8 @@ def still(analysis: Analysis, palette: Palette, recipe: Recipe) -> U8Array:
 
     It is dithered in one piece, since GIF codes it in one.
     """
-    table, whole = mapping(palette, recipe.space), (slice(None), slice(None))
-    pixels, levels = analysis.pixels, analysis.levels
+    table = mapping(palette, recipe.space)
+    whole = (slice(None), slice(None))
+    pixels = analysis.pixels
+    levels = analysis.levels
     return map_lzw(table, pixels, levels, prices(palette, recipe, "still"), whole, None, 0)[0]

@@ -15,7 +15,8 @@ from kmquant.palette.entries import Palette
 
 def mapping(palette: Palette, space: Space) -> Mapping:
     """The palette as points of `space`. Of equal entries, the first is used."""
-    keys, opaque = pack(palette.colors), palette.colors[:, 3] == OPAQUE
+    keys = pack(palette.colors)
+    opaque = palette.colors[:, 3] == OPAQUE
     ids = np.sort(np.unique(keys, return_index=True)[1])
     # Opaque entries come first, since opaque pixels may take no others.
     ids = ids[np.argsort(~opaque[ids], kind="stable")]
@@ -36,7 +37,8 @@ def mapping(palette: Palette, space: Space) -> Mapping:
 def in_bands(mapper: Callable[[slice], U8Array], pixels: U8Array) -> U8Array:
     """H x W indices for H x W x C pixels. `mapper` gives those of some rows, on several threads."""
     shape = pixels.shape[:2]
-    indices, pieces = np.empty(shape, np.uint8), bands(*shape)
+    indices = np.empty(shape, np.uint8)
+    pieces = bands(*shape)
     for rows, band in zip(pieces, in_threads(mapper, pieces), strict=True):
         indices[rows] = band
     return indices

@@ -14,7 +14,8 @@ from kmquant.recipe import Recipe
 
 def assigned(analysis: Analysis, palette: Palette, recipe: Recipe) -> U8Array:
     """H x W indices. A tint with no entry is outlined in the darkest pen, so it still shows."""
-    page, table = analysis.page, np.zeros(256, np.uint8)
+    page = analysis.page
+    table = np.zeros(256, np.uint8)
     entries = entries_for(page.colors, palette.colors)
     table[: len(entries)] = entries
     indices = renumber(page.labels, table, in_place=False)

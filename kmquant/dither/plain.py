@@ -34,7 +34,8 @@ def _error_limit(palette: Palette) -> float:
 
 def nearest(analysis: Analysis, palette: Palette, recipe: Recipe) -> U8Array:
     """H x W indices of each pixel's nearest entry."""
-    pixels, table = analysis.pixels, mapping(palette, recipe.space)
+    pixels = analysis.pixels
+    table = mapping(palette, recipe.space)
     return in_bands(lambda rows: table.nearest(pixels[rows]), pixels)
 
 
@@ -42,17 +43,21 @@ def _set_up(
     analysis: Analysis, palette: Palette, recipe: Recipe, limit: float
 ) -> tuple[U8Array, Mapping, Feedback]:
     """The pixels to dither, the entries to mix, and the rules for errors of up to `limit`."""
-    pixels, space, feedback = analysis.pixels, recipe.space, Feedback.up_to(limit)
+    pixels = analysis.pixels
+    space = recipe.space
+    feedback = Feedback.up_to(limit)
     if recipe.settings.palette:
         pixels = settled(pixels, palette.plain, palette.colors)
         if restraint := restraint_for(palette):
-            space, feedback = restraint.space, restraint.feedback(limit)
+            space = restraint.space
+            feedback = restraint.feedback(limit)
     return pixels, mapping(palette, space), feedback
 
 
 def diffused(analysis: Analysis, palette: Palette, recipe: Recipe) -> U8Array:
     """H x W indices by Floyd-Steinberg, in one piece: on a coarse palette, joins would show."""
-    strength, limit = recipe.dither_strength, _error_limit(palette)
+    strength = recipe.dither_strength
+    limit = _error_limit(palette)
     if palette.error:
         strength *= tuning.Diffusion.plain_strength
     pixels, table, feedback = _set_up(analysis, palette, recipe, limit)
@@ -61,8 +66,10 @@ def diffused(analysis: Analysis, palette: Palette, recipe: Recipe) -> U8Array:
 
 def ordered(analysis: Analysis, palette: Palette, recipe: Recipe) -> U8Array:
     """H x W indices by an 8 x 8 pattern."""
-    strength, limit = recipe.dither_strength, 2 * _error_limit(palette)
-    (pixels, table, feedback), pattern = _set_up(analysis, palette, recipe, limit), _bayer()
+    strength = recipe.dither_strength
+    limit = 2 * _error_limit(palette)
+    pixels, table, feedback = _set_up(analysis, palette, recipe, limit)
+    pattern = _bayer()
     luma = (palette.colors[table.indices].astype(np.int32) * [299, 587, 114, 1000]).sum(axis=1)
     rank = luma.argsort(kind="stable").argsort().astype(np.uint8)
     return in_bands(

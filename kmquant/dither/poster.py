@@ -43,7 +43,8 @@ def _voting(palette: Palette, recipe: Recipe) -> Voting:
 
 def _regions(pixels: U8Array, palette: Palette, recipe: Recipe) -> U8Array:
     """H x W indices, in which a pixel gives up a little of its colour to match its neighbours."""
-    table, voting = mapping(palette, recipe.space), _voting(palette, recipe)
+    table = mapping(palette, recipe.space)
+    voting = _voting(palette, recipe)
 
     def with_overlap(rows: slice) -> U8Array:
         top = max(rows.start - _OVERLAP, 0)
@@ -82,7 +83,9 @@ def _blending(palette: Palette, analysis: Analysis, recipe: Recipe) -> Blending:
 def labelled(analysis: Analysis, palette: Palette, recipe: Recipe) -> U8Array:
     """H x W indices into `palette`."""
     recipe = recipe._replace(rendered=palette.for_drawing)
-    pixels, visibility, colors = analysis.pixels, analysis.visibility, palette.colors
+    pixels = analysis.pixels
+    visibility = analysis.visibility
+    colors = palette.colors
     has_few_colors = analysis.has_at_most(tuning.Poster.few_source_colors)
     has_grain = not (recipe.rendered or has_few_colors)
     labels = _regions(pixels, palette, recipe) if has_grain else nearest(analysis, palette, recipe)

@@ -54,18 +54,14 @@ def prices(palette: Palette, recipe: Recipe) -> kernels.Prices:
     """
     error = palette.error + tuning.Prices.invisible_error
     weight = max(recipe.rate_weight, 1e-3)  # above 1 it spares smooth areas, which would streak
-    smooth, grainy, knee = (
-        tuning.Prices.smooth_price,
-        tuning.Prices.grainy_price,
-        tuning.Prices.price_knee,
-    )
+    smooth = tuning.Prices.smooth_price
+    grainy = tuning.Prices.grainy_price
+    knee = tuning.Prices.price_knee
     strengths = tuning.Diffusion.smooth_strength, tuning.Diffusion.grainy_strength
     if recipe.coder == "kmq":
-        smooth, grainy, knee = (
-            tuning.Bundle.smooth_price,
-            tuning.Bundle.grainy_price,
-            tuning.Bundle.price_knee,
-        )
+        smooth = tuning.Bundle.smooth_price
+        grainy = tuning.Bundle.grainy_price
+        knee = tuning.Bundle.price_knee
         strengths = tuning.Bundle.smooth_strength, tuning.Bundle.grainy_strength
     price = texture.blend(smooth * min(weight, 1), grainy * weight, knee)
     lightness = texture.blend(*strengths, knee)
@@ -75,7 +71,8 @@ def prices(palette: Palette, recipe: Recipe) -> kernels.Prices:
     # A tile with no grain at all is a gradient, which bands even on a close palette.
     halving = tuning.Diffusion.gradient_half_strength_error
     strength[0] = tuning.Diffusion.gradient_strength * palette.error / (palette.error + halving)
-    strength[texture.DRAWN], price[texture.DRAWN] = 0, tuning.Prices.drawn_price * min(weight, 1)
+    strength[texture.DRAWN] = 0
+    price[texture.DRAWN] = tuning.Prices.drawn_price * min(weight, 1)
     below = (
         tuning.Diffusion.spread_below_left,
         tuning.Diffusion.spread_below,
@@ -131,7 +128,8 @@ def _dither_for(table: Mapping, palette: Palette, recipe: Recipe) -> _Kernel:
         followed=budget.followed,
     )
     # A copy may move a drawn pixel by a share of what would show, and never far.
-    visibility, weight = np.arange(256, dtype=np.uint8), min(max(recipe.rate_weight, 1e-3), 1)
+    visibility = np.arange(256, dtype=np.uint8)
+    weight = min(max(recipe.rate_weight, 1e-3), 1)
     furthest = np.where(
         is_ink(visibility), tuning.Copies.ink_copy_levels, tuning.Copies.edge_copy_levels
     )
@@ -153,7 +151,9 @@ def dithered(analysis: Analysis, palette: Palette, recipe: Recipe) -> U8Array:
     """H x W indices into `palette`, priced for the recipe's coder."""
     if recipe.coder == "lzw":
         return lzw.still(analysis, palette, recipe)
-    pixels, levels, visibility = analysis.pixels, analysis.levels, analysis.visibility
+    pixels = analysis.pixels
+    levels = analysis.levels
+    visibility = analysis.visibility
     dither = _dither_for(mapping(palette, recipe.space), palette, recipe)
 
     def with_run_up(rows: slice) -> U8Array:

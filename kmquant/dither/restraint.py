@@ -32,7 +32,8 @@ class Restraint(NamedTuple):
     def feedback(self, limit: float) -> Feedback:
         """The rules for errors in `space`, of which those of lightness may reach `limit`."""
         # The pixel's own hue counts for more in that space, but what is owed must not.
-        heeded, tint = 1 / (self.weight * self.weight), self.tint * self.weight
+        heeded = 1 / (self.weight * self.weight)
+        tint = self.tint * self.weight
         hue_limit = tuning.Given.hue_limit * limit * self.weight / heeded
         return Feedback(
             limit=(limit, hue_limit, hue_limit, limit),
@@ -44,7 +45,8 @@ class Restraint(NamedTuple):
 def _is_ramp(points: F64Array) -> bool:
     """Whether the hue of these entries follows from their lightness, which leaves no choice."""
     centred = points - points.mean(axis=0)
-    lightness, hues = centred[:, :1], centred[:, 1:3]
+    lightness = centred[:, :1]
+    hues = centred[:, 1:3]
     slopes = (lightness * hues).sum(axis=0) / max(np.square(lightness).sum(), 1)
     return bool(abs(hues - lightness * slopes).max() <= tuning.Given.ramp_width)
 

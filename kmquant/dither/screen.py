@@ -38,14 +38,17 @@ class Screen:
 
     def __init__(self, palette: Palette, recipe: Recipe) -> None:
         recipe = recipe._replace(moving=True)
-        self._palette, self._recipe = palette, recipe
-        self._table, self._limits = mapping(palette, recipe.space), _tolerances(palette, recipe)
+        self._palette = palette
+        self._recipe = recipe
+        self._table = mapping(palette, recipe.space)
+        self._limits = _tolerances(palette, recipe)
         self._indices: U8Array | None = None
         self._drawn_from: ColorKeys = np.zeros(0, np.uint32)
 
     def _mended(self, analysis: Analysis, indices: U8Array) -> U8Array:
         """The indices, with a closer entry wherever text or a line is too far from its colour."""
-        recipe, colors = self._recipe, self._palette.colors
+        recipe = self._recipe
+        colors = self._palette.colors
         is_held = recipe.leeway and not (recipe.dither.speckles or recipe.settings.palette)
         if not is_held or analysis.visibility is None:
             return indices
@@ -56,8 +59,13 @@ class Screen:
 
     def show(self, analysis: Analysis) -> IndexedImage:
         """The next frame, whole, on the scene's palette."""
-        palette, recipe, picture = self._palette, self._recipe, analysis.picture
-        pixels, levels, screen, planned = analysis.pixels, analysis.levels, None, None
+        palette = self._palette
+        recipe = self._recipe
+        picture = analysis.picture
+        pixels = analysis.pixels
+        levels = analysis.levels
+        screen = None
+        planned = None
         if self._indices is None or recipe.settings.scan:  # each page is judged as a whole
             self._drawn_from = pack(pixels)
         else:
@@ -76,8 +84,10 @@ class Screen:
         elif screen is None:
             indices = remap(analysis, palette, recipe)
         else:
-            moving, indices = screen[1] > 0, screen[0].copy()
-            box, part = bounding_box(moving, _PATTERN), analysis
+            moving = screen[1] > 0
+            indices = screen[0].copy()
+            box = bounding_box(moving, _PATTERN)
+            part = analysis
             if moving[box].shape != moving.shape:
                 part = Analysis(replace(picture, frames=pixels[box][None]), recipe)
             np.copyto(indices[box], remap(part, palette, recipe), where=moving[box])

@@ -27,8 +27,10 @@ def _draw_over(area: U8Array, top: U8Array) -> None:
     soft = (alpha > 0) & (alpha < OPAQUE)
     if not soft.any():
         return
-    above, below = top[soft].astype(np.int32), area[soft].astype(np.int32)
-    front, back = above[:, 3:] * OPAQUE, below[:, 3:] * (OPAQUE - above[:, 3:])
+    above = top[soft].astype(np.int32)
+    below = area[soft].astype(np.int32)
+    front = above[:, 3:] * OPAQUE
+    back = below[:, 3:] * (OPAQUE - above[:, 3:])
     both = front + back
     rgb = (above[:, :3] * front + below[:, :3] * back + both // 2) // both
     area[soft] = np.hstack([rgb, (both + OPAQUE // 2) // OPAQUE])

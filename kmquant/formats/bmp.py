@@ -20,8 +20,14 @@ from kmquant.formats.writing import Request, Writer
 from kmquant.model import IndexedImage, Tags, U8Array, reindexed
 from kmquant.settings import Settings
 
-_PLAIN, _RUNS, _MASKED, _MASKED_WITH_ALPHA = 0, (1, 2), 3, 6
-_OLDEST, _OS2, _WITH_PROFILE = 12, 64, 124  # versions of the header, which its size tells apart
+_PLAIN = 0
+_RUNS = (1, 2)
+_MASKED = 3
+_MASKED_WITH_ALPHA = 6
+# Versions of the header, which its size tells apart.
+_OLDEST = 12
+_OS2 = 64
+_WITH_PROFILE = 124
 
 
 class _Layout(NamedTuple):
@@ -61,7 +67,8 @@ def color_table(data: bytes) -> U8Array | None:
     layout = _layout(data)
     if layout.bits > 8:
         return None
-    start, size = 14 + layout.version, 3 if layout.version == _OLDEST else 4
+    start = 14 + layout.version
+    size = 3 if layout.version == _OLDEST else 4
     count = min(layout.entries or 256, 1 << layout.bits)
     count = min(count, (layout.start - start) // size) if layout.start > start else count
     return np.frombuffer(data, np.uint8, count * size, start).reshape(-1, size)[:, 2::-1]
@@ -79,7 +86,8 @@ def _through_masks(rows: U8Array, layout: _Layout, data: bytes) -> U8Array:
         masks = list(struct.unpack_from("<3I", data, 54))
     if layout.coding == _MASKED_WITH_ALPHA or layout.version in (56, 108, _WITH_PROFILE):
         masks += struct.unpack_from("<I", data, 66)
-    pixels, channels = rows.view(f"<u{layout.bits // 8}")[:, : layout.width], []
+    pixels = rows.view(f"<u{layout.bits // 8}")[:, : layout.width]
+    channels = []
     for mask in masks:
         mask &= (1 << layout.bits) - 1
         shift = max((mask & -mask).bit_length() - 1, mask.bit_length() - 16, 0)
@@ -89,15 +97,19 @@ def _through_masks(rows: U8Array, layout: _Layout, data: bytes) -> U8Array:
 
 
 def _samples(data: bytes) -> U8Array:
-    layout, table = _layout(data), color_table(data)
+    layout = _layout(data)
+    table = color_table(data)
     if layout.coding in _RUNS:
         from PIL.BmpImagePlugin import BmpImageFile
 
         from kmquant.formats.pillow_samples import samples_of
 
         return samples_of(BmpImageFile(io.BytesIO(data)))
-    width, height, bits = layout.width, abs(layout.height), layout.bits
-    start, stride = layout.start, (width * bits + 31) // 32 * 4
+    width = layout.width
+    height = abs(layout.height)
+    bits = layout.bits
+    start = layout.start
+    stride = (width * bits + 31) // 32 * 4
     if table is not None and start <= 14 + layout.version:  # the writer forgot its own table
         start = 14 + layout.version + len(table) * (3 if layout.version == _OLDEST else 4)
     body = data[start : start + height * stride]
@@ -119,7 +131,8 @@ def _samples(data: bytes) -> U8Array:
 def decode(data: bytes, header: Header) -> Decoded:
     """The picture in the BMP file `data`."""
     with refusing("BMP"):
-        layout, icc = _layout(data), None
+        layout = _layout(data)
+        icc = None
         if layout.version == _WITH_PROFILE and data[70:74] == b"DEBM":
             offset, size = struct.unpack_from("<II", data, 126)
             icc = data[14 + offset : 14 + offset + size] or None
@@ -142,11 +155,13 @@ def write(image: IndexedImage, request: Request) -> bytes:
 
     BMP's entries have no alpha, so a transparent one is stored as its colour alone.
     """
-    (indices,), (_, height, width) = image.frames, image.frames.shape
+    (indices,) = image.frames
+    _, height, width = image.frames.shape
     depth = next(bits for bits in (1, 4, 8) if len(image.colors) <= 1 << bits)
     table = np.zeros((1 << depth, 4), np.uint8)  # whole, since firmware often counts on that
     table[: len(image.colors), :3] = image.colors[:, 2::-1]
-    start, stride = _HEADERS.size + table.size, (width * depth + 31) // 32 * 4
+    start = _HEADERS.size + table.size
+    stride = (width * depth + 31) // 32 * 4
     if start + height * stride >= 1 << 32:
         raise KmquantError("BMP holds at most 4 GiB")
     rows = packed_rows(indices[::-1], depth, stride)  # the bottom row comes first

@@ -11,9 +11,11 @@ def within(data: memoryview) -> Iterator[tuple[bytes, int, int]]:
     at = 0
     while at < len(data):
         head = bytes(data[at : at + 16])
-        size, start = int.from_bytes(head[:4]), at + 8
+        size = int.from_bytes(head[:4])
+        start = at + 8
         if size == 1:  # the true size follows, in 64 bits
-            size, start = int.from_bytes(head[8:]), at + 16
+            size = int.from_bytes(head[8:])
+            start = at + 16
         stop = at + size if size else len(data)
         yield head[4:8], start, stop
         at = max(start, stop)

@@ -75,8 +75,12 @@ def _constants(name: str, figures: dict[str, int]) -> str:
 
 def write(image: IndexedImage, request: Request) -> bytes:
     """A header for C and C++. Its names end in lower case, as `INT_WIDTH` is taken."""
-    indices, colors, bits = image.frames[0], image.colors, request.bits or (8, 8, 8)
-    name, depth, clear = identifier(request.stem), bit_depth(len(colors)), colors[:, 3] == 0
+    indices = image.frames[0]
+    colors = image.colors
+    bits = request.bits or (8, 8, 8)
+    name = identifier(request.stem)
+    depth = bit_depth(len(colors))
+    clear = colors[:, 3] == 0
     if clear.sum() > 1:  # the header can name only one transparent entry
         own = np.arange(len(colors))
         indices = reindexed(indices, np.where(clear, clear.argmax(), own).astype(np.uint8))

@@ -27,7 +27,8 @@ def changes(frames: Iterable[ColorKeys], align: int = 1) -> Iterator[Change]:
     Drawing cannot make a pixel less opaque. Where one must become so, the frame before covers it,
     and is then cleared.
     """
-    rest, canvas = iter(frames), None
+    rest = iter(frames)
+    canvas = None
     first = frame = next(rest)
     for after in chain(rest, [first]):  # some players do not clear the canvas to loop
         changed = np.ones(frame.shape, bool) if canvas is None else frame != canvas

@@ -50,7 +50,8 @@ def needed_exif(
     `size` is the picture's width and height as they are stored. A format that `has_own_resolution`
     needs EXIF's only for layout. With `upright`, the data is for the pixels once they are turned.
     """
-    needed, turn = Image.Exif(), orientation(exif)
+    needed = Image.Exif()
+    turn = orientation(exif)
     main, camera, is_adobe_rgb = _read(exif)
     if turn > 1 and not upright:
         needed[Base.Orientation] = turn
@@ -61,7 +62,8 @@ def needed_exif(
     if is_stated and resolutions != [_CSS_DPI, _CSS_DPI]:
         sets_layout = _sets_layout(resolutions, sides, size)
         if upright and turn >= 5:
-            resolutions, sides = resolutions[::-1], sides[::-1]
+            resolutions = resolutions[::-1]
+            sides = sides[::-1]
         if sets_layout:
             kept.update(zip(_SIDES, sides, strict=True))
         if sets_layout or not has_own_resolution:

@@ -38,7 +38,8 @@ def probe(stream: BinaryIO, kind: str, settings: Settings) -> Header:
 def decode(data: bytes, header: Header) -> Decoded:
     """The largest image in the ICO file `data`."""
     with refusing("ICO"):
-        image, icons = _largest(io.BytesIO(data)), IcoFile(io.BytesIO(data))
+        image = _largest(io.BytesIO(data))
+        icons = IcoFile(io.BytesIO(data))
         if len(image) < icons.entry[0].size:
             raise damaged("ICO", "part of the picture is missing")
         if image.startswith(b"\x89PNG"):

@@ -31,7 +31,8 @@ class Leftovers(Enum):
 
 _END_BYTES = 32 << 20  # of a larger file, only this much of each end is searched
 _EXIF = re.compile(rb"II\*\0..\0\0|MM\0\*\0\0..", re.DOTALL)
-_EXIF_BYTES, _MOST_EXIFS = 1 << 17, 1000
+_EXIF_BYTES = 1 << 17
+_MOST_EXIFS = 1000
 #: As XMP states a position, and as the videos of Android, Apple, 3GPP and Matroska do.
 _POSITION = re.compile(
     rb"GPSL(?:at|ong)itude|\xa9xyz\0|location\.ISO6709|loci\0{4}|LOCATION.{2,24}[+-]\d\d", re.DOTALL

@@ -33,7 +33,8 @@ class Recoded:
     colors = None
 
     def __init__(self, make: Callable[[], bytes], header: Header) -> None:
-        self._make, self.size = make, (header.height, header.width)
+        self._make = make
+        self.size = (header.height, header.width)
 
     def lower_bounds(self) -> Iterable[float]:
         return ()

@@ -10,7 +10,8 @@ def packed_rows(samples: U8Array, depth: int, stride: int | None = None) -> U8Ar
 
     Each row is padded with zeros to `stride` bytes, or else to the next whole byte.
     """
-    (height, width), in_a_byte = samples.shape, 8 // depth
+    height, width = samples.shape
+    in_a_byte = 8 // depth
     rows = np.zeros((height, stride or -(-width // in_a_byte)), np.uint8)
     for place in range(in_a_byte):
         part = samples[:, place::in_a_byte]

@@ -36,7 +36,8 @@ def samples_of(image: Image.Image) -> U8Array:
     if image.mode == "CMYK":
         image = cmyk_to_rgb(image, image.info.get("icc_profile"))
     mode = "L" if image.mode in ("1", "L", "LA", "La") else "RGB"
-    mode += "A" * image.has_transparency_data
+    if image.has_transparency_data:
+        mode += "A"
     return np.atleast_3d(np.asarray(image if image.mode == mode else image.convert(mode)))
 
 

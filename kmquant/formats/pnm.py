@@ -31,7 +31,8 @@ def _deep_pnm(image: ImageFile, data: bytes) -> U8Array:
     """Binary samples with an unusual maximum, which Pillow would scale one by one in Python."""
     _, _, offset, arguments = image.tile[0]
     assert isinstance(arguments, tuple)
-    shape, maximum = (image.height, image.width, len(image.getbands())), arguments[1]
+    shape = (image.height, image.width, len(image.getbands()))
+    maximum = arguments[1]
     stored = np.frombuffer(data, ">u2" if maximum > 255 else "u1", int(np.prod(shape)), offset)
     return to_8_bits(stored.reshape(shape), maximum)
 

@@ -100,7 +100,8 @@ def naming(name: str) -> Iterator[None]:
 
 def _of_sequence(data: Data, header: Header) -> Iterator[Picture]:
     """The frames, each with the tags of its own file."""
-    timing, at = Timing(frame_time(header.fps), 0) if header.frames > 1 else Timing(), 0
+    timing = Timing(frame_time(header.fps), 0) if header.frames > 1 else Timing()
+    at = 0
     shape = None
     for name, size, own in header.parts[: header.frames]:
         with naming(name):

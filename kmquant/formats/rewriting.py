@@ -65,7 +65,8 @@ def hidden_in(
     data: Data, header: Header, pictures: Iterable[Picture]
 ) -> Literal["picture", "crumbs"] | None:
     """What the file, which has these frames, holds under alpha 0 besides one colour."""
-    kind, is_animated = KINDS.get(header.kind), header.frames > 1
+    kind = KINDS.get(header.kind)
+    is_animated = header.frames > 1
     if kind is None or not kind.can_hide or (is_animated and header.kind in VIDEOS):
         return None  # such a video or sequence never stands in for a result
     if is_animated and is_rewritten(header) and (stored := _rewriter(header).hidden_in_frames):
@@ -75,7 +76,9 @@ def hidden_in(
     if kind.lossy or header.unlike_rewritten:
         return "picture" if any(one.has_detail for one in frames) else None
     are_pictures = {one.is_picture for one in frames if not one.is_one_color}
-    return "picture" if True in are_pictures else "crumbs" if are_pictures else None
+    if True in are_pictures:
+        return "picture"
+    return "crumbs" if are_pictures else None
 
 
 def lossless_form(
@@ -112,7 +115,8 @@ def lossless_form(
 
 def _fingerprint(picture: Picture) -> tuple[object, ...]:
     """Equal for pictures with the same samples, colour and timing."""
-    tags, samples = picture.tags, picture.frames
+    tags = picture.tags
+    samples = picture.frames
     color = replace(tags, density=None, icc=smallest_profile(tags.icc))
     # Frames are drawn over each other, so what an animation hides depends on how it is stored.
     if picture.has_alpha and picture.timing != Timing():

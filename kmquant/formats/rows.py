@@ -59,7 +59,8 @@ def sizes(data: Data) -> list[int]:
         (b"P6", _pnm_end),
         (b"\xff\xd8\xff", _jpeg_end),
     ):
-        starts, at = [], 0
+        starts = []
+        at = 0
         while data[at : at + len(signature)] == signature:
             starts.append(at)
             at = end_of(data, at)

@@ -18,7 +18,8 @@ def _header(data: Data, names: Sequence[str], sizes: list[int], settings: Settin
     if settings.is_trimmed:
         header = _header(data, names, sizes, settings.untrimmed())
         return narrowed(header, reading.pictures(data, header), settings)
-    parts, at = list[tuple[str, int, Header]](), 0
+    parts = list[tuple[str, int, Header]]()
+    at = 0
     for name, size in zip(names[: 1 if settings.first_frame else None], sizes, strict=False):
         with reading.naming(name):
             own = reading.probe(io.BytesIO(data[at : at + size]), settings)

@@ -16,11 +16,15 @@ def narrowed(header: Header, frames: Iterable[Picture], settings: Settings) -> H
         return header
     start = Fraction(str(settings.start or 0))
     end = Fraction(str(settings.end)) if settings.end else None
-    elapsed, starts_at, skipped, count = Fraction(0), Fraction(0), 0, 0
+    elapsed = Fraction(0)
+    starts_at = Fraction(0)
+    skipped = 0
+    count = 0
     for frame in frames:
         elapsed += frame.timing.shown_for
         if elapsed <= start:
-            starts_at, skipped = elapsed, skipped + 1
+            starts_at = elapsed
+            skipped = skipped + 1
             continue
         count += 1
         if settings.first_frame or (end is not None and elapsed >= end):

@@ -34,8 +34,10 @@ def deflate_piece(data: U8Array, piece: slice, parsing: Parsing, *, noisy: bool)
 
     A `noisy` piece goes to the parser that only heeds the stride and the rounds, at least 1.
     """
-    before, size = min(piece.start, _WINDOW), piece.stop - piece.start
-    out, seen = np.empty(size + size // 8 + 1024, np.uint8), data[piece.start - before : piece.stop]
+    before = min(piece.start, _WINDOW)
+    size = piece.stop - piece.start
+    out = np.empty(size + size // 8 + 1024, np.uint8)
+    seen = data[piece.start - before : piece.stop]
     given = seen, before, len(seen), piece.stop == len(data)
     if noisy:
         scratch = np.zeros(_noisy_scratch(), np.uint8)

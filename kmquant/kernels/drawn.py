@@ -8,7 +8,9 @@ from kmquant.kernels.library import F32, I64, U8, U32, Int, Kernel
 from kmquant.model import F32Array, F64Array, I64Array, Mask, U8Array
 
 # A visibility is one byte, laid out as in visibility.h: how much an error shows, and the part.
-_SHOWS_MASK, _LEAST_SHOWS, _PART_MASK = 0xFC, 4, 0x03
+_SHOWS_MASK = 0xFC
+_LEAST_SHOWS = 4
+_PART_MASK = 0x03
 #: What a drawn pixel may be. visibility.h describes each.
 EDGE, RIM, STROKE, SOLID = range(4)
 

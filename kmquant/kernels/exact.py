@@ -16,6 +16,7 @@ def index_exactly(
     With `hidden`, colours under alpha 0 are told apart. `out`, with a byte for each pixel, gets the
     position of the pixel's colour.
     """
-    keys, channels = np.empty(min(limit, 256), np.uint32), pixels.shape[-1]
+    keys = np.empty(min(limit, 256), np.uint32)
+    channels = pixels.shape[-1]
     count = _index(pixels, pixels.size // channels, channels, hidden, len(keys), keys, out)
     return None if count < 0 else keys[:count]

@@ -9,7 +9,8 @@ from kmquant.kernels.library import U8, ArrayOf, Int, Kernel
 
 WHOLE, RAN_OUT, BAD_CODE = range(3)
 MAX_BLOCKS = 10  # in a unit, by the standard
-_TABLE_BYTES, _SLACK = 272, 512
+_TABLE_BYTES = 272
+_SLACK = 512
 
 
 class JpegScan(ctypes.Structure):
@@ -49,7 +50,8 @@ def walk_scan(
     assert len(tables) == 2 * scan.blocks <= 2 * MAX_BLOCKS and scan.interval > 0
     assert 0 <= scan.first <= scan.last < 64 and (not scan.first or len(nonzero) >= scan.units)
     codes = b"".join(table[:_TABLE_BYTES].ljust(_TABLE_BYTES, b"\0") for table in tables)
-    unstuffed, copy = np.empty(len(data) + _SLACK, np.uint8), np.empty(len(data), np.uint8)
+    unstuffed = np.empty(len(data) + _SLACK, np.uint8)
+    copy = np.empty(len(data), np.uint8)
     file = np.frombuffer(data, np.uint8)
     fault = _jpeg_scan(
         file, len(data), scan, np.frombuffer(codes, np.uint8), nonzero, unstuffed, copy

@@ -52,7 +52,8 @@ class Rows(Structure):
         count, dims = coordinates.shape
         self._width = -(-dims // 4) * 4
         frame = np.zeros((2, self._width))
-        frame[0, :dims], frame[1, :dims] = origin, factor
+        frame[0, :dims] = origin
+        frame[1, :dims] = factor
         coordinates = np.ascontiguousarray(coordinates)
         self._arrays = coordinates, weights, frame
         single = coordinates.dtype == np.float32
@@ -80,7 +81,8 @@ class Rows(Structure):
     def _run(
         self, kernel: Kernel, centres: F64Array, part: slice, *others: object
     ) -> tuple[int, F64Array]:
-        k, centres = len(centres), np.ascontiguousarray(centres, np.float64)
+        k = len(centres)
+        centres = np.ascontiguousarray(centres, np.float64)
         scratch = np.zeros(2 * (k + 3 + limit("BLOCK")) * self._width)
         totals = np.zeros((k, SUMS + self._width))
         return kernel(self, centres, k, part.start, part.stop, scratch, totals, *others), totals
@@ -152,16 +154,21 @@ def split_clusters(
     clusters are cut, once each. It stops early once `enough` error is gone.
     Returns the centres, and the error that each added one removed.
     """
-    (count, dims), width = centres.shape, rows.shape[1]
-    result, work = np.zeros((wanted, width)), np.empty((2 * (wanted + 2), width))
+    count, dims = centres.shape
+    width = rows.shape[1]
+    result = np.zeros((wanted, width))
+    work = np.empty((2 * (wanted + 2), width))
     result[:count, :dims] = centres
     order = np.argsort(labels.astype(np.min_scalar_type(count)), kind="stable").astype(np.int32)
-    sizes, bounds = np.bincount(labels, minlength=count), np.zeros((wanted, 2), np.int64)
+    sizes = np.bincount(labels, minlength=count)
+    bounds = np.zeros((wanted, 2), np.int64)
     bounds[:count, 1] = sizes.cumsum()
     bounds[1:count, 0] = bounds[: count - 1, 1]
-    gains, made = np.zeros(wanted), np.empty(wanted)
+    gains = np.zeros(wanted)
+    made = np.empty(wanted)
     if only is not None:
-        gains[:], gains[only] = -1, 0
+        gains[:] = -1
+        gains[only] = 0
     state = Splitting(
         points=pointer(rows, Real),
         weights=pointer(weights, Real),
@@ -181,7 +188,9 @@ def split_clusters(
 
 def merge_clusters(means: F64Array, weights: F64Array, wanted: int) -> F64Array:
     """M x d means with their M weights, joined by Ward's method until `wanted` are left."""
-    rows, left, count = padded(means).copy(), weights.copy(), len(means)
+    rows = padded(means).copy()
+    left = weights.copy()
+    count = len(means)
     _merge(
         rows, left, rows.shape[1] // 4, count, wanted, np.zeros(count, np.int64), np.zeros(count)
     )

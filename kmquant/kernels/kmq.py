@@ -14,7 +14,8 @@ def kmq_encode(symbols: U8Array, colors: U8Array) -> bytes:
     """One band of a bundle: H x W symbols, which are positions in the k x 4 colours."""
     capacity = symbols.size + 64
     while True:
-        out, model = np.empty(capacity, np.uint8), np.zeros(_scratch(), np.uint8)
+        out = np.empty(capacity, np.uint8)
+        model = np.zeros(_scratch(), np.uint8)
         size = _encode(symbols, *symbols.shape, colors, len(colors), model, out, capacity)
         if size <= capacity:
             return out[:size].tobytes()
@@ -23,7 +24,8 @@ def kmq_encode(symbols: U8Array, colors: U8Array) -> bytes:
 
 def kmq_decode(data: bytes, height: int, width: int, colors: U8Array) -> U8Array:
     """The H x W symbols of one band, for k x 4 colours. Any bytes decode to valid symbols."""
-    symbols, model = np.empty((height, width), np.uint8), np.zeros(_scratch(), np.uint8)
+    symbols = np.empty((height, width), np.uint8)
+    model = np.zeros(_scratch(), np.uint8)
     coded = np.frombuffer(data, np.uint8)
     _decode(coded, len(coded), height, width, colors, len(colors), model, symbols)
     return symbols

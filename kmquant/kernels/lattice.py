@@ -41,6 +41,7 @@ def round_to_lattice(
     pixels: U8Array, visibility: U8Array | None, flats: ColorKeys, lattice: Lattice, limits: Limits
 ) -> U8Array:
     """H x W x C pixels on the lattice, but for `flats` and drawn ones that `limits` hold back."""
-    out, work = pixels.copy(), np.zeros(9 * (pixels.shape[1] + 2), np.float32)
+    out = pixels.copy()
+    work = np.zeros(9 * (pixels.shape[1] + 2), np.float32)
     _round(lattice, limits, pixels, *pixels.shape, visibility, flats, len(flats), work, out)
     return out

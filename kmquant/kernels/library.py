@@ -23,7 +23,8 @@ class ArrayOf:
     """A pointer argument that takes only a C-contiguous array of one type, or None if optional."""
 
     def __init__(self, dtype: type[np.generic], *, optional: bool = False) -> None:
-        self.dtype, self._optional = np.dtype(dtype), optional
+        self.dtype = np.dtype(dtype)
+        self._optional = optional
 
     def address(self, array: np.typing.NDArray[Any] | None) -> int | None:
         """Where the array's data is. The caller keeps the array alive while that is in use."""
@@ -45,10 +46,16 @@ class ArrayOf:
         return ctypes.c_void_p(self.address(array))
 
 
-U8, U16, U32 = ArrayOf(np.uint8), ArrayOf(np.uint16), ArrayOf(np.uint32)
-I16, I32, I64 = ArrayOf(np.int16), ArrayOf(np.int32), ArrayOf(np.int64)
-F32, F64 = ArrayOf(np.float32), ArrayOf(np.float64)
-OPTIONAL_U8, OPTIONAL_F32 = ArrayOf(np.uint8, optional=True), ArrayOf(np.float32, optional=True)
+U8 = ArrayOf(np.uint8)
+U16 = ArrayOf(np.uint16)
+U32 = ArrayOf(np.uint32)
+I16 = ArrayOf(np.int16)
+I32 = ArrayOf(np.int32)
+I64 = ArrayOf(np.int64)
+F32 = ArrayOf(np.float32)
+F64 = ArrayOf(np.float64)
+OPTIONAL_U8 = ArrayOf(np.uint8, optional=True)
+OPTIONAL_F32 = ArrayOf(np.float32, optional=True)
 #: Working memory whose layout only the C knows: a `void *` there, and bytes here.
 SCRATCH = ArrayOf(np.uint8)
 
@@ -95,13 +102,16 @@ class Kernel:
     """A C function, with the types of its parameters. It runs without the GIL."""
 
     def __init__(self, name: str, *parameters: Any, returns: type[Int] | None = None) -> None:
-        self.name, self.parameters, self.returns = name, parameters, returns
+        self.name = name
+        self.parameters = parameters
+        self.returns = returns
         self._functions: dict[str, Any] = {}
 
     def function(self, path: str) -> Any:
         if path not in self._functions:
             function = _open(path)[self.name]
-            function.argtypes, function.restype = self.parameters, self.returns
+            function.argtypes = self.parameters
+            function.restype = self.returns
             self._functions[path] = function
         return self._functions[path]
 

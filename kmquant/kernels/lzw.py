@@ -19,7 +19,8 @@ def lzw_encode(
     With `others`, of the same shape, the coder may take each pixel from either. A `patient` coder
     keeps a full table while it serves; otherwise it parses as the LZW-priced dither expects.
     """
-    out, first = np.empty(2 * indices.size + 16, np.uint8), np.ascontiguousarray(indices)
+    out = np.empty(2 * indices.size + 16, np.uint8)
+    first = np.ascontiguousarray(indices)
     chosen = first if others is None else first.copy()
     second = None if others is None else np.ascontiguousarray(others)
     size = _lzw_encode(chosen, first, second, indices.size, depth, patient, out)
@@ -37,13 +38,15 @@ def lzw_decode(data: bytes, depth: int, count: int) -> U8Array | None:
 
 def places(keys: ColorKeys, colors: ColorKeys) -> NDArray[np.int16]:
     """For colours of any shape, their first places among at most 256 `colors`, or -1."""
-    out, known = np.empty(keys.shape, np.int16), min(len(colors), 256)
+    out = np.empty(keys.shape, np.int16)
+    known = min(len(colors), 256)
     _number_colors(np.ascontiguousarray(keys), keys.size, colors.copy(), known, 0, out)
     return out
 
 
 def few_colors(keys: ColorKeys) -> ColorKeys | None:
     """The distinct colours among `keys`, sorted; None if there are more than 256."""
-    out, colors = np.empty(keys.shape, np.int16), np.empty(256, np.uint32)
+    out = np.empty(keys.shape, np.int16)
+    colors = np.empty(256, np.uint32)
     count = _number_colors(np.ascontiguousarray(keys), keys.size, colors, 0, 256, out)
     return np.sort(colors[:count]) if out.min(initial=0) == 0 else None

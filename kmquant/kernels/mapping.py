@@ -71,7 +71,9 @@ class Mapping(Structure):
         """
         if len(locks[0]) > limit("MAX_LOCKS"):
             raise ValueError("too many locked colours")
-        self.points, self.indices, self._locks = points, indices, locks
+        self.points = points
+        self.indices = indices
+        self._locks = locks
         super().__init__(
             space=pointer_to(space),
             entries=pointer(points, c_float),

@@ -55,7 +55,8 @@ def map_lzw(
     """
     height, width = pixels.shape[:2]
     out = screen[0].copy() if screen else np.zeros((height, width), np.uint8)
-    drawn, scratch = np.zeros_like(out), np.zeros(_lzw_scratch(width), np.uint8)
+    drawn = np.zeros_like(out)
+    scratch = np.zeros(_lzw_scratch(width), np.uint8)
     edges = np.array([*box[0].indices(height)[:2], *box[1].indices(width)[:2]], np.int64)
     freedom = screen[1] if screen else None
     _map_lzw(

@@ -15,7 +15,8 @@ def unfilter(lines: U8Array, step: int) -> U8Array | None:
 
     `step` is the bytes of one pixel, and at least 1.
     """
-    height, size = len(lines), lines.shape[1] - 1
+    height = len(lines)
+    size = lines.shape[1] - 1
     valid = _unfilter(lines, height, size, step, np.zeros((3, size + 8), np.uint8))
     return lines.reshape(-1)[: height * size].reshape(height, size) if valid else None
 

@@ -38,7 +38,8 @@ class Tiles:
 
     def misses(self, values: F64Array, aim: float, large: float) -> F64Array:
         """k x 4: for each of k x 3 `values`, its squares' weighted misses, and their weight."""
-        table, sums = np.ones((len(values), 4), np.float32), np.zeros((len(values), 4), np.float32)
+        table = np.ones((len(values), 4), np.float32)
+        sums = np.zeros((len(values), 4), np.float32)
         table[:, :3] = values
         _sum_misses(self._memory, self._count, table, len(table), aim, large, sums)
         return sums.astype(np.float64)

@@ -49,6 +49,7 @@ def compare_planes(first: F32Array, second: F32Array, part: slice, taps: F32Arra
     if first.shape != second.shape:
         raise ValueError("the pictures differ in size")
     height, width = first.shape
-    rows, sums = np.zeros((49, width + 32), np.float32), np.zeros((6, width + 32), np.float32)
+    rows = np.zeros((49, width + 32), np.float32)
+    sums = np.zeros((6, width + 32), np.float32)
     _compare_planes(first, second, height, width, *part.indices(height)[:2], taps, rows, sums)
     return np.asarray(sums[:, :width].astype(np.float64).sum(axis=1))

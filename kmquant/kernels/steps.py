@@ -26,7 +26,8 @@ class Steps(Structure):
         They are taken along one row and one column in `every`.
         """
         height, width, channels = pixels.shape
-        rows, columns = range(height)[window[0]], range(width)[window[1]]
+        rows = range(height)[window[0]]
+        columns = range(width)[window[1]]
         place = rows.start, columns.start, len(rows), len(columns)
         _add_steps(self, pixels, width, channels, *place, stride, every)
 

@@ -34,7 +34,8 @@ class Measures(NamedTuple):
     @classmethod
     def between(cls, source: Picture, result: Picture, input_bytes: int) -> "Measures":
         """The same for a still that is not indexed, and has the alpha of its source."""
-        before, after = source.frames[0], result.frames[0]
+        before = source.frames[0]
+        after = result.frames[0]
 
         def error(rows: slice) -> int:
             misses = before[rows, :, :3].astype(np.int32) - after[rows, :, :3]

@@ -14,7 +14,8 @@ _GROUNDS = (26, 230)  # any one ground hides the edges of artwork in its own col
 def _sheets(frames: U8Array) -> list[U8Array]:
     """F x H x W x ... frames for scoring. Those too small for the metric are laid out in grids."""
     count, height, width, *rest = frames.shape
-    down, across = math.ceil(LEAST_SIDE / height), math.ceil(LEAST_SIDE / width)
+    down = math.ceil(LEAST_SIDE / height)
+    across = math.ceil(LEAST_SIDE / width)
     if count == 1 or down * across == 1:
         return list(frames)
     sheets = []
@@ -28,7 +29,8 @@ def _sheets(frames: U8Array) -> list[U8Array]:
 def worst_score(source: Picture, result: Picture) -> float:
     """The worst SSIMULACRA2 score of a result as viewers show it, over all frames and grounds."""
     if source.tags != result.tags:
-        source, result = in_srgb(source), in_srgb(result)
+        source = in_srgb(source)
+        result = in_srgb(result)
 
     def shown(strip: U8Array) -> U8Array:
         return np.ascontiguousarray(to_srgb(strip, source.tags))

@@ -41,7 +41,8 @@ _WANTED = (_WEIGHTS.max(axis=1) > _NEGLIGIBLE).reshape(3, _SCALES).T.tolist()  #
 # The finest scales are compared a strip at a time, so that only an eighth-size picture is held.
 _FINE_SCALES = 3
 _OVERLAP = 24  # rows: the blur's reach at the last of those scales, as a multiple of 8
-_STRIP_PIXELS, _LEAST_STRIP_ROWS = 1 << 20, 256
+_STRIP_PIXELS = 1 << 20
+_LEAST_STRIP_ROWS = 256
 _BELL = [math.exp(-offset * offset / (2 * 1.5**2)) for offset in range(6)]
 _TAPS = (np.array(_BELL) / (2 * sum(_BELL) - 1)).astype(np.float32)
 
@@ -60,7 +61,8 @@ def _large_enough(rgb: U8Array, side: int) -> U8Array:
     """Mirror a small image, or fold a strip, until both its sides reach `side`."""
     while min(rgb.shape[:2]) < side:
         short = int(rgb.shape[1] < rgb.shape[0])
-        length, parts = rgb.shape[1 - short], [rgb, np.flip(rgb, short)]
+        length = rgb.shape[1 - short]
+        parts = [rgb, np.flip(rgb, short)]
         if length >= 4 * side:
             half = np.arange((length + 1) // 2)
             parts = [
@@ -89,7 +91,8 @@ def _compare(
         for plane, (old, new) in enumerate(zip(before, after, strict=True)):
             if old is not None and new is not None:
                 sums[plane * _SCALES + scale] = compare_planes(old, new, rows, _TAPS)
-        pair, rows = (first, second), slice(rows.start // 2, (rows.stop + 1) // 2)
+        pair = (first, second)
+        rows = slice(rows.start // 2, (rows.stop + 1) // 2)
     return sums, [first[:, rows].copy(), second[:, rows].copy()]
 
 

@@ -53,7 +53,8 @@ def _gains(errors: F64Array) -> F64Array:
 
 def count_entries(bins: Histogram, pins: ColorKeys, recipe: Recipe) -> Counts:
     """The entries for visible `bins`, beside any `pins`: at most `recipe.k` in all."""
-    k, is_opaque = recipe.k, are_opaque(pins)
+    k = recipe.k
+    is_opaque = are_opaque(pins)
     other_pins = int(np.count_nonzero(~is_opaque))
     if not recipe.auto and bins.opaque.all():  # there is nothing to choose, or to share out
         return Counts(k - other_pins, k)
@@ -63,14 +64,17 @@ def count_entries(bins: Histogram, pins: ColorKeys, recipe: Recipe) -> Counts:
     held = recipe.space.points(unpack(pins))
 
     # Each run gives the error before any split, and after each. It starts from the pins.
-    opaque, centres, opaque_errors = 0, held[:0], np.zeros(1)
+    opaque = 0
+    centres = held[:0]
+    opaque_errors = np.zeros(1)
     if bins.opaque.any():
         points = opaque_points(coarse(bins.part(opaque=True), recipe), recipe)
         start = held[is_opaque, :3]
         centres, opaque_errors = splits(points, k - other_pins, start, len(start), stop_at)
         opaque = max(len(start), 1)
 
-    least, translucent_errors = 0, np.zeros(1)
+    least = 0
+    translucent_errors = np.zeros(1)
     if not bins.opaque.all():
         points = points_of(coarse(bins.part(opaque=False), recipe), recipe)
         start = held

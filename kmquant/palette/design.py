@@ -28,18 +28,23 @@ def _required(stats: ColorStats, recipe: Recipe) -> ColorKeys:
 
 def fewest_colors(stats: ColorStats, recipe: Recipe) -> int:
     """The least k that holds the required entries and one that visible pixels may take."""
-    keys, bins = _required(stats, recipe), stats.visible
+    keys = _required(stats, recipe)
+    bins = stats.visible
     usable = are_opaque(keys) if bins.opaque.any() else keys != 0
     return len(keys) + int(len(bins.keys) > 0 and not usable.any())
 
 
 def _fitted(bins: Histogram, pins: ColorKeys, inks: Inks, recipe: Recipe) -> ColorKeys:
     """The pins, and the other entries that k-means finds for the visible `bins`."""
-    counts, keys, is_opaque = count_entries(bins, pins, recipe), pins, are_opaque(pins)
-    recipe, all_opaque = recipe._replace(k=counts.total), bins.opaque.all()
+    counts = count_entries(bins, pins, recipe)
+    keys = pins
+    is_opaque = are_opaque(pins)
+    recipe = recipe._replace(k=counts.total)
+    all_opaque = bins.opaque.all()
     if bins.opaque.any():
         taken = counts.opaque + int(np.count_nonzero(~is_opaque)) + counts.least_translucent
-        opaque, spare = bins.part(opaque=True), counts.total - taken
+        opaque = bins.part(opaque=True)
+        spare = counts.total - taken
         found = fit_opaque(
             opaque, counts.opaque, pins[is_opaque], inks, recipe, spare, counts.splits
         )
@@ -67,7 +72,8 @@ def _with_panels(required: ColorKeys, flats: FlatAreas, visible: float, k: int) 
 
 def _fitted_to_grid(bins: Histogram, keys: ColorKeys, inks: Inks, recipe: Recipe) -> ColorKeys:
     """`keys` on the grid of `--bits`. Entries that meet there are spent again elsewhere."""
-    wanted, bits = len(keys), recipe.settings.bits
+    wanted = len(keys)
+    bits = recipe.settings.bits
     keys = keys_on_grid(keys, bits)
     for _ in range(_GRID_ROUNDS):
         if len(keys) == wanted:
@@ -87,9 +93,13 @@ def _mean_error(bins: Histogram, colors: U8Array, recipe: Recipe) -> float:
 def design(stats: ColorStats, recipe: Recipe) -> Palette:
     """The palette of at most `recipe.k` colours for the pictures that `stats` describes."""
     recipe = recipe._replace(moving=stats.animated, rendered=stats.rendered, slack=stats.slack)
-    k, bins, pins = recipe.k, stats.visible, _required(stats, recipe)
+    k = recipe.k
+    bins = stats.visible
+    pins = _required(stats, recipe)
     if k < (needed := fewest_colors(stats, recipe)):
-        what = "the colours to keep and " * bool(recipe.settings.keep) + "the image's alpha"
+        what = "the image's alpha"
+        if recipe.settings.keep:
+            what = f"the colours to keep and {what}"
         raise KmquantError(f"k = {k} is too small for {what}; it needs at least {needed}")
     hidden = as_rgb(stats.hidden[1])
     everything = None if stats.colors is None else distinct(stats.colors, pins)
@@ -97,7 +107,8 @@ def design(stats: ColorStats, recipe: Recipe) -> Palette:
         colors = on_grid(in_order(everything, hidden), recipe.settings.bits)
         return Palette(colors, everything, holds_all=True)
 
-    visible, bits = float(bins.counts.sum()), recipe.settings.bits
+    visible = float(bins.counts.sum())
+    bits = recipe.settings.bits
     flats = stats.flats.solid(visible)
     if recipe.perceptual:  # or a dither would speckle them
         pins = _with_panels(pins, flats, visible, k)

@@ -39,7 +39,8 @@ def opaque_points(bins: Histogram, recipe: Recipe) -> Points:
     """Opaque bins as weighted points on the three axes of colour."""
 
     def points() -> Points:
-        coordinates, weights = _coordinates(bins, recipe.space)[:, :3], bins.weights
+        coordinates = _coordinates(bins, recipe.space)[:, :3]
+        weights = bins.weights
         if recipe.poster:
             weights = favoring_rare_hues(coordinates, weights, tuning.Poster.hue_cell)
         return Points(coordinates, weights, in_order=True)
@@ -65,7 +66,8 @@ def fit(
 
     The result begins with `pins`, unmoved. `splits` are k centres that were split from the pins.
     """
-    settings, budget = recipe.settings, recipe.budget
+    settings = recipe.settings
+    budget = recipe.budget
     centres = cluster(
         rough,
         k,
@@ -97,7 +99,8 @@ def fit_opaque(
     `inks` holds the colours that entries may snap to, and `splits` is as for `fit`.
     """
     space = recipe.space
-    fine, rough = opaque_points(bins, recipe), opaque_points(coarse(bins, recipe), recipe)
+    fine = opaque_points(bins, recipe)
+    rough = opaque_points(coarse(bins, recipe), recipe)
     centres = fit(rough, fine, k, space.points(unpack(pins))[:, :3], recipe, splits)
     if recipe.moving and recipe.perceptual:
         centres = favor_stray_hues(fine, centres, len(pins), recipe)
@@ -119,7 +122,8 @@ def fit_translucent(bins: Histogram, k: int, fixed: ColorKeys, recipe: Recipe) -
     entries come first, and these are fitted around them.
     """
     held = recipe.space.points(unpack(fixed))
-    rough, fine = points_of(coarse(bins, recipe), recipe), points_of(bins, recipe)
+    rough = points_of(coarse(bins, recipe), recipe)
+    fine = points_of(bins, recipe)
     centres = fit(rough, fine, k, held, recipe)
     if recipe.perceptual:
         centres = rescue_accents(fine, bins, centres, len(held), recipe)

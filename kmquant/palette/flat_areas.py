@@ -39,7 +39,8 @@ def areas_of(pixels: U8Array, keys: ColorKeys) -> tuple[Mask, np.typing.NDArray[
 
     They have exactly its colour, or lie in the rim of an area that does.
     """
-    packed, colors = pack(pixels), unpack(keys)[:, : pixels.shape[2]]
+    packed = pack(pixels)
+    colors = unpack(keys)[:, : pixels.shape[2]]
     numbers = keys[:-1].searchsorted(packed).astype(np.uint32)
     is_exact = keys[numbers] == packed
     # A lone pixel of a photo may have the colour by chance, and has no rim.
@@ -53,7 +54,8 @@ def areas_of(pixels: U8Array, keys: ColorKeys) -> tuple[Mask, np.typing.NDArray[
             is_near = _levels_apart(pixels[new][joins], colors[found]) <= tuning.Given.rim_levels
             is_near &= ~is_exact[new][joins] | (numbers[new][joins] == found)
             joined = joins[0][is_near], joins[1][is_near]
-            numbers[new][joined], inside[new][joined] = found[is_near], True
+            numbers[new][joined] = found[is_near]
+            inside[new][joined] = True
     return inside | is_exact, numbers
 
 
@@ -72,12 +74,14 @@ def would_vanish(pixels: U8Array, keys: ColorKeys, entries: U8Array) -> ColorKey
     """
     if len(keys) < 2:
         return keys[:0]
-    (nearest, distances), colors = nearest_entries(keys, entries), unpack(keys)
+    nearest, distances = nearest_entries(keys, entries)
+    colors = unpack(keys)
     yields = (pack(nearest)[:, None] == pack(nearest)) & (distances[:, None] >= distances)
     yields &= _levels_apart(colors[:, None], colors) > tuning.Given.rim_levels
     if not yields.any():
         return keys[:0]
-    (inside, numbers), touches = areas_of(pixels, keys), np.zeros_like(yields)
+    inside, numbers = areas_of(pixels, keys)
+    touches = np.zeros_like(yields)
     for here, beside in _PAIRS:
         border = inside[here] & inside[beside] & (numbers[here] != numbers[beside])
         touches[numbers[here][border], numbers[beside][border]] = True

@@ -71,7 +71,8 @@ def imposed(analyses: Iterable[Analysis], recipe: Recipe) -> Palette:
             flat, bands = _flat_colors(analysis)
             close = flat_areas.close_to_an_entry(flat, colors)
             vanishing = flat_areas.would_vanish(analysis.pixels, close, colors)
-            plain, dithered = distinct(plain, close), distinct(dithered, bands, vanishing)
+            plain = distinct(plain, close)
+            dithered = distinct(dithered, bands, vanishing)
     if added is not None:
         colors = np.vstack([colors, on_grid(added, settings.bits)])
     plain = np.setdiff1d(plain, dithered, assume_unique=True)

@@ -23,7 +23,8 @@ from kmquant.recipe import Recipe
 
 def _nearest(colors: U8Array, keys: ColorKeys, recipe: Recipe) -> U8Array:
     """The entry that each of N x 4 colours would be mapped to."""
-    opaque, space = are_opaque(keys), recipe.space.struct
+    opaque = are_opaque(keys)
+    space = recipe.space.struct
     entries = unpack(np.concatenate([keys[opaque], keys[~opaque]]))
     numbers = np.arange(len(keys), dtype=np.uint8)
     no_locks = keys[:0], numbers[:0]

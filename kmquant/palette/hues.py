@@ -14,7 +14,8 @@ def favoring_rare_hues(coordinates: F64Array, weights: F64Array, cell: float) ->
     """
     cells = np.rint(coordinates[:, 1:] / cell).astype(np.int64)
     rows, columns = (cells - cells.min(axis=0)).T
-    down, across = rows.max() + 1, columns.max() + 1
+    down = rows.max() + 1
+    across = columns.max() + 1
     shares = np.bincount(rows * across + columns, weights, down * across) / weights.sum()
     # A blur keeps the weights from jumping at the sides of cells.
     shares = np.pad(shares.reshape(down, across), 1)

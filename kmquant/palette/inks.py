@@ -68,7 +68,9 @@ def snapped_to_inks(
 
     `labels` gives the entry of each of the opaque `bins`.
     """
-    colors, exact, space = colors.copy(), unpack(inks.keys), recipe.space
+    colors = colors.copy()
+    exact = unpack(inks.keys)
+    space = recipe.space
     # In a poster an ink's edges have its label too, and must not count against it.
     counted = bins.counts * ~bins.is_edge if recipe.poster else bins.counts
     counts = np.bincount(labels, counted, len(colors))

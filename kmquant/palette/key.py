@@ -23,7 +23,8 @@ def with_key(colors: U8Array, settings: Settings) -> U8Array:
     if settings.transparent is None:
         return colors
     (key,) = on_grid(np.array([settings.transparent], np.uint8), settings.bits)
-    result, is_visible = colors.copy(), colors[:, 3] > 0
+    result = colors.copy()
+    is_visible = colors[:, 3] > 0
     result[is_visible & (colors[:, :3] == key[:3]).all(axis=1), :3] = _beside(key, settings)
     if not settings.palette:  # whose transparent entries have their colours already
         result[~is_visible, :3] = key[:3]

@@ -13,7 +13,8 @@ from kmquant.settings import Settings
 
 # These are added to the distances of `color.pens.places`, which are all under 1.
 _OUTLINED = 0.5  # a tint that has no entry is only outlined
-_TOO_LIGHT, _NEVER = 100, 10_000
+_TOO_LIGHT = 100
+_NEVER = 10_000
 
 
 def _costs(colors: U8Array, entries: U8Array) -> F64Array:
@@ -23,7 +24,8 @@ def _costs(colors: U8Array, entries: U8Array) -> F64Array:
     """
     steps = places_of(colors)[:, None] - places_of(entries)
     costs = np.sqrt(np.square(steps).sum(axis=2))
-    is_tint, is_light_entry = are_tints(colors)[:, None], are_tints(entries)
+    is_tint = are_tints(colors)[:, None]
+    is_light_entry = are_tints(entries)
     costs += _TOO_LIGHT * (~is_tint & is_light_entry) + _NEVER * (is_tint & ~is_light_entry)
     return np.hstack([costs, np.where(is_tint, _OUTLINED, _NEVER)])
 
@@ -60,7 +62,8 @@ def pens_palette(pens: FlatAreas, k: int, settings: Settings) -> Palette:
     ink = pens.areas * np.square(1 - colors.min(axis=1) / 255)
     order = np.argsort(-ink, kind="stable")
     # That a pen has an entry matters far more than how much was written with it.
-    colors, weights = colors[order], np.sqrt(np.sqrt(ink[order]))
+    colors = colors[order]
+    weights = np.sqrt(np.sqrt(ink[order]))
     kept = unpack(keys_of(settings.keep))[:, :3]
     pinned = kept[(kept != PAPER).any(axis=1)]
     if len(pinned) >= k:

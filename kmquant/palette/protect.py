@@ -34,13 +34,16 @@ def _find_accents(
 
     Closeness is judged in RGB, since the perceptual space puts vivid yellow near pale yellow.
     """
-    colors, labels = RGB.mean_points(bins.means), points.assign(centres).labels
+    colors = RGB.mean_points(bins.means)
+    labels = points.assign(centres).labels
     entries = RGB.points(space.colors(centres)).T.take(labels, axis=1)
     errors = np.square(colors.T - entries).sum(axis=0)
     mean_error = (errors * bins.counts).sum() / bins.counts.sum()
     far = errors > max(tuning.Accents.distance**2, tuning.Accents.deviations**2 * mean_error)
-    strays, places = colors[far], points.coordinates[far]
-    sizes, errors = bins.counts[far], errors[far]
+    strays = colors[far]
+    places = points.coordinates[far]
+    sizes = bins.counts[far]
+    errors = errors[far]
     accents: list[F64Array] = []
     for _ in range(8 * most):
         if len(accents) == most or not sizes.any():
@@ -69,7 +72,8 @@ def rescue_accents(
     found = points.assign(centres, removal=True)
     lone = found.removal_costs > found.weights * (tuning.Accents.distance / 2) ** 2
     lone &= found.weights < found.weights.mean() / 8
-    lone, free = lone[pinned:], centres[pinned:]
+    lone = lone[pinned:]
+    free = centres[pinned:]
     accents = accents[: spare + np.count_nonzero(~lone)]
     for count in (len(accents), *((1,) if len(accents) > 1 else ())):
         held = np.concatenate([centres[:pinned], accents[:count], free[lone]])

@@ -24,15 +24,18 @@ def _solve(
     weights = np.maximum(first[:, 3:], 1e-9)
     ties = stiffness * weights + tuning.Refit.rare_tie * weights.mean()
     weights = weights + ties
-    move, residual = np.zeros_like(start), -first[:, :3] * movable[:, None]
+    move = np.zeros_like(start)
+    residual = -first[:, :3] * movable[:, None]
     direction = residual / weights
     size = (residual * direction).sum(axis=0)
     for _ in range(_STEPS):
         response = tiles.misses(direction, 0, large)[:, :3] + ties * direction
         response *= movable[:, None]
         length = size / np.maximum((direction * response).sum(axis=0), 1e-30)
-        move, residual = move + length * direction, residual - length * response
-        before, size = size, (residual * residual / weights).sum(axis=0)
+        move = move + length * direction
+        residual = residual - length * response
+        before = size
+        size = (residual * residual / weights).sum(axis=0)
         direction = residual / weights + size / np.maximum(before, 1e-30) * direction
     return move
 

@@ -9,10 +9,12 @@ from kmquant.model import U8Array
 def tree_order(colors: U8Array) -> U8Array:
     """An order for k x 4 entries, in which each halving of the list parts two regions of colour."""
     k = len(colors)
-    order, starts = np.arange(k), np.array([0])
+    order = np.arange(k)
+    starts = np.array([0])
     while len(starts) < k:
         sizes = np.diff(starts, append=k)
-        group, points = np.repeat(np.arange(len(starts)), sizes), colors[order].astype(np.float64)
+        group = np.repeat(np.arange(len(starts)), sizes)
+        points = colors[order].astype(np.float64)
         points -= (np.add.reduceat(points, starts) / sizes[:, None])[group]
         axes = principal_axes(np.add.reduceat(points[:, :, None] * points[:, None, :], starts))
         order = order[np.lexsort(((points * axes[group]).sum(axis=1), group))]

@@ -26,7 +26,8 @@ from kmquant.pipeline.trial import Trial, Trials
 from kmquant.recipe import Recipe
 
 _FRAMES_A_PAIR = 16
-_FEWEST_PAIRS, _MOST_PAIRS = 3, 8
+_FEWEST_PAIRS = 3
+_MOST_PAIRS = 8
 _HELD_PIXELS = 40_000_000
 _STRIDE = 6  # motion is counted on every sixth pixel
 _JITTER = Fraction(1, 100)  # GIF's delays have been rounded to this
@@ -63,7 +64,8 @@ class Sample:
 
     def __init__(self, source: Iterable[Picture], plan: Plan, rates: Sequence[float]) -> None:
         """The pairs are for the plan's own frame rate, and for each of the `rates`."""
-        self._plan, self._spots = plan, list[_Spot]()
+        self._plan = plan
+        self._spots = list[_Spot]()
         self._by_cut: dict[Cut, list[Trials]] = {}
         self._by_choice: dict[tuple[Cut, Recipe], list[float]] = {}
         self._motions = {rate: list[float]() for rate in (None, *rates)}  # of each frame
@@ -72,7 +74,8 @@ class Sample:
             now = _Moment(time, _thumbnail(frame))
             if number == 0:
                 self.size = prepare(frame, plan).frames.shape[2:0:-1]
-                places, shown = self._places(len(rates) + 2), dict.fromkeys(self._motions, now)
+                places = self._places(len(rates) + 2)
+                shown = dict.fromkeys(self._motions, now)
             for rate, last in shown.items():
                 if number and last.is_due(now, rate):
                     self._motions[rate].append(last.motion(now))
@@ -82,7 +85,8 @@ class Sample:
 
     def _places(self, held_each: int) -> set[int]:
         """The numbers of the frames that start a pair: the first, and the rest evenly spread."""
-        settings, header = self._plan.settings, self._plan.header
+        settings = self._plan.settings
+        header = self._plan.header
         rate = header.fps * (settings.speed or 1)
         shown = min(settings.fps or math.inf, 50) / rate if rate else 1
         frames = max(int(header.frames * min(shown, 1)), 1)
@@ -131,7 +135,9 @@ class Sample:
         wholes = [
             len(writing.encode_animation([one.image], one.format, one.request)) for one in results
         ]
-        whole, motions, estimates = sum(wholes) / len(wholes), self._motions[cut.fps], []
+        whole = sum(wholes) / len(wholes)
+        motions = self._motions[cut.fps]
+        estimates = []
         for spot, result, own in zip(self._spots, results, wholes, strict=True):
             surplus = len(result.data) - own - whole * spot.second(cut.fps)[1]
             changes = whole * sum(motions) + surplus * len(motions)

@@ -42,7 +42,8 @@ class Goal(NamedTuple):
 
 def goal_for(settings: Settings, fallback: Fallback = "none") -> Goal:
     """The goal of these settings. A result that may stand in for its source has a floor."""
-    indexed, floor = settings.k is not None, settings.min_quality
+    indexed = settings.k is not None
+    floor = settings.min_quality
     stands_in = fallback != "none"
     if floor is None and stands_in and not indexed and settings.quality is None:
         floor = DEFAULT_FLOOR
@@ -52,7 +53,8 @@ def goal_for(settings: Settings, fallback: Fallback = "none") -> Goal:
     if settings.lossless:
         aim = "exact"
     elif settings.max_bytes is not None:
-        aim, leeway = "best fit", INK_LEEWAY  # a low floor is no reason to let inks stray
+        aim = "best fit"
+        leeway = INK_LEEWAY  # a low floor is no reason to let inks stray
     elif settings.quality is not None:
         aim = "smallest"
     unasked = stands_in and not indexed and aim == "as set"

@@ -171,7 +171,8 @@ class Offers:
         data = bytes(self._data)
         header = self._plan.header
         leader = self._judge.leader
-        if not (bare := rewriting.stripped(data, header, leader.size if leader else None)):
+        bare = rewriting.stripped(data, header, leader.size if leader else None)
+        if not bare:
             return None
         notes = ("only its metadata was removed",) if self._plan.original else ()
         return Source(bare, header, len(data), notes, name="the source, stripped")

@@ -97,7 +97,8 @@ def make_plan(
     given_alphas = {alpha for *_, alpha in settings.palette}
     has_hard_edges = given_alphas <= {0, OPAQUE} if given_alphas else settings.bits is not None
     binary = format.alpha == "binary" or has_hard_edges
-    goal, recipe = goal_for(settings, fallback), Recipe.of(settings, format.coder)
+    goal = goal_for(settings, fallback)
+    recipe = Recipe.of(settings, format.coder)
     # A recipe that picks its own k is visually lossless, and a floor does not loosen that.
     if goal.leeway and not (recipe.auto and goal.aim == "as set"):
         recipe = recipe._replace(leeway=goal.leeway)

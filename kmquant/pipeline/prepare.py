@@ -42,7 +42,8 @@ def _laid_on(picture: Picture, ground: Color) -> Picture:
 
 def _keyed(picture: Picture, settings: Settings) -> Picture:
     """The picture, in which pixels of exactly the key's colour are transparent."""
-    frames, key = picture.frames, settings.transparent
+    frames = picture.frames
+    key = settings.transparent
     if key is None or settings.scan:  # whose key is a colour of the result, such as its white
         return picture
     alpha = frames[..., 3] if picture.has_alpha else np.uint8(OPAQUE)
@@ -90,7 +91,9 @@ def prepare(picture: Picture, plan: Plan) -> Picture:
 
 def retimed(source: Iterable[Picture], plan: Plan) -> Iterable[Picture]:
     """An animation timed as was asked for, with no delay that browsers would slow down."""
-    settings, header, motion = plan.settings, plan.header, plan.format.animation
+    settings = plan.settings
+    header = plan.header
+    motion = plan.format.animation
     if not (plan.animated and motion):
         return source
     if settings.is_trimmed:

@@ -74,7 +74,9 @@ def already_reduced(plan: Plan, pictures: Iterable[Picture]) -> str | None:
     Only a `-k` below its number of colours overrides that, or a `--quality` for a file that can
     then be marked as done.
     """
-    header, goal, most = plan.header, plan.goal, plan.settings.most_colors
+    header = plan.header
+    goal = plan.goal
+    most = plan.settings.most_colors
     is_grey = _has_only_greys(plan, pictures)
     is_stored_so = header.indexed or is_grey
     if not goal.indexed:

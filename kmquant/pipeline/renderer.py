@@ -57,12 +57,14 @@ class _Tally:
     """What a candidate's frames add up to."""
 
     def __init__(self, input_bytes: int) -> None:
-        self.measures, self.frames = Measures(input_bytes, 0, 3), 0
+        self.measures = Measures(input_bytes, 0, 3)
+        self.frames = 0
         self.notes: dict[str, None] = {}
 
     def add(self, analysis: Analysis, image: IndexedImage) -> None:
         picture = analysis.picture
-        whole, part = self.measures, Measures.of(picture, image, 0)
+        whole = self.measures
+        part = Measures.of(picture, image, 0)
         channels = max(whole.channels, part.channels)
         self.measures = Measures(whole.input_bytes, whole.error + part.error, channels)
         self.frames += 1
@@ -74,7 +76,9 @@ class Renderer:
 
     def __init__(self, source: Iterable[Picture], plan: Plan, input_bytes: int) -> None:
         """`source` yields the same frames on every pass, and its file has `input_bytes`."""
-        self.plan, self.source, self._input_bytes = plan, source, input_bytes
+        self.plan = plan
+        self.source = source
+        self._input_bytes = input_bytes
         self._original = plan.original
 
     def under(self, plan: Plan) -> "Renderer":
@@ -135,7 +139,8 @@ class Renderer:
         return writing.Request(measures, settings.effort, self._original, settings.bits)
 
     def _still(self, recipe: Recipe, tally: _Tally) -> Indexed:
-        (analysis,), format = self.analyses, self.plan.format
+        (analysis,) = self.analyses
+        format = self.plan.format
         exact = None if self._fixed else exact_image(analysis.picture, recipe, format)
         image = exact or quantized(analysis, recipe, format, self._fixed)
         tally.add(analysis, image)
@@ -168,7 +173,8 @@ class Renderer:
         """The frames are encoded as they are made, so that one pass gives bytes and figures."""
         format = self.plan.format
         images = Replay(partial(self._frames, stretches, tally), _pixels, KEPT_PIXELS)
-        rest, tables = iter(images), list[U8Array]()
+        rest = iter(images)
+        tables = list[U8Array]()
         first = next(rest)
 
         def noting_palettes() -> Iterator[IndexedImage]:

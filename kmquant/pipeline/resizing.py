@@ -25,7 +25,8 @@ def _with_alpha(frame: U8Array, size: Size) -> U8Array:
         # Lanczos's outer lobes would leave a faint halo in the transparent area.
         return np.asarray(Image.fromarray(plane).resize(size, Image.Resampling.BICUBIC))
 
-    alpha, out = frame[..., 3].astype(np.float32), np.empty((*size[::-1], 4), np.uint8)
+    alpha = frame[..., 3].astype(np.float32)
+    out = np.empty((*size[::-1], 4), np.uint8)
     coverage = scaled(alpha)
     out[..., 3] = np.rint(coverage).clip(0, OPAQUE)
     for channel in range(3):
@@ -48,7 +49,8 @@ def _nine_patch(frame: U8Array, size: Size, scale: Callable[[U8Array, Size], U8A
     result[1:-1, 1:-1] = scale(frame[1:-1, 1:-1], (size[0] - 2, size[1] - 2))
     for old, new in ((frame, result), (frame.swapaxes(0, 1), result.swapaxes(0, 1))):
         for side in (0, -1):
-            line, length = old[side, 1:-1], new.shape[1] - 2
+            line = old[side, 1:-1]
+            length = new.shape[1] - 2
             new[side] = old[0, 0]
             new[side, 1:-1] = line[np.arange(length) * len(line) // length]
             marked = np.flatnonzero(pack(line) != pack(old[0, :1]))  # a thin mark must not vanish

@@ -25,7 +25,8 @@ def _joined(first: Scene, second: Scene, plan: Plan) -> Scene:
 
 
 def _between_cuts(analyses: Iterable[Analysis], plan: Plan) -> Iterator[Scene]:
-    cuts, scene = Cuts(), None
+    cuts = Cuts()
+    scene = None
     for analysis in analyses:
         frame = Scene(1, analysis.stats)
         if plan.animated:

@@ -28,7 +28,8 @@ def measure_part(data: Data, header: Header, settings: Settings, format: Format)
 
 def joined(parts: Iterable[ColorStats], settings: Settings) -> ColorStats | None:
     """The statistics of all the parts, of which one is held at a time; None if there are none."""
-    recipe, rest = Recipe.of(settings), iter(parts)
+    recipe = Recipe.of(settings)
+    rest = iter(parts)
     first = next(rest, None)
     return first and reduce(lambda whole, part: whole.joined(part, recipe), rest, first)
 

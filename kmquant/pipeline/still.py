@@ -64,7 +64,8 @@ def _refitted(
     analysis: Analysis, indices: U8Array, palette: Palette, recipe: Recipe, *, last: bool
 ) -> Palette:
     weights = texture.weights(analysis.levels)
-    stiffness, reach = tuning.Refit.dither_stiffness, 255
+    stiffness = tuning.Refit.dither_stiffness
+    reach = 255
     if last:
         stiffness = tuning.Refit.stiffness
         reach = (
@@ -91,7 +92,8 @@ def _mend(analysis: Analysis, indices: U8Array, palette: Palette, recipe: Recipe
     """Undo the choices by which a saving of bytes took text or a line too far from its colour."""
     if recipe.leeway is None or recipe.dither.speckles or analysis.visibility is None:
         return
-    pixels, visibility = analysis.pixels, analysis.visibility
+    pixels = analysis.pixels
+    visibility = analysis.visibility
     allowed = limits(max(recipe.leeway, INK_LEEWAY), analysis.slack)
     each_band(
         lambda rows: mend(pixels[rows], visibility[rows], palette.colors, indices[rows], allowed),
@@ -103,7 +105,8 @@ def quantized(
     analysis: Analysis, recipe: Recipe, format: Format, fixed: Palette | None
 ) -> IndexedImage:
     """The analysed still on the `fixed` palette, or else on one that is designed for it."""
-    picture, palette = analysis.picture, fixed or palette_for(analysis.stats, recipe, format)
+    picture = analysis.picture
+    palette = fixed or palette_for(analysis.stats, recipe, format)
     movable = recipe.visual and recipe.dither.mixes and not (fixed or palette.holds_all)
     if movable and recipe.dither.speckles:
         palette = _for_plain_dither(analysis, palette, recipe)

@@ -55,14 +55,20 @@ def at_rate(pictures: Iterable[Picture], fps: float, *, keep_last: bool) -> Iter
 
     With `keep_last`, the last moment shows the last frame, even if that came just after it.
     """
-    step, elapsed, moments = frame_time(fps), Fraction(0), 0
-    jitter, held, dropped = min(_JITTER, step / 4), None, None
+    step = frame_time(fps)
+    elapsed = Fraction(0)
+    moments = 0
+    jitter = min(_JITTER, step / 4)
+    held = None
+    dropped = None
     for picture in pictures:
         elapsed += picture.timing.shown_for
         if (reached := max(math.ceil((elapsed - jitter) / step), 1)) > moments:
             if held:
                 yield held
-            held, moments, dropped = _lasting(picture, (reached - moments) * step), reached, None
+            held = _lasting(picture, (reached - moments) * step)
+            moments = reached
+            dropped = None
         else:
             dropped = picture
     if held and dropped and keep_last:
@@ -81,7 +87,9 @@ def in_ticks(pictures: Iterable[Picture], per_second: int, least: int) -> Iterat
     a frame, it is dropped, and the last frame gets a note of that.
     """
     held: deque[tuple[Picture, int]] = deque()
-    elapsed, counted, dropped = Fraction(0), 0, 0
+    elapsed = Fraction(0)
+    counted = 0
+    dropped = 0
     for picture in pictures:
         elapsed += picture.timing.shown_for
         due = round(elapsed * per_second) - counted
@@ -97,9 +105,10 @@ def in_ticks(pictures: Iterable[Picture], per_second: int, least: int) -> Iterat
     last, ticks = held.pop()
     ticks += round(elapsed * per_second) - counted
     if ticks < least and held:
-        ticks, dropped = ticks + held.pop()[1], dropped + 1
+        ticks = ticks + held.pop()[1]
+        dropped = dropped + 1
     if dropped:
-        what = f"{dropped} frame{'s' * (dropped > 1)}"
+        what = f"{dropped} frames" if dropped > 1 else f"{dropped} frame"
         why = f"browsers slow down delays under {1000 * least // per_second} ms"
         last = replace(last, notes=(*last.notes, f"dropped {what}, since {why}"))
     for done, length in (*held, (last, max(ticks, least))):

@@ -12,7 +12,9 @@ _SHAPING = ("k", "quality", *_CLUSTERING)
 
 def unheeded(plan: Plan, winner: Candidate, why_exact: str | None) -> tuple[str, ...]:
     """`why_exact` says why no lossy result was offered, if none was."""
-    settings, recipe, reasons = plan.settings, plan.recipe, dict[str, str]()
+    settings = plan.settings
+    recipe = plan.recipe
+    reasons = dict[str, str]()
     if not plan.animated:
         reasons |= dict.fromkeys(TIME_EDITS, "it is a still")
         if plan.header.kind in (*VIDEOS, SEQUENCE) or plan.header.skipped:

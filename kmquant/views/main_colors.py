@@ -36,7 +36,8 @@ def measure(data: Data, header: Header, settings: Settings) -> ColorStats:
 
 def main_colors(whole: ColorStats, settings: Settings) -> tuple[U8Array, list[float]]:
     """Up to k opaque colours, the most used first, and the share of the pixels that each takes."""
-    bins, recipe = whole.visible, Recipe.of(settings)._replace(rendered=whole.rendered)
+    bins = whole.visible
+    recipe = Recipe.of(settings)._replace(rendered=whole.rendered)
     if len(bins.keys) == 0:
         raise KmquantError("every pixel is transparent")
     exact = None if whole.colors is None else whole.colors[whole.colors != 0]

@@ -45,7 +45,8 @@ def _by_place_and_color(frame: U8Array, settings: Settings, spatial: float) -> I
     """k-means on colour, x and y, where the longer side spans `spatial` times 255."""
     recipe = Recipe.of(settings)
     height, width, channels = frame.shape
-    pixels, scale = frame.reshape(-1, channels), spatial * 255 / max(height, width)
+    pixels = frame.reshape(-1, channels)
+    scale = spatial * 255 / max(height, width)
 
     def features(places: I64Array) -> F64Array:
         colors = recipe.space.points(unpack(pack(pixels[places])))[:, :3]
@@ -54,12 +55,15 @@ def _by_place_and_color(frame: U8Array, settings: Settings, spatial: float) -> I
     def visible() -> Iterator[I64Array]:
         for rows in bands(height, width):
             places = np.arange(rows.start * width, rows.stop * width)
-            if len(places := places[pixels[places, 3] > 0] if channels == 4 else places):
+            places = places[pixels[places, 3] > 0] if channels == 4 else places
+            if len(places):
                 yield places
 
-    generator, share = np.random.default_rng(settings.seed), _SAMPLES / sum(map(len, visible()))
+    generator = np.random.default_rng(settings.seed)
+    share = _SAMPLES / sum(map(len, visible()))
     sample = np.concatenate([part[generator.random(len(part)) < share] for part in visible()])
-    coordinates, weights = features(sample), np.ones(len(sample))
+    coordinates = features(sample)
+    weights = np.ones(len(sample))
     if recipe.poster:
         weights = favoring_rare_hues(coordinates[:, :3], weights, tuning.Poster.hue_cell)
     points = Points(coordinates, weights)
@@ -67,14 +71,16 @@ def _by_place_and_color(frame: U8Array, settings: Settings, spatial: float) -> I
         points, cluster(points, settings.most_colors, init=settings.init, seed=settings.seed), 30
     )
     k = len(centres)
-    labels, sums = np.full(len(pixels), k % MAX_COLORS, np.uint8), np.zeros((k, 4))
+    labels = np.full(len(pixels), k % MAX_COLORS, np.uint8)
+    sums = np.zeros((k, 4))
     for places in visible():
         part = Points(features(places), np.ones(len(places))).assign(centres)
         labels[places] = part.labels
         by_channel = [np.bincount(part.labels, channel, k) for channel in pixels[places, :3].T]
         sums += np.column_stack([*by_channel, part.weights])
     colors = np.zeros((min(k + 1, MAX_COLORS), 4), np.uint8)
-    colors[:k, :3], colors[:k, 3] = np.rint(sums[:, :3] / np.maximum(sums[:, 3:], 1)), OPAQUE
+    colors[:k, :3] = np.rint(sums[:, :3] / np.maximum(sums[:, 3:], 1))
+    colors[:k, 3] = OPAQUE
     indices = labels.reshape(height, width)
     if settings.min_area:
         join_small_regions(frame, colors, settings.min_area, indices)
@@ -105,9 +111,11 @@ def segment(picture: Picture, header: Header, settings: Settings, spatial: float
 
 def segment_files(labels: IndexedImage, settings: Settings) -> dict[str, bytes]:
     """The label image, a mask for each cluster and the description, by file name."""
-    files, clusters = {LABELS: png_write.encode(labels, settings.effort)}, []
+    files = {LABELS: png_write.encode(labels, settings.effort)}
+    clusters = []
     for label, color in enumerate(to_hex(labels.colors[labels.colors[:, 3] > 0])):
-        inside, name = labels.frames == label, f"mask-{label}.png"
+        inside = labels.frames == label
+        name = f"mask-{label}.png"
         files[name] = png_write.encode_mask(inside[0], settings.effort)
         rows, columns = bounding_box(inside[0])
         box = [columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start]

@@ -34,14 +34,17 @@ class Sweep(NamedTuple):
     @property
     def elbow(self) -> int:
         """The k at which the curve lies furthest below its chord, with k on a log axis."""
-        ks, errors = list(self.curve), list(self.curve.values())
+        ks = list(self.curve)
+        errors = list(self.curve.values())
         chord = np.interp(np.log(ks), np.log([ks[0], ks[-1]]), [errors[0], errors[-1]])
         return ks[int((chord - errors).argmax())]
 
 
 def _sampled_colors(source: Iterable[Picture], plan: Plan) -> tuple[F64Array, F64Array]:
     """The premultiplied colours of a sample of all frames, and the pixels that each stands for."""
-    random, samples, pixels = np.random.default_rng(0), [], 0
+    random = np.random.default_rng(0)
+    samples = []
+    pixels = 0
     for _, picture in prepared(source, plan):
         colors = picture.frames.reshape(-1, picture.frames.shape[3])
         pixels += len(colors)
@@ -58,10 +61,12 @@ def run_sweep(
     source: Iterable[Picture], header: Header, size: int, ks: list[int], settings: Settings
 ) -> Sweep:
     """The result at each of `ks`, for a source whose file has `size` bytes."""
-    plan, trials = plan_view(settings, header), []
+    plan = plan_view(settings, header)
+    trials = []
     first = prepare(next(iter(source)), plan)
     if not plan.animated:
-        source, plan = [first], for_prepared(plan)
+        source = [first]
+        plan = for_prepared(plan)
     for k in ks:
         result, lossless = choose(source, with_settings(plan, k=k), size)
         trials.append(Trial(k, result.image, Output.of(Result(result, lossless)).report))

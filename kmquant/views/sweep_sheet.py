@@ -18,7 +18,9 @@ _WIDTH = 14  # inches, at 100 dots each
 _COLUMNS = 5
 _SHOWN_SIDE = 1200
 _DOTS = 5000
-_INK, _MUTED, _ACCENT = "#1f2328", "#656d76", "#d1242f"
+_INK = "#1f2328"
+_MUTED = "#656d76"
+_ACCENT = "#d1242f"
 
 
 def _show(axes: Axes, pixels: U8Array, title: str, caption: str, color: str = _INK) -> None:
@@ -55,7 +57,8 @@ def _pictures(
     _, height, width, _ = picture.frames.shape
     _show(cells[0], picture.frames[0], "Source", f"{_size(size)} · {width} x {height}")
     for axes, trial in zip(cells[1:], trials, strict=False):
-        psnr, image = trial.report["psnr"], trial.image
+        psnr = trial.report["psnr"]
+        image = trial.image
         caption = f"{_size(trial.report['output_bytes'])} · " + (
             f"PSNR {psnr:.1f} dB" if psnr else "lossless"
         )
@@ -102,10 +105,12 @@ def _curve(axes: Axes, sweep: Sweep) -> None:
 
 def _scatter(axes: Axes, picture: Picture, trial: Trial) -> None:
     """Pixel colours in the plane where they spread most, each drawn in its cluster's colour."""
-    pixels, colors = picture.frames.reshape(-1, picture.frames.shape[3]), trial.image.colors
+    pixels = picture.frames.reshape(-1, picture.frames.shape[3])
+    colors = trial.image.colors
     sample = np.random.default_rng(0).integers(len(pixels), size=_DOTS)
     labels = trial.image.frames.reshape(-1)[sample]
-    sample, labels = sample[colors[labels, 3] > 0], labels[colors[labels, 3] > 0]
+    sample = sample[colors[labels, 3] > 0]
+    labels = labels[colors[labels, 3] > 0]
     _label(
         axes,
         f"Pixel colours at k = {trial.k}",
@@ -129,7 +134,8 @@ def _scatter(axes: Axes, picture: Picture, trial: Trial) -> None:
 
 def sheet(sweep: Sweep, input_bytes: int) -> bytes:
     """The sheet, as a PNG."""
-    picture, trials = sweep.picture, sweep.trials
+    picture = sweep.picture
+    trials = sweep.trials
     chosen = next((trial for trial in trials if trial.k == sweep.elbow), None)
     rows = math.ceil((len(trials) + 1) / _COLUMNS)
     columns = math.ceil((len(trials) + 1) / rows)

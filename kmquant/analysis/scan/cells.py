@@ -39,7 +39,8 @@ class Cells(NamedTuple):
 
         def of_band(rows: slice) -> U8Array:
             band = picture[side * rows.start : side * rows.stop]
-            below, beside = -len(band) % side, -self.width % side
+            below = -len(band) % side
+            beside = -self.width % side
             whole = cv2.copyMakeBorder(band, 0, below, 0, beside, cv2.BORDER_REPLICATE)
             size = whole.shape[1] // side, whole.shape[0] // side
             return np.asarray(cv2.resize(whole, size, interpolation=cv2.INTER_AREA), np.uint8)

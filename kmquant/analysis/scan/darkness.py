@@ -66,7 +66,8 @@ class _Survey(NamedTuple):
 def _survey(darkness: U8Array, is_desk: U8Array) -> _Survey:
     smooth = blurred(darkness, 0.7)
     slope = excess(lightest_within(smooth, 1), darkest_within(smooth, 1))
-    peak, floor = lightest_within(smooth, 5), darkest_within(smooth, 3)
+    peak = lightest_within(smooth, 5)
+    floor = darkest_within(smooth, 3)
     planes = smooth, peak, floor, lightest_within(slope, 1), is_desk
     own, peak, floor, slope, is_desk = (plane[::_STEP, ::_STEP].ravel() for plane in planes)
     is_page = is_desk == 0
@@ -113,7 +114,8 @@ def _noise(counts: list[I64Array]) -> float:
 
 def measure_darkness(frame: U8Array, cells: Cells, paper: Paper) -> Darkness:
     """The darkness of an H x W x 3 page with dark writing."""
-    pixels, is_desk = np.empty(frame.shape[:2], np.uint8), paper.is_desk.view(np.uint8)
+    pixels = np.empty(frame.shape[:2], np.uint8)
+    is_desk = paper.is_desk.view(np.uint8)
 
     def surveyed(rows: slice) -> _Survey:
         pixels[rows] = darkness_on(cells.spread(paper.ground, rows), frame[rows], paper.dimmest)

@@ -13,7 +13,9 @@ def _give_way(labels: U8Array, pen: int, at: I64Array, costs: F64Array) -> None:
     `costs` has a row for each marked cell `at` these places, and a column for each label.
     """
     is_own = labels.take(at) == pen
-    own, choices, width = at[is_own], costs.shape[1], labels.shape[1]
+    own = at[is_own]
+    choices = costs.shape[1]
+    width = labels.shape[1]
     numbers, count = numbered(labels == pen)
     region = numbers.take(own).astype(np.int64)
     seams = np.zeros(count * choices, np.int64)

@@ -33,10 +33,8 @@ def outlined(darkness: U8Array, writing: Writing) -> Outlined:
     sigma = float(min(tuning.Outlines.smoothing * writing.scale, max(by_width, by_noise)))
     smooth = blurred(darkness, sigma)
     smoothed = min(sigma * sigma, 1)
-    half, doubt = (
-        tuning.Outlines.half + round(tuning.Outlines.further * smoothed),
-        round(tuning.Outlines.doubt * smoothed),
-    )
+    half = tuning.Outlines.half + round(tuning.Outlines.further * smoothed)
+    doubt = round(tuning.Outlines.doubt * smoothed)
     # Sharpening keeps a hairline whole beside a thick stem, and the eye of an e open.
     around = blurred(smooth, 0.65 * reach)
     sharp = cv2.addWeighted(

@@ -68,10 +68,12 @@ def find_page(frame: U8Array) -> Page:
     cells = Cells.over(*frame.shape[:2])
     seen = cells.means(frame)
     if is_chalk := is_dark_board(seen):
-        frame, seen = ~frame, ~seen
+        frame = ~frame
+        seen = ~seen
     paper = find_paper(seen)
     darkness = measure_darkness(frame, cells, paper)
-    strokes, main_darkness = find_strokes(darkness, cells), darkness.writing.darkness
+    strokes = find_strokes(darkness, cells)
+    main_darkness = darkness.writing.darkness
     labels = darkness.pixels  # which have served, and are as large as the photo
     pens = find_pens(_of_strokes(strokes, cells, paper), main_darkness)
     tints = find_pens(marks_of_tints(paper), main_darkness)

@@ -41,12 +41,14 @@ def _means(groups: NDArray[Any], values: F64Array, weights: F64Array) -> F64Arra
 
 def _taken(marks: Marks, at: I64Array) -> F64Array:
     """N x 3: the light that marks take about each cell. Fringes on their two sides cancel out."""
-    is_marked, nothing = marks.cover > 0, np.zeros_like(marks.seen)
+    is_marked = marks.cover > 0
+    nothing = np.zeros_like(marks.seen)
     ground, seen = (
         summed_within(where(is_marked, colors, nothing), 1).reshape(-1, 3).take(at, axis=0)
         for colors in (marks.ground, marks.seen)
     )
-    lacking, light = ground - seen, np.maximum(ground, tuning.Paper.dimmest)
+    lacking = ground - seen
+    light = np.maximum(ground, tuning.Paper.dimmest)
     # A JPEG may give a thin black stroke the colour of its ground: each channel then lacks alike.
     return greyest_between(lacking / light, lacking / light.mean(axis=1, keepdims=True))
 
@@ -111,4 +113,5 @@ def find_pens(marks: Marks, main_darkness: int) -> Pens:
         crossing = crossing_among(labels, len(centres))
         if crossing is None:
             return Pens(labels, pens[:, :3], pens[:, 3])
-        centres, pens = np.delete(centres, crossing, axis=0), np.delete(pens, crossing, axis=0)
+        centres = np.delete(centres, crossing, axis=0)
+        pens = np.delete(pens, crossing, axis=0)

@@ -43,7 +43,8 @@ def _edge_steps(darkness: U8Array, is_inside: Mask, at: I64Array, piece: Numbers
     """For each piece, the mean step in darkness from a pixel of its rim to one outside."""
     width = darkness.shape[1]
     own = darkness.take(at).astype(np.int16)
-    sides, steps = np.zeros_like(own), np.zeros_like(own)
+    sides = np.zeros_like(own)
+    steps = np.zeros_like(own)
     for offset in (-width, -1, 1, width):
         beside = at + offset
         is_outside = ~is_inside.take(beside, mode="clip")
@@ -78,13 +79,12 @@ class Nearby:
 
     def __init__(self, pieces: Pieces, darkness: Darkness) -> None:
         side = _side(darkness)
-        rows, columns = (
-            pieces.row // side + tuning.Strokes.nearby,
-            pieces.column // side + tuning.Strokes.nearby,
-        )
+        rows = pieces.row // side + tuning.Strokes.nearby
+        columns = pieces.column // side + tuning.Strokes.nearby
         self._width = int(columns.max()) + tuning.Strokes.nearby + 1
         self._count = (int(rows.max()) + tuning.Strokes.nearby + 1) * self._width
-        self._squares, self._area = rows * self._width + columns, pieces.area
+        self._squares = rows * self._width + columns
+        self._area = pieces.area
         self._few = tuning.Strokes.few * darkness.writing.scale * darkness.writing.scale
 
     def _total(self, values: F64Array | Mask) -> F64Array:

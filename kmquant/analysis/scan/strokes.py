@@ -49,7 +49,8 @@ def _verdicts(pieces: Pieces, crispness: F64Array, sure: F64Array, darkness: Dar
 
 def _are_writing(pieces: Pieces, sure: F64Array, darkness: Darkness) -> Mask:
     """Each piece is held against the whole page, or in a faded passage against that passage."""
-    crispness, main = _crispness(pieces, darkness), darkness.writing.darkness
+    crispness = _crispness(pieces, darkness)
+    main = darkness.writing.darkness
     nearby = Nearby(pieces, darkness)
     is_faded = (
         nearby.mean(crispness, of=pieces.peak < sure, otherwise=tuning.Strokes.soft)

@@ -34,7 +34,8 @@ def tinted(frame: U8Array, rows: slice, cells: Cells, paper: Paper, tints: Pens)
     if not labels.any():
         return result
     around, own = cells.with_margin(rows, _MARGIN)
-    bare, picture = cells.spread(paper.bare, around), frame[around]
+    bare = cells.spread(paper.bare, around)
+    picture = frame[around]
     darkness = blurred(darkness_on(bare, picture, paper.dimmest), tuning.Tints.smoothing)[own]
     saturation = blurred(_saturation(bare, picture), tuning.Tints.smoothing)[own]
     for label, (taken, strength) in enumerate(zip(tints.taken, tints.strength, strict=True), 1):

@@ -50,7 +50,8 @@ def find_tints(is_shape: Mask, taken: U8Array, seen: U8Array, closed: U8Array) -
     )
     if not candidates.any():
         return candidates
-    shapes, is_inner = Regions(candidates), shrunk(candidates, 2)
+    shapes = Regions(candidates)
+    is_inner = shrunk(candidates, 2)
     areas = shapes.sums(is_inner)
 
     def have(share: float, cells: Mask) -> Mask:

@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 from kmquant.batch.review.quoting import glob_for, toml_string
 from kmquant.batch.review.rows import Row, readable
 
+Mode = Literal["check", "in place", "new files"]
+
 
 class SettingsFile(NamedTuple):
     name: str  # from the working directory
@@ -18,7 +20,7 @@ class SettingsFile(NamedTuple):
 class Adviser(NamedTuple):
     """What only the command line knows of a run."""
 
-    mode: Literal["check", "in place", "new files"]
+    mode: Mode
     command: str  # applies a check, or repeats any other run
     settings_for: Callable[[str], SettingsFile]  # takes a source's path, like the next
     review_alone: Callable[[str], str | None]  # the command, if any can make that result again

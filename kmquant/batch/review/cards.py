@@ -24,8 +24,10 @@ def _sides(card: str, crop: Crop, zoom: int, overlay: str = "") -> str:
 
 
 def _outline(close: Crop, wide: Crop) -> str:
-    left, top = (close.left - wide.left) / wide.width, (close.top - wide.top) / wide.height
-    width, height = close.width / wide.width, close.height / wide.height
+    left = (close.left - wide.left) / wide.width
+    top = (close.top - wide.top) / wide.height
+    width = close.width / wide.width
+    height = close.height / wide.height
     return f'<i style="left:{left:.2%};top:{top:.2%};width:{width:.2%};height:{height:.2%}"></i>'
 
 
@@ -51,7 +53,7 @@ def _wide(card: str, row: Row, look: Look, adviser: Adviser) -> str:
 
 
 def _close(card: str, row: Row, look: Look) -> str:
-    frame = f" of frame {look.frame + 1:,}" * (row.frames > 1)
+    frame = f" of frame {look.frame + 1:,}" if row.frames > 1 else ""
     what = "writing" if look.score is None else "worst spot"
     return (
         f'<figure class="close">{_sides(card, look.close, _ZOOM)}<figcaption>A crop of the '
@@ -63,14 +65,14 @@ def _controls(card: str, look: Look) -> str:
     switch = "".join(
         f'<label><input type="radio" name="{card}" id="{card}-{side}" value="{side}" '
         f'aria-label="{side.title()}"'
-        f"{' checked' * (side == 'after')}>{side.title()}</label>"
+        f"{' checked' if side == 'after' else ''}>{side.title()}</label>"
         for side in _SIDES
     )
     parts = [f'<div class="switch" role="radiogroup" aria-labelledby="{card}-name">{switch}</div>']
     if look.wide:
         parts.append('<label><input type="checkbox" class="actual">Actual size</label>')
     if look.has_alpha:
-        state = " checked" * look.is_light
+        state = " checked" if look.is_light else ""
         parts.append(f'<label><input type="checkbox" class="dark"{state}>Dark ground</label>')
     return f'<div class="controls">{"".join(parts)}</div>'
 
@@ -81,11 +83,11 @@ def render(card: str, row: Row, look: Look, adviser: Adviser) -> str:
         "" if row.score is None else f'Score <b class="{grade(row.score)}">{row.shown_score}</b>',
         row.sizes,
         change(row.before, row.after),
-        f"{row.frames:,} frames" * (row.frames > 1),
+        f"{row.frames:,} frames" if row.frames > 1 else "",
     ]
     listed = "".join(f"<span>{fact}</span>" for fact in facts if fact)
     lines = lines_to_paste(row, adviser)
-    decision = f"<details><summary>Not good enough?</summary>{lines}</details>" * bool(lines)
+    decision = f"<details><summary>Not good enough?</summary>{lines}</details>" if lines else ""
     return (
         f'<article id="{card}"><div class="bar"><div><h3 id="{card}-name">{escape(row.name)}</h3>'
         f'<p class="facts">{listed}</p></div>{_controls(card, look)}</div><div class="views">'

@@ -33,7 +33,9 @@ class Review:
         is_named: bool = True,
     ) -> None:
         """Unless the user named it, and not a settings file, it replaces only an earlier review."""
-        self._path, self._force, self._is_named = path, force, is_named
+        self._path = path
+        self._force = force
+        self._is_named = is_named
         suffix = os.path.splitext(path)[1].lower()
         # The file that GitHub names for a job's summary has no extension.
         suffixes = (".html", ".htm", ".md", "") if is_named else (".html", ".htm", ".md")
@@ -51,7 +53,8 @@ class Review:
             raise UsageError(f"--report {path}: {cause(error)}") from None
         self._as_page = suffix.startswith(".htm")
         self._rows: list[Row] = []
-        self._adviser, self._gallery = adviser, Gallery()
+        self._adviser = adviser
+        self._gallery = Gallery()
 
     def _may_write(self) -> bool:
         path = self._path
@@ -62,7 +65,8 @@ class Review:
 
     def add(self, result: Delivered) -> Delivered:
         """Note a result, and pass it on."""
-        self._rows.append(row := Row.of(result))
+        row = Row.of(result)
+        self._rows.append(row)
         if result.look and self._as_page:
             self._gallery.add(row, result.look)
         return result

@@ -37,7 +37,8 @@ def _webp(pictures: Sequence[Picture], box: Box) -> bytes:
 def around(pairs: Sequence[Pair], x: int, y: int, width: int, height: int) -> Crop:
     """As much of that size as the frames have, as nearly around `x`, `y` as it fits."""
     _, full_height, full_width, _ = pairs[0][0].frames.shape
-    width, height = min(width, full_width), min(height, full_height)
+    width = min(width, full_width)
+    height = min(height, full_height)
     left = min(max(x - width // 2, 0), full_width - width)
     top = min(max(y - height // 2, 0), full_height - height)
     box = slice(top, top + height), slice(left, left + width)

@@ -23,7 +23,8 @@ class Gallery:
 
         One whose wide view does not fit keeps its spot, and a later, smaller one may still fit.
         """
-        spots, left = [], room
+        spots = []
+        left = room
         for row, look in self._looks[:_MOST_LOOKS]:
             if room - left + look.close.weight > room * _SPOTS_SHARE:
                 break

@@ -25,7 +25,8 @@ def _is_light(frame: U8Array) -> bool:
     if frame.shape[2] == 3:
         return False
     sample = frame[:: max(min(frame.shape[:2]) // _SAMPLED_SIDE, 1)]
-    alpha, is_light = sample[..., 3], sample[..., :3].min(axis=-1) >= _LIGHT
+    alpha = sample[..., 3]
+    is_light = sample[..., :3].min(axis=-1) >= _LIGHT
     return bool(2 * alpha[is_light].sum(dtype=np.int64) > alpha.sum(dtype=np.int64))
 
 

@@ -68,9 +68,11 @@ def _header(rows: Sequence[Row], totals: Totals, adviser: Adviser, remarks: Sequ
         headline = headline.replace(failed, f'<a class="poor" href="#failures">{failed}</a>', 1)
     command = block(adviser.command)
     if len(adviser.command) > _MOST_COMMAND_LETTERS:
-        swap = ", with <code>--in-place</code> for <code>--check</code>" * (adviser.mode == "check")
+        swap = ""
+        if adviser.mode == "check":
+            swap = ", with <code>--in-place</code> for <code>--check</code>"
         command = f"<p>Your own command{swap}. It is too long to show.</p>"
-    caveat = f'<p class="fair">{escape(adviser.caveat)}</p>' * bool(adviser.caveat)
+    caveat = f'<p class="fair">{escape(adviser.caveat)}</p>' if adviser.caveat else ""
     return (
         f"<header><p>kmquant {kmquant.__version__} review</p><h1>{headline}</h1>"
         f'{_tiles(rows, totals)}<div id="command"><p>{_NEXT_STEPS[adviser.mode]}</p>{command}</div>'
@@ -82,9 +84,10 @@ def _failures(rows: Sequence[Row], adviser: Adviser) -> str:
     if not (failed := [row for row in rows if row.status == "failed"]):
         return ""
     lines = [listing.line(row, listing.body(row, adviser)) for row in failed]
-    shown = "\n".join(fitted := fitting(lines, _MOST_FAILURE_BYTES))
+    fitted = fitting(lines, _MOST_FAILURE_BYTES)
+    shown = "\n".join(fitted)
     left = len(failed) - len(fitted)
-    more = f'<p>The other {left:,} are among <a href="#files">all files</a>.</p>' * bool(left)
+    more = f'<p>The other {left:,} are among <a href="#files">all files</a>.</p>' if left else ""
     return f'<h2 id="failures">Failures</h2>{more}<div class="list failures">{shown}</div>'
 
 
@@ -101,7 +104,8 @@ def _results(
     if not shown:
         return "", {}
     looks = looks[: len(shown)]
-    lossy, wide = sum(row.is_lossy for row in rows), sum(bool(k.wide) for _, k in looks)
+    lossy = sum(row.is_lossy for row in rows)
+    wide = sum(bool(k.wide) for _, k in looks)
     lacking = f" There was room for {wide:,} of {lossy:,}; each other says how to see it."
     return (
         '<h2 id="results">Lossy results</h2><p>Worst first. Click or tap a picture to flip between '
@@ -112,7 +116,8 @@ def _results(
 
 def render(rows: Sequence[Row], gallery: Gallery, adviser: Adviser, remarks: Sequence[str]) -> str:
     """The page for `rows`, which come worst first."""
-    totals, script = Totals.of(rows), _asset("page.js")
+    totals = Totals.of(rows)
+    script = _asset("page.js")
     top = _head(totals, script) + _header(rows, totals, adviser, remarks) + _failures(rows, adviser)
     end = f"</main><script>{script}</script></body></html>\n"
     room = _MOST_BYTES - len((top + end).encode())

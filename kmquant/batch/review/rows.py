@@ -103,7 +103,9 @@ class Row(NamedTuple):
 
     @property
     def shown_score(self) -> str:
-        return f"{self.score:.1f}" if self.score is not None else "lossless" * self.lossless
+        if self.score is not None:
+            return f"{self.score:.1f}"
+        return "lossless" if self.lossless else ""
 
 
 class Totals(NamedTuple):
@@ -123,7 +125,7 @@ class Totals(NamedTuple):
             "written": "written",
         }
         outcomes = {
-            status: f"{counts[status]:,} file{'s' * (counts[status] != 1)} {phrase}"
+            status: f"{counts[status]:,} {'file' if counts[status] == 1 else 'files'} {phrase}"
             for status, phrase in phrases.items()
             if counts[status]
         }
@@ -142,7 +144,11 @@ class Totals(NamedTuple):
 
 
 def grade(score: float | None) -> str:
-    return "" if score is None else "good" if score >= 85 else "fair" if score >= 70 else "poor"
+    if score is None:
+        return ""
+    if score >= 85:
+        return "good"
+    return "fair" if score >= 70 else "poor"
 
 
 def fitting(lines: Sequence[str], room: int) -> Sequence[str]:

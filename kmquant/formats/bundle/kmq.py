@@ -25,7 +25,8 @@ MAGIC = b"\x89KMQ"
 VERSION = 1
 
 _HEADER = struct.Struct("<4sBBBBIIQQiHB")
-_MODELLED, _DEFLATED = 0, 1
+_MODELLED = 0
+_DEFLATED = 1
 _NO_QUALITY = -(1 << 31)
 _BAND_PIXELS = 1 << 18
 # By their number in the file: the field of `Tags`, and its size.
@@ -52,14 +53,16 @@ def _bands(height: int, width: int) -> list[slice]:
 
 def _modelled(indices: U8Array, colors: U8Array) -> bytes:
     order = tree_order(colors)
-    symbols, tree = reindexed(indices, order.argsort().astype(np.uint8)), colors[order]
+    symbols = reindexed(indices, order.argsort().astype(np.uint8))
+    tree = colors[order]
     coded = list(in_threads(lambda rows: kmq_encode(symbols[rows], tree), _bands(*indices.shape)))
     return b"".join([order.tobytes(), *(struct.pack("<I", len(band)) + band for band in coded)])
 
 
 def _smallest_body(indices: U8Array, colors: U8Array, effort: Effort) -> tuple[int, bytes]:
     """The model nearly always wins, but deflate can on tiny images and on repeated tiles."""
-    body, depth = _modelled(indices, colors), raster.bit_depth(len(colors))
+    body = _modelled(indices, colors)
+    depth = raster.bit_depth(len(colors))
     if len(body) < 4096 or len(image_data(indices, depth, "fast")) < 1.3 * len(body):
         deflated = image_data(indices, depth, effort)
         if len(deflated) < len(body):
@@ -69,8 +72,11 @@ def _smallest_body(indices: U8Array, colors: U8Array, effort: Effort) -> tuple[i
 
 def write(image: IndexedImage, request: Request) -> bytes:
     """A still image as a .kmq file."""
-    indices, colors, measures = image.frames[0], image.colors, request.measures
-    (height, width), alphas = indices.shape, raster.alphas(colors)
+    indices = image.frames[0]
+    colors = image.colors
+    measures = request.measures
+    height, width = indices.shape
+    alphas = raster.alphas(colors)
     method, body = _smallest_body(indices, colors, request.effort)
     tags = []
     for number, (name, size) in enumerate(_TAGS):
@@ -127,7 +133,8 @@ def parse(data: bytes, max_pixels: int | None) -> Bundle:
     for _ in range(tag_count):
         number, size = struct.unpack("<BI", _take(stream, 5))
         _require(number < len(_TAGS) and _TAGS[number][1] in (None, size), "bad tag")
-        name, value = _TAGS[number][0], _take(stream, size)
+        name = _TAGS[number][0]
+        value = _take(stream, size)
         _require(name not in tags, "bad tag")
         tags[name] = _inflate(value, MAX_PROFILE_BYTES) if name == "icc" else value
     measures = Measures(
@@ -137,7 +144,9 @@ def parse(data: bytes, max_pixels: int | None) -> Bundle:
 
 
 def _from_model(bundle: Bundle) -> U8Array:
-    (_, height, width), k, stream = bundle.shape, len(bundle.colors), io.BytesIO(bundle.body)
+    _, height, width = bundle.shape
+    k = len(bundle.colors)
+    stream = io.BytesIO(bundle.body)
     order = np.frombuffer(_take(stream, k), np.uint8)
     _require(np.array_equal(np.sort(order), np.arange(k)), "bad palette order")
     coded = [
@@ -152,7 +161,8 @@ def _from_model(bundle: Bundle) -> U8Array:
 
 
 def _from_deflate(bundle: Bundle) -> U8Array:
-    (_, height, width), depth = bundle.shape, raster.bit_depth(len(bundle.colors))
+    _, height, width = bundle.shape
+    depth = raster.bit_depth(len(bundle.colors))
     size = height * (1 + -(-width * depth // 8))
     plain = _inflate(bundle.body, size)
     _require(len(plain) == size, "it ends too soon")

@@ -75,7 +75,9 @@ def parse(data: bytes, max_pixels: int | None) -> tuple[tuple[int, ...], U8Array
         colors = np.full((k, 4), OPAQUE, np.uint8)
         colors[:, :channels] = _array(archive, "centroids")
         report = json.loads(_array(archive, "report").item())
-        wcss, mse, quality = report["wcss"], report["mse"], report["quality"]
+        wcss = report["wcss"]
+        mse = report["mse"]
+        quality = report["quality"]
         counted = round(wcss / mse / (height * width)) if mse else channels
         if wcss < 0 or counted not in (3, 4):
             raise ValueError("the report does not match the indices")

@@ -11,9 +11,14 @@ from kmquant.errors import KmquantError
 from kmquant.formats.header import damaged
 
 MOST = 65535  # of a side, a delay and a loop count
-KEEP, CLEAR, RESTORE = 1, 2, 3  # what becomes of an image once it has been shown
+# What becomes of an image once it has been shown.
+KEEP = 1
+CLEAR = 2
+RESTORE = 3
 _EXTENSION, _IMAGE, _TRAILER = b"!,;"
-_CONTROL, _TEXT, _APPLICATION = 0xF9, 0x01, 0xFF
+_CONTROL = 0xF9
+_TEXT = 0x01
+_APPLICATION = 0xFF
 PROFILE = b"\x0bICCRGBG1012"
 LOOPS = (b"\x0bNETSCAPE2.0\x03\x01", b"\x0bANIMEXTS1.0\x03\x01")
 #: A whole application block, which says that the file has been reduced in place.
@@ -35,7 +40,8 @@ class Image(NamedTuple):
 
     def encoded(self) -> bytes:
         """The image's block, after a control block if it needs one."""
-        flags, control = self.disposal << 2 | (self.clear is not None), b""
+        flags = self.disposal << 2 | (self.clear is not None)
+        control = b""
         if flags or self.delay:
             control = b"!\xf9" + struct.pack("<BBHBB", 4, flags, self.delay, self.clear or 0, 0)
         flags = _table_flags(self.colors) | self.interlaced << 6
@@ -138,7 +144,8 @@ def _image(data: bytes, at: int, control: bytes) -> tuple[Image, int]:
     flags, delay, index = struct.unpack("<BHB", control or bytes(4))
     colors = _color_table(data, at + 10, layout)
     at += 11 + len(colors)
-    end, clear = max(_starts(data, at)) + 1, index if flags & 1 else None
+    end = max(_starts(data, at)) + 1
+    clear = index if flags & 1 else None
     stored = (tuple(box), colors, data[at - 1], memoryview(data)[at:end])
     return Image(*stored, clear, flags >> 2 & 7, delay, bool(layout & 0x40)), end
 
@@ -153,7 +160,8 @@ def _read_blocks(data: bytes, at: int, file: File) -> None:
             control = b""
         elif data[at] == _EXTENSION:
             at = max(_starts(data, at + 2)) + 1
-            label, body = data[start + 1], data[start + 2 : at]
+            label = data[start + 1]
+            body = data[start + 2 : at]
             if label == _CONTROL:
                 control = body[1:5] if body[0] >= 4 else b""
             elif label == _APPLICATION and body.startswith(LOOPS):
@@ -173,7 +181,8 @@ def _read_blocks(data: bytes, at: int, file: File) -> None:
                 # Browsers stop here, which loses nothing unless another frame was to come.
                 if control or b"!\xf9\x04" in data[start:]:
                     raise damaged("GIF", "unknown block")
-                file.notes, at = ("stray bytes after the last frame",), start - 1
+                file.notes = ("stray bytes after the last frame",)
+                at = start - 1
                 break
             continue
         file.stored.append(memoryview(data)[start:at])
@@ -191,5 +200,6 @@ def parse(data: bytes) -> File:
         left, top, width, height = file.images[0].box
     except (IndexError, struct.error):
         raise damaged("GIF", "it ends too soon") from None
-    file.width, file.height = max(file.width, left + width), max(file.height, top + height)
+    file.width = max(file.width, left + width)
+    file.height = max(file.height, top + height)
     return file

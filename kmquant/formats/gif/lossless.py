@@ -29,7 +29,8 @@ def _is_disputed(file: File) -> bool:
     Where no frame has drawn, or an opaque one was cleared, browsers show nothing and others show
     the background colour. Nor do they agree on disposals that the standard leaves undefined.
     """
-    first, followed = file.images[0], file.images[:-1]
+    first = file.images[0]
+    followed = file.images[:-1]
     if first.box != (0, 0, file.width, file.height):
         return True
     if any(image.disposal > RESTORE for image in followed):
@@ -47,9 +48,12 @@ def _shared_table(file: File) -> tuple[ColorKeys, bool]:
 
     The colours that most frames draw come first, where their codes are narrowest.
     """
-    uses, transparent, spare = Counter[int](), False, False
+    uses = Counter[int]()
+    transparent = False
+    spare = False
     for change in _changes(file):
-        keys, changed = change.keys[change.box], change.changed[change.box]
+        keys = change.keys[change.box]
+        changed = change.changed[change.box]
         colors = few_colors(keys[changed & (keys != 0)])
         if colors is None:
             raise TooManyColors
@@ -59,14 +63,18 @@ def _shared_table(file: File) -> tuple[ColorKeys, bool]:
         transparent |= not change.keys.all()
         spare |= len(colors) == len(uses) and not (changed.all() and keys.all())
     ranked = sorted(uses, key=lambda key: (-uses[key], key))
-    return np.array((ranked + [0] * (spare or transparent))[:256], np.uint32), transparent
+    if spare or transparent:
+        ranked.append(0)
+    return np.array(ranked[:256], np.uint32), transparent
 
 
 def _redrawn(file: File) -> File:
     """The file made anew from what it shows, whatever way that was stored."""
     table, transparent = _shared_table(file)
-    colors, first = bytearray(table_bytes(table)), file.images[0]
-    hidden, still = file.hidden if transparent else bytes(3), len(file.images) == 1
+    colors = bytearray(table_bytes(table))
+    first = file.images[0]
+    hidden = file.hidden if transparent else bytes(3)
+    still = len(file.images) == 1
     if table[-1] == 0:
         colors[-3:] = hidden
 

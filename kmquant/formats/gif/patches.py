@@ -34,7 +34,8 @@ def _codings(
     The `drawn` pixels must be written as themselves. If `exact`, all others are left transparent.
     """
     found = places(keys, table)
-    own, needed = found.astype(np.uint8), drawn & (keys != 0)
+    own = found.astype(np.uint8)
+    needed = drawn & (keys != 0)
     if found.min(where=needed, initial=0) < 0:
         return
     used = np.zeros(257, bool)
@@ -81,8 +82,11 @@ def stored(
         planned = None  # the canvas is not what the dither took it for
     box, drawn = planned or (change.box, change.changed[change.box])
     keys = change.keys[box]
-    corner, images = (box[1].start, box[0].start, *keys.shape[::-1]), list[Image]()
-    disposal = 0 if still else CLEAR if change.wipe else KEEP
+    corner = (box[1].start, box[0].start, *keys.shape[::-1])
+    images = list[Image]()
+    disposal = CLEAR if change.wipe else KEEP
+    if still:
+        disposal = 0
 
     def attempt(table: ColorKeys, own: bytes) -> None:
         ways = _codings(keys, drawn, table, exact=planned is not None, thorough=thorough)

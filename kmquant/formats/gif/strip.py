@@ -2,7 +2,8 @@
 
 from kmquant.formats.gif.blocks import LOOPS, PROFILE, REDUCED, parse, profile_block
 
-_SCREEN_BYTES, _LOOP_BYTES = 13, 18
+_SCREEN_BYTES = 13
+_LOOP_BYTES = 18
 _NEEDED = (b",", b"!\xf9\x04", REDUCED)
 
 

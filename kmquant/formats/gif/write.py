@@ -23,11 +23,13 @@ def _head(image: IndexedImage, colors: U8Array, clear: int | None, request: Requ
     file = File(width, height, colors[:, :3].tobytes(), clear or 0, plays=image.timing.plays)
     if original := request.original:
         old = parse(original.data)
-        file.icc, file.aspect = image.tags.icc, old.aspect
+        file.icc = image.tags.icc
+        file.aspect = old.aspect
         file.reduced = len(old.images) > 1
         file.metadata = old.metadata
         if original.strip:
-            file.metadata, file.icc = [], file.bare_profile
+            file.metadata = []
+            file.icc = file.bare_profile
     return file.head()
 
 
@@ -38,9 +40,11 @@ def _end(request: Request) -> bytes:
 
 def write(image: IndexedImage, request: Request) -> bytes:
     """A still, whose entries are all opaque or transparent."""
-    indices, colors = image.frames[0], image.colors
+    indices = image.frames[0]
+    colors = image.colors
     unseen = np.flatnonzero(colors[:, 3] == 0).tolist()
-    clear, depth = min(unseen, default=None), max(table_bits(len(colors)), 2)
+    clear = min(unseen, default=None)
+    depth = max(table_bits(len(colors)), 2)
     if len(unseen) > 1:  # GIF has one transparent index
         indices = np.where((colors[:, 3] == 0)[indices], np.uint8(unseen[0]), indices)
     head = _head(image, colors, clear, request)
@@ -55,9 +59,11 @@ def animate(images: Iterable[IndexedImage], request: Request, out: IO[bytes]) ->
     first = next(rest)
     colors, clear = with_clear_entry(first.colors)
     out.write(_head(first, colors, clear, request))
-    shared, thorough = pack(colors), request.effort == "best"
+    shared = pack(colors)
+    thorough = request.effort == "best"
     for image, change in changes_of(chain([first], rest)):
-        delay, planned = min(round(100 * image.timing.delay), MOST), image.planned
+        delay = min(round(100 * image.timing.delay), MOST)
+        planned = image.planned
         block = stored(change, shared, delay, planned=planned, marked=True, thorough=thorough)
         out.write(block.encoded())
     out.write(_end(request))

@@ -34,9 +34,12 @@ class Container:
         listed = [box for body in _find(file, b"meta/iprp/ipco") for box in _boxes(body)]
         self._items: dict[int, list[Box]] = defaultdict(list)
         for table in _find(file, b"meta/iprp/ipma"):
-            at, id_size, index_size = 8, 4 if table[0] else 2, 1 + table[3] % 2
+            at = 8
+            id_size = 4 if table[0] else 2
+            index_size = 1 + table[3] % 2
             for _ in range(int.from_bytes(table[4:8])):
-                item, count = int.from_bytes(table[at : at + id_size]), table[at + id_size]
+                item = int.from_bytes(table[at : at + id_size])
+                count = table[at + id_size]
                 at += id_size + 1
                 for _ in range(count):  # from 1, and the top bit marks a property as essential
                     index = int.from_bytes(table[at : at + index_size]) % (1 << 8 * index_size - 1)
@@ -73,7 +76,8 @@ class Container:
         """The colour code points, as the data of PNG's cICP chunk."""
         for name, body in self._properties:
             if name == b"colr" and bytes(body[:4]) == b"nclx":
-                gamut, transfer = body[5], body[7]
+                gamut = body[5]
+                transfer = body[7]
                 return bytes(
                     [1 if gamut == 2 else gamut, 13 if transfer in (1, 2, 6) else transfer, 0, 1]
                 )

@@ -67,7 +67,8 @@ def decode(data: bytes, header: Header) -> Decoded:
             still = Image.frombytes(heic.mode, heic.size, pixels, "raw", heic.mode, heic.stride)
             return Decoded([Frame(samples_of(still))], _tags(heic.info, container))
         image = AvifImageFile(io.BytesIO(data))
-        crop, is_still = container.crop(*image.size), header.frames == 1
+        crop = container.crop(*image.size)
+        is_still = header.frames == 1
         frames = (
             [Frame(samples_of(image))]
             if is_still

@@ -11,7 +11,9 @@ from kmquant.formats.tiff.tags import directories
 
 _MPF = b"MPF\0"  # it shares its marker with the profile
 _ENTRIES = 0xB002
-_UNDEFINED, _THUMBNAIL = 0, 1  # the classes of picture that matter here
+# The classes of picture that matter here.
+_UNDEFINED = 0
+_THUMBNAIL = 1
 _SAME_SHAPE = 0.05
 
 
@@ -19,7 +21,8 @@ def _listed(data: bytes, jpeg: Checked) -> Iterator[tuple[int, slice]]:
     """The class and the place in the file of each picture after the first."""
     for marker, body in jpeg.metadata:
         if marker == ICC and body.startswith(_MPF):
-            table, base = body.removeprefix(_MPF), data.index(body) + len(_MPF)
+            table = body.removeprefix(_MPF)
+            base = data.index(body) + len(_MPF)
             entries = next(directories(io.BytesIO(table))).values(_ENTRIES).tobytes()
             order = "<" if table.startswith(b"II") else ">"
             for attributes, size, offset in struct.iter_unpack(order + "3I4x", entries[16:]):
@@ -29,7 +32,8 @@ def _listed(data: bytes, jpeg: Checked) -> Iterator[tuple[int, slice]]:
 
 def _is_small_copy(picture: bytes, jpeg: Checked) -> bool:
     """Whether a picture of no stated class is a preview. A map is grey, or XMP describes it."""
-    frame, whole = frame_header(picture), jpeg.frame
+    frame = frame_header(picture)
+    whole = jpeg.frame
     if frame is None or len(frame.names) != len(whole.names) or b"<x:xmpmeta" in picture:
         return False
     stretch = frame.width * whole.height / (frame.height * whole.width)
@@ -38,7 +42,8 @@ def _is_small_copy(picture: bytes, jpeg: Checked) -> bool:
 
 def tail_without_previews(data: bytes, jpeg: Checked) -> bytes:
     """The bytes after the picture in the file `data`, less its previews."""
-    kept, at = [], jpeg.end
+    kept = []
+    at = jpeg.end
     with suppress(KmquantError, ValueError, struct.error):  # a broken list excuses nothing more
         for kind, place in _listed(data, jpeg):
             if place.start < at or not data.startswith(b"\xff\xd8", place.start):

@@ -29,8 +29,9 @@ def probe(stream: BinaryIO, kind: str, settings: Settings) -> Header:
     """The size of the JPEG in `stream`, of which little more than the metadata is read."""
     head = b""
     while more := stream.read(max(len(head), 1 << 16)):
+        head += more
         with refusing(kind):
-            if frame := jpeg_stream.frame_header(head := head + more):
+            if frame := jpeg_stream.frame_header(head):
                 return Header(kind, frame.width, frame.height)
     raise damaged(kind, "it has no frame header")
 
@@ -79,7 +80,8 @@ def _rgb(jpeg: jpeg_stream.Checked, size: tuple[int, int]) -> U8Array:
 
 
 def _samples(jpeg: jpeg_stream.Checked, icc: bytes | None) -> U8Array:
-    size, channels = (jpeg.frame.width, jpeg.frame.height), len(jpeg.frame.names)
+    size = (jpeg.frame.width, jpeg.frame.height)
+    channels = len(jpeg.frame.names)
     opencv_is_lean = jpeg.frame.progressive or size[0] * size[1] <= _OPENCV_PIXELS
     # OpenCV knows nothing of a CMYK profile, and would print about a stream that was not walked.
     if channels < 4 and not jpeg.frame.arithmetic and opencv_is_lean:

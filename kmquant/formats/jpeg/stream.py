@@ -17,12 +17,21 @@ from kmquant.errors import KmquantError
 from kmquant.formats.header import damaged, unsupported
 from kmquant.kernels import jpeg as kernel
 
-_HUFFMAN, _CONDITIONING, _END, _SCAN, _QUANTIZATION, _RESTARTS = 0xC4, 0xCC, 0xD9, 0xDA, 0xDB, 0xDD
-JFIF, EXIF, ICC, ADOBE = 0xE0, 0xE1, 0xE2, 0xEE
+_HUFFMAN = 0xC4
+_CONDITIONING = 0xCC
+_END = 0xD9
+_SCAN = 0xDA
+_QUANTIZATION = 0xDB
+_RESTARTS = 0xDD
+JFIF = 0xE0
+EXIF = 0xE1
+ICC = 0xE2
+ADOBE = 0xEE
 PROFILE_PREFIX = b"ICC_PROFILE\0"
 _FRAMES = set(range(0xC0, 0xD0)) - {_HUFFMAN, 0xC8, _CONDITIONING}
 _MARKER = re.compile(rb"\xff[\xc0-\xcf\xd9-\xfe]")  # restart markers lie within scans
-_MAX_SIDE, _MAX_SCANS = 65500, 500
+_MAX_SIDE = 65500
+_MAX_SCANS = 500
 _UNSENT = -1
 _MISSING = "part of the picture is missing"
 
@@ -65,14 +74,16 @@ class _Segments:
     """Iterates over markers and their content. Whoever reads a scan moves `at` past it."""
 
     def __init__(self, data: bytes) -> None:
-        self.data, self.at = data, 2
+        self.data = data
+        self.at = 2
         self.strays = False  # whether any bytes belong to no segment
         self.closed = False  # whether the closing marker was reached
 
     def __iter__(self) -> Iterator[tuple[int, bytes]]:
         while found := _MARKER.search(self.data, self.at):
             self.strays |= bool(self.data[self.at : found.start()].strip(b"\xff"))
-            marker, start = found[0][1], found.end()
+            marker = found[0][1]
+            start = found.end()
             self.closed = marker == _END
             self.at = start + max(int.from_bytes(self.data[start : start + 2]), 2)
             if self.closed or self.at > len(self.data):
@@ -107,7 +118,8 @@ def _huffman_tables(body: bytes) -> Iterator[tuple[int, bytes]]:
     """Each table in a segment, under a number that is 16 or more for AC coefficients."""
     at = 0
     while at < len(body):
-        start, at = at + 1, at + 17 + sum(body[at + 1 : at + 17])
+        start = at + 1
+        at = at + 17 + sum(body[at + 1 : at + 17])
         yield body[start - 1], body[start:at]
 
 
@@ -116,7 +128,8 @@ def _usual_tables() -> dict[int, bytes]:
     """The standard's example tables, which video frames leave out and libjpeg writes by default."""
     from PIL import Image
 
-    Image.new("RGB", (1, 1)).save(file := io.BytesIO(), "JPEG")
+    file = io.BytesIO()
+    Image.new("RGB", (1, 1)).save(file, "JPEG")
     sample = file.getvalue()
     bodies = [body for marker, body in _Segments(sample) if marker == _HUFFMAN]
     return dict(_huffman_tables(b"".join(bodies)))
@@ -126,7 +139,9 @@ class _Scans:
     """Checks a frame's scans in turn, and tracks what they have sent."""
 
     def __init__(self, frame: FrameHeader) -> None:
-        self.frame, self.count, self.notes = frame, 0, list[str]()
+        self.frame = frame
+        self.count = 0
+        self.notes = list[str]()
         #: For each coefficient of each component, how many of its low bits are yet to come.
         self.lacking = np.full((len(frame.names), 64), _UNSENT)
         self._nonzero = [
@@ -164,12 +179,14 @@ class _Scans:
         self, header: bytes, file: _Segments, tables: dict[int, bytes], interval: int
     ) -> list[bytes | memoryview]:
         """The scan with this `header`, rebuilt. Its data is next in `file`."""
-        components, band = self._components(header[1:-3:2]), header[-3:]
+        components = self._components(header[1:-3:2])
+        band = header[-3:]
         if not self.frame.progressive and band != b"\0\x3f\0":
             self.notes.append("a JPEG scan header has wrong fields, which decoders ignore")
             band = b"\0\x3f\0"
         self._record(components, *band)
-        units, rebuilt = self.frame.units(components), segment(_SCAN, header[:-3] + band)
+        units = self.frame.units(components)
+        rebuilt = segment(_SCAN, header[:-3] + band)
         if self.frame.arithmetic:
             return [rebuilt, self._arithmetic(file, -(-units // (interval or units)))]
         codes: list[bytes] = []
@@ -212,7 +229,10 @@ def _color_hints(metadata: list[tuple[int, bytes]], components: int) -> Iterator
 
 def check(data: bytes) -> Checked:
     """Refuse the JPEG file `data` unless every pixel is there. Call this within `refusing`."""
-    file, scans, interval, end = _Segments(data), None, 0, 0
+    file = _Segments(data)
+    scans = None
+    interval = 0
+    end = 0
     parts: list[bytes | memoryview] = []
     tables: dict[int, bytes] = {}
     metadata: list[tuple[int, bytes]] = []

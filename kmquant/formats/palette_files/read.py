@@ -72,7 +72,8 @@ def _from_lines(text: str) -> list[Color]:
     text = "\n".join(text.splitlines())
     gimp = re.search(r"(?im)^\s*GIMP Palette\s*$", text) is not None
     channels = 4 if re.search(r"(?im)^\s*Channels:\s*RGBA", text) else 3  # as Aseprite writes
-    argb, colors = "paint.net" in text.lower(), list[Color]()
+    argb = "paint.net" in text.lower()
+    colors = list[Color]()
     for number, line in enumerate(map(str.strip, text.splitlines()), 1):
         try:
             if not line.strip(",; \t") or line.lower() == "gimp palette":

@@ -31,7 +31,8 @@ def _patch(
     frame = image.frames[0]
     changed = np.ones(frame.shape, bool) if before is None else frame != before
     box = bounding_box(changed)
-    pixels, changed = frame[box], changed[box]
+    pixels = frame[box]
+    changed = changed[box]
     ways = [(image_data(pixels, 8, effort), False)]
     solid = not image.has_alpha or (image.colors[:, 3] == OPAQUE)[pixels[changed]].all()
     if clear is not None and solid and not changed.all():
@@ -47,7 +48,9 @@ def _encoded(name: bytes, data: bytes) -> bytes:
 def animate(images: Iterable[IndexedImage], request: Request, out: IO[bytes]) -> None:
     """Frames that share one palette, with the metadata of any file that they replace."""
     rest = iter(images)
-    first, before, count = next(rest), None, 0
+    first = next(rest)
+    before = None
+    count = 0
     colors, clear = with_clear_entry(first.colors)
     raster = Raster.indexed(first.frames[0], colors)._replace(depth=8)  # FFmpeg misplaces less
     early, between, late = for_result(raster, first.tags, request.original)
@@ -61,7 +64,8 @@ def animate(images: Iterable[IndexedImage], request: Request, out: IO[bytes]) ->
         out.write(
             _encoded(b"fdAT", (2 * count).to_bytes(4) + data) if count else _encoded(b"IDAT", data)
         )
-        before, count = image.frames[0], count + 1
+        before = image.frames[0]
+        count = count + 1
     out.write(encode_chunks([*late, Chunk(b"IEND", b"")])[len(SIGNATURE) :])
     out.seek(count_at)
     out.write(_encoded(b"acTL", struct.pack(">II", count, first.timing.plays)))

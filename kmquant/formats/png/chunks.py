@@ -51,7 +51,8 @@ def walk(stream: BinaryIO, at: int = 0) -> Iterator[tuple[bytes, int, int]]:
 
     IEND is the last. The stream is left at the chunk's data, which four bytes of checksum follow.
     """
-    at, name = at + len(SIGNATURE), b""
+    at = at + len(SIGNATURE)
+    name = b""
     while name != b"IEND":
         stream.seek(at)
         if len(head := stream.read(8)) < 8:
@@ -63,7 +64,8 @@ def walk(stream: BinaryIO, at: int = 0) -> Iterator[tuple[bytes, int, int]]:
 
 def parse(data: bytes) -> Contents:
     """The chunks of a file. One that is cut short ends them: the pixels may still be whole."""
-    view, after_pixels = memoryview(data), False
+    view = memoryview(data)
+    after_pixels = False
     found = Contents([], {}, [], [], None)
     for name, start, end in walk(io.BytesIO(data)):
         if name == b"IEND":

@@ -32,7 +32,8 @@ Search = Effort | Literal["thorough"]
 
 
 def _coded(data: U8Array, piece: slice, stride: int, search: Search) -> bytes:
-    part, parsing = data[piece], Parsing(stride=stride, span=_SPAN, **_SEARCHES[search])
+    part = data[piece]
+    parsing = Parsing(stride=stride, span=_SPAN, **_SEARCHES[search])
     changes = part[1::_SAMPLE_STEP] != part[:-1:_SAMPLE_STEP]
     # The thorough parser is a little better at any picture, but slow at a large noisy one.
     noisy = len(part) > _LEAST_NOISY_BYTES and changes.mean() > tuning.Lossless.noisy_share
@@ -45,18 +46,22 @@ def zlib_stream(rows: U8Array, search: Search, filtered: Callable[[U8Array], U8A
     Its pieces are filtered and coded on threads, so no filtered copy of the whole is made. They are
     cut by size alone, so the bytes are always the same.
     """
-    height, stride = len(rows), rows.shape[1] + 1
+    height = len(rows)
+    stride = rows.shape[1] + 1
     count = min(max(height * stride // PIECE_BYTES, 1), height)
     context = -(-_WINDOW // stride) + 1  # rows: those that may be copied, and one for their filter
 
     def piece(number: int) -> tuple[U8Array, bytes]:
-        top, bottom = height * number // count, height * (number + 1) // count
+        top = height * number // count
+        bottom = height * (number + 1) // count
         start = max(top - context, 0)
         data = filtered(rows[start : bottom + 1]).reshape(-1)  # a row more says that it goes on
         own = slice((top - start) * stride, (bottom - start) * stride)
         return data[own], _coded(data, own, stride, search)
 
-    stream, checksum = io.BytesIO(), 1  # it grows in place, where a join would hold all twice
+    # It grows in place, where a join would hold all twice.
+    stream = io.BytesIO()
+    checksum = 1
     stream.write(b"\x78\xda")
     for lines, coded in in_threads(piece, range(count)):
         checksum = deflate.adler32(lines.data, checksum)

@@ -30,7 +30,9 @@ from kmquant.model import OPAQUE, Picture, U8Array
 from kmquant.settings import MAX_COLORS, Effort
 
 _SURVEY_BYTES = 1 << 22
-_COLOR_TYPE_AT, _INTERLACED_AT = 9, 12  # in IHDR
+# In IHDR.
+_COLOR_TYPE_AT = 9
+_INTERLACED_AT = 12
 
 
 def _forms(raster: Raster) -> Iterator[Raster]:
@@ -38,7 +40,8 @@ def _forms(raster: Raster) -> Iterator[Raster]:
 
     Colour never becomes a grey type, which some readers, such as Java's, show far lighter.
     """
-    samples, color_type = raster.samples, raster.color_type
+    samples = raster.samples
+    color_type = raster.color_type
     if color_type == PALETTE:
         yield raster._replace(depth=bit_depth(max(len(raster.colors), int(samples.max()) + 1)))
         return
@@ -46,7 +49,8 @@ def _forms(raster: Raster) -> Iterator[Raster]:
         yield raster
         return
     if color_type == RGBA and samples[..., 3].min() == OPAQUE:
-        samples, color_type = np.ascontiguousarray(samples[..., :3]), RGB
+        samples = np.ascontiguousarray(samples[..., :3])
+        color_type = RGB
     if indexed := exactly_indexed(samples[None], MAX_COLORS):
         yield Raster.indexed(indexed[0][0], indexed[1])
     yield raster._replace(samples=samples, color_type=color_type)
@@ -78,7 +82,8 @@ def _file_source(
 ) -> _Source:
     """A PNG's still image. Without its metadata, it is turned if all viewers turn it."""
     contents = parse(data)
-    raster, tags = _raster(contents, decode), read.tags_of(contents)
+    raster = _raster(contents, decode)
+    tags = read.tags_of(contents)
     stored = contents if keep_hidden else None
     if not keep_hidden:
         raster = hidden.without_hidden(raster)
@@ -99,7 +104,8 @@ class _Still:
     """The smallest PNG of one still raster. The search is quick, and `data` is the slow part."""
 
     def __init__(self, load: Callable[[], _Source], effort: Effort) -> None:
-        self._load, self._effort = load, effort
+        self._load = load
+        self._effort = effort
 
     @lazy
     def _source(self) -> _Source:
@@ -152,7 +158,9 @@ def _animation(data: bytes, effort: Effort, *, keep_metadata: bool, keep_hidden:
         raster = read.raster_of(contents, frame)
         return raster if keep_hidden else hidden.without_hidden(raster)
 
-    pixels, sequence, first = [Chunk(b"acTL", contents.first(b"acTL"))], 0, raster_of(None)
+    pixels = [Chunk(b"acTL", contents.first(b"acTL"))]
+    sequence = 0
+    first = raster_of(None)
     for frame in read.stored_frames(contents)[: int.from_bytes(pixels[0].data[:4])]:
         coded = deflated(best_filtered([raster_of(frame)], effort), effort)
         pixels.append(Chunk(b"fcTL", FRAME_CONTROL.pack(sequence, *frame[0][1:])))

@@ -100,7 +100,8 @@ def stripped(source: Contents, tags: Tags, *, upright: bool) -> Metadata:
 
     That includes its orientation, unless the pixels are now `upright`.
     """
-    kept, exif = of_tags(tags), source.first(b"eXIf")
+    kept = of_tags(tags)
+    exif = source.first(b"eXIf")
     if exif and (exif := bare_exif_of(source.first(b"IHDR"), exif, upright=upright)):
         place = kept.after_pixels if _has_late_exif(source) else kept.before_palette
         place.append(Chunk(b"eXIf", exif))
@@ -155,7 +156,8 @@ def as_stored(data: bytes, source: Contents) -> bytes:
 
 def _background(source: Contents, result: Raster) -> list[Chunk]:
     """The source's bKGD in the result's terms, if the result has that colour."""
-    stated, (depth, color_type) = source.first(b"bKGD"), source.first(b"IHDR")[8:10]
+    stated = source.first(b"bKGD")
+    depth, color_type = source.first(b"IHDR")[8:10]
     if color_type == PALETTE:
         at = 3 * int.from_bytes(stated)
         color = np.frombuffer(source.first(b"PLTE")[at : at + 3 * len(stated)], np.uint8).astype(

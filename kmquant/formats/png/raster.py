@@ -16,7 +16,11 @@ from kmquant.kernels.png import unfilter
 from kmquant.machine import bands
 from kmquant.model import OPAQUE, U8Array, reindexed
 
-GREY, RGB, PALETTE, GREY_ALPHA, RGBA = 0, 2, 3, 4, 6
+GREY = 0
+RGB = 2
+PALETTE = 3
+GREY_ALPHA = 4
+RGBA = 6
 CHANNELS = {GREY: 1, RGB: 3, PALETTE: 1, GREY_ALPHA: 2, RGBA: 4}
 _DEPTHS = {GREY: (1, 2, 4, 8, 16), PALETTE: (1, 2, 4, 8)}
 # Adam7 interlacing: the left, top, and steps across and down of each pass.
@@ -70,7 +74,8 @@ class Raster(NamedTuple):
             table = np.tile(np.array([0, 0, 0, OPAQUE], np.uint8), (256, 1))  # as browsers show
             table[: len(self.colors)] = self.colors
             return looked_up(self.samples[..., 0], table)
-        top, samples = (1 << self.depth) - 1, self.samples
+        top = (1 << self.depth) - 1
+        samples = self.samples
         values = samples.view(">u2") if self.depth == 16 else samples
         if self.depth != 8:
             scale = ((np.arange(top + 1) * 255 + top // 2) // top).astype(np.uint8)
@@ -127,9 +132,11 @@ def read_raster(
         raise damaged("PNG", "bad header")
     if color_type == PALETTE and len(palette) < 3:
         raise damaged("PNG", "no palette")
-    bits, passes = depth * CHANNELS[color_type], []
+    bits = depth * CHANNELS[color_type]
+    passes = []
     for left, top, across, down in _PASSES if interlaced else [(0, 0, 1, 1)]:
-        columns, rows = len(range(left, width, across)), len(range(top, height, down))
+        columns = len(range(left, width, across))
+        rows = len(range(top, height, down))
         if columns and rows:
             place = slice(top, None, down), slice(left, None, across)
             passes.append((place, columns, rows, 1 + -(-columns * bits // 8)))
@@ -139,10 +146,8 @@ def read_raster(
     step = max(bits // 8, 1)
     samples = np.empty((height, width, step) if interlaced else 0, np.uint8)
     for place, columns, rows, size in passes:
-        packed, plain = (
-            unfilter(plain[: rows * size].reshape(rows, size), step),
-            plain[rows * size :],
-        )
+        packed = unfilter(plain[: rows * size].reshape(rows, size), step)
+        plain = plain[rows * size :]
         if packed is None:
             raise damaged("PNG", "bad image data")
         if interlaced:

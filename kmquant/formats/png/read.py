@@ -38,7 +38,8 @@ def probe(stream: BinaryIO, kind: str, settings: Settings) -> Header:
             break
         if name == b"acTL" and len(count := stream.read(4)) == 4:
             frames = max(int.from_bytes(count), 1)
-    indexed, grey = color_type == PALETTE, color_type in (GREY, GREY_ALPHA)
+    indexed = color_type == PALETTE
+    grey = color_type in (GREY, GREY_ALPHA)
     return Header(kind, width, height, frames, depth == 16, indexed, grey)
 
 
@@ -59,7 +60,9 @@ def tags_of(contents: Contents) -> Tags:
         return data if len(data) == size and any(data) else None
 
     icc = profile_in(contents.first(b"iCCP"))
-    gamma, primaries, cicp = sized(b"gAMA", 4), sized(b"cHRM", 32), sized(b"cICP", 4)
+    gamma = sized(b"gAMA", 4)
+    primaries = sized(b"cHRM", 32)
+    cicp = sized(b"cICP", 4)
     # Beside gAMA even sRGB's primaries matter, as Chromium then takes a gamma of 2.2 at its word.
     if primaries and not gamma and are_srgb_primaries(primaries):
         primaries = None
@@ -132,7 +135,8 @@ def oddities(contents: Contents) -> tuple[str, ...]:
 def decode(data: bytes, header: Header) -> Decoded:
     """The frames of the file `data`, whose `header` came from `probe`."""
     contents = parse(data)
-    tags, turn = tags_of(contents), orientation(contents.first(b"eXIf"))
+    tags = tags_of(contents)
+    turn = orientation(contents.first(b"eXIf"))
     if not (control := contents.first(b"acTL")):
         frames = [Frame(raster_of(contents).shown())]
         return Decoded(frames, tags, turn, notes=oddities(contents))

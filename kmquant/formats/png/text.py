@@ -61,7 +61,8 @@ def needed_text(chunks: list[Chunk]) -> list[Chunk]:
     keyword, text = _first_text(chunks, *_RAW_EXIF)
     exif = _from_hexadecimal(text)
     if (turn := orientation(exif)) > 1:
-        bare, kind = EXIF_PREFIX + bare_exif(turn), keyword.split()[-1]
+        bare = EXIF_PREFIX + bare_exif(turn)
+        kind = keyword.split()[-1]
         lines = b"\n%s\n%8d\n%s\n" % (kind, len(bare), bare.hex().encode())
         return [Chunk(b"tEXt", keyword + b"\0" + lines)]
     if xmp := needed_xmp(_first_text(chunks, _XMP)[1], exif):

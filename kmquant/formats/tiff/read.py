@@ -16,7 +16,11 @@ from kmquant.formats.tiff.tags import Directory, Tag, directories
 from kmquant.model import Tags, U8Array
 from kmquant.settings import Settings
 
-_PLAIN, _GROUP_4, _OLD_JPEG, _JPEG, _DEFLATE = 1, 4, 6, 7, (8, 32946)
+_PLAIN = 1
+_GROUP_4 = 4
+_OLD_JPEG = 6
+_JPEG = 7
+_DEFLATE = (8, 32946)
 #: The others are older fax codes, LZW, PackBits, ThunderScan, LZMA and Zstandard.
 _CODINGS = {
     _PLAIN,
@@ -38,7 +42,8 @@ _OTHER_CODINGS = {34712: "JPEG 2000", 34887: "LERC", 50001: "WebP", 50002: "JPEG
 
 def _check_kind(head: bytes, tags: Directory) -> None:
     """Refuse by name what cannot be read right."""
-    formats, coding = tags.values(Tag.SAMPLE_FORMAT), tags.number(Tag.COMPRESSION, _PLAIN)
+    formats = tags.values(Tag.SAMPLE_FORMAT)
+    coding = tags.number(Tag.COMPRESSION, _PLAIN)
     if head[8:10] == b"CR" or (tags.number(Tag.SUBFILE_TYPE) & 1 and Tag.SUB_IMAGES in tags):
         raise KmquantError("camera raw files are not supported")  # their first image is a preview
     if 3 in formats:
@@ -57,7 +62,8 @@ def _check_kind(head: bytes, tags: Directory) -> None:
 
 def _piece_size(tags: Directory) -> tuple[int, int]:
     """The width and height of a tile or strip."""
-    width, height = tags.number(Tag.WIDTH), tags.number(Tag.HEIGHT)
+    width = tags.number(Tag.WIDTH)
+    height = tags.number(Tag.HEIGHT)
     rows = min(tags.number(Tag.STRIP_ROWS) or height, height)
     return tags.number(Tag.TILE_WIDTH) or width, tags.number(Tag.TILE_HEIGHT) or rows
 
@@ -71,8 +77,10 @@ def _piece_count(tags: Directory) -> int:
 def probe(stream: BinaryIO, kind: str, settings: Settings) -> Header:
     """The stored size of the TIFF in `stream`."""
     with refusing(kind):
-        head, pages = stream.read(10), directories(stream)
-        _check_kind(head, tags := next(pages))
+        head = stream.read(10)
+        pages = directories(stream)
+        tags = next(pages)
+        _check_kind(head, tags)
         deep = tags.number(Tag.BITS) > 8
         header = Header(kind, tags.number(Tag.WIDTH), tags.number(Tag.HEIGHT), deep=deep)
         if header.pixels and Tag.TILE_WIDTH in tags:
@@ -95,7 +103,8 @@ def _check_pieces(data: bytes, tags: Directory) -> None:
         else (Tag.STRIP_OFFSETS, Tag.STRIP_SIZES)
     )
     offsets, sizes = (tags.values(tag).tolist() for tag in places)
-    coding, samples = tags.number(Tag.COMPRESSION, _PLAIN), tags.number(Tag.SAMPLES, 1)
+    coding = tags.number(Tag.COMPRESSION, _PLAIN)
+    samples = tags.number(Tag.SAMPLES, 1)
     count = _piece_count(tags) * (samples if tags.number(Tag.PLANAR) == 2 else 1)
     if len(offsets) < count and coding != _OLD_JPEG:
         raise damaged("TIFF", "part of the picture is missing")
@@ -116,7 +125,8 @@ def _check_pieces(data: bytes, tags: Directory) -> None:
                 raise damaged("TIFF", "its pixels fail their checksum")
         elif coding == _JPEG:
             tables = tags.values(Tag.JPEG_TABLES).tobytes()[2:-2]
-            frame = jpeg_stream.frame_header(stream := piece[:2] + tables + piece[2:])
+            stream = piece[:2] + tables + piece[2:]
+            frame = jpeg_stream.frame_header(stream)
             if frame and frame.width > width + 15:
                 raise damaged("TIFF", "a JPEG in it is too large")
             jpeg_stream.check(stream)
@@ -130,8 +140,10 @@ def _check_group_4(data: bytes, tags: Directory, samples: U8Array) -> None:
     """
     bits = (samples[..., 0] > 0) == bool(tags.number(Tag.PHOTOMETRIC))
     order = {Tag.FILL_ORDER: tags.number(Tag.FILL_ORDER, 1), Tag.STRIP_ROWS: _piece_size(tags)[1]}
-    Image.fromarray(bits).save(again := io.BytesIO(), "TIFF", compression="group4", tiffinfo=order)
-    recoded, new = again.getvalue(), next(directories(again))
+    again = io.BytesIO()
+    Image.fromarray(bits).save(again, "TIFF", compression="group4", tiffinfo=order)
+    recoded = again.getvalue()
+    new = next(directories(again))
     places = (
         tags.values(Tag.STRIP_OFFSETS),
         new.values(Tag.STRIP_OFFSETS),
@@ -147,8 +159,10 @@ def decode(data: bytes, header: Header) -> Decoded:
     with refusing("TIFF"):
         tags = next(directories(io.BytesIO(data)))
         _check_pieces(data, tags)
-        turn, icc = tags.number(Tag.ORIENTATION), tags.values(Tag.ICC).tobytes() or None
-        frames = [Frame(samples := tiff_samples.decode(data, tags))]
+        turn = tags.number(Tag.ORIENTATION)
+        icc = tags.values(Tag.ICC).tobytes() or None
+        samples = tiff_samples.decode(data, tags)
+        frames = [Frame(samples)]
         is_fax = tags.number(Tag.COMPRESSION) == _GROUP_4 and tags.number(Tag.PHOTOMETRIC) < 2
         if is_fax and Tag.TILE_WIDTH not in tags:
             _check_group_4(data, tags, samples)

@@ -16,8 +16,12 @@ from kmquant.formats.pillow_samples import load_whole, samples_of
 from kmquant.formats.tiff.tags import Directory, Tag
 from kmquant.model import OPAQUE, U8Array
 
-_GREY, _CMYK, _LAB = 1, 5, 8
-_PLAIN, _JPEG, _PACKBITS = 1, 7, 32773
+_GREY = 1
+_CMYK = 5
+_LAB = 8
+_PLAIN = 1
+_JPEG = 7
+_PACKBITS = 32773
 _PREMULTIPLIED = 1
 #: What Pillow lacks, as the colour model, the samples in a pixel, and their bits.
 _LACKING = {
@@ -58,7 +62,8 @@ def _as_grey(data: bytes, tags: Directory) -> bytes:
         fields[tag] = tags.number(tag) * tags.number(Tag.SAMPLES)
     fields |= {Tag.BITS: tags.number(Tag.BITS), Tag.PHOTOMETRIC: _GREY}
     order = "<" if data[:2] == b"II" else ">"
-    body, entries = bytearray(data), struct.pack(f"{order}H", len(fields))
+    body = bytearray(data)
+    entries = struct.pack(f"{order}H", len(fields))
     for tag, value in sorted(fields.items()):
         values = np.array(value, f"{order}u4", ndmin=1)
         entries += struct.pack(
@@ -71,10 +76,12 @@ def _as_grey(data: bytes, tags: Directory) -> bytes:
 
 def _any_layout(data: bytes, tags: Directory) -> NDArray[Any]:
     """H x W x C samples of 8 or 16 bits, whatever they mean."""
-    coding, width = tags.number(Tag.COMPRESSION, _PLAIN), tags.number(Tag.WIDTH)
+    coding = tags.number(Tag.COMPRESSION, _PLAIN)
+    width = tags.number(Tag.WIDTH)
     if tags.number(Tag.PLANAR) == 2 or coding == _JPEG:
         raise unsupported("TIFF", "these samples in separate planes, or coded as JPEG")
-    load_whole(image := _StoredImage(io.BytesIO(_as_grey(data, tags))))
+    image = _StoredImage(io.BytesIO(_as_grey(data, tags)))
+    load_whole(image)
     stored = np.array(image).reshape(image.height, width, -1)
     if tags.number(Tag.PREDICTOR) == 2 and coding not in (_PLAIN, _PACKBITS):
         step = tags.number(Tag.TILE_WIDTH) or width
@@ -86,7 +93,8 @@ def _any_layout(data: bytes, tags: Directory) -> NDArray[Any]:
 
 def _in_color(stored: NDArray[Any], tags: Directory) -> U8Array:
     """Grey, CMYK or Lab samples, perhaps with alpha, as grey or RGB with that alpha."""
-    model, extra = tags.number(Tag.PHOTOMETRIC), tags.number(Tag.EXTRA_SAMPLES)
+    model = tags.number(Tag.PHOTOMETRIC)
+    extra = tags.number(Tag.EXTRA_SAMPLES)
     samples = stored if stored.itemsize == 1 else to_8_bits(stored)
     if model == _LAB and stored.itemsize == 2:  # a and b are signed
         samples[..., 1:3] = (

@@ -56,13 +56,17 @@ class Directory:
 
     def __init__(self, stream: BinaryIO, order: str, word: str, offset: int) -> None:
         """`order` and `word` are `struct`'s codes for the byte order and for an offset."""
-        self._stream, self._order, self._word = stream, order, struct.Struct(order + word)
+        self._stream = stream
+        self._order = order
+        self._word = struct.Struct(order + word)
         self._size = stream.seek(0, io.SEEK_END)
         counter = struct.Struct(order + ("Q" if word == "Q" else "H"))
         entry = struct.Struct(f"{order}HH{word}{self._word.size}s")
         size = counter.unpack(self._read(offset, counter.size))[0] * entry.size
         table = self._read(offset + counter.size, size)
-        self.offset, self._counter, self._entry = offset, counter, entry
+        self.offset = offset
+        self._counter = counter
+        self._entry = entry
         self._rows = list(entry.iter_unpack(table))
         self._entries = {tag: rest for tag, *rest in self._rows}
         self.next: int = self._word.unpack(
@@ -135,13 +139,16 @@ def directories(stream: BinaryIO) -> Iterator[Directory]:
     """Each directory of a seekable file. Raises ValueError at one that is not all there."""
     stream.seek(0)
     head = stream.read(16).ljust(16, b"\0")
-    order, word = "<" if head[:2] == b"II" else ">", "Q" if b"+" in head[2:4] else "I"
-    offset, seen = struct.unpack_from(order + word, head, struct.calcsize(order + word))[0], {0}
+    order = "<" if head[:2] == b"II" else ">"
+    word = "Q" if b"+" in head[2:4] else "I"
+    offset = struct.unpack_from(order + word, head, struct.calcsize(order + word))[0]
+    seen = {0}
     if not offset:
         raise ValueError("an image directory is missing")
     while offset not in seen:
         seen.add(offset)
-        yield (directory := Directory(stream, order, word, offset))
+        directory = Directory(stream, order, word, offset)
+        yield directory
         offset = directory.next
 
 

@@ -74,7 +74,8 @@ class Converter:
     """Converts the frames of one track. It is made before the decoder changes the track's tags."""
 
     def __init__(self, context: VideoCodecContext, kind: str, height: int) -> None:
-        self._stated, self._kind = Colors.of(context), kind
+        self._stated = Colors.of(context)
+        self._kind = kind
         self._container_wins = context.name in _TAGGED_BY_CONTAINER
         self._is_hd = height >= _HD_ROWS
 
@@ -96,7 +97,8 @@ class Converter:
                 red, green, blue, alpha = map(Plane, _unpacked(frame))
                 return [green, blue, red, alpha], 8, video.GBR, True
             frame = frame.reformat(format="yuva444p16le", interpolation=_EXACT, threads=1)
-        planes, bits = _planes(frame), frame.format.components[0].bits
+        planes = _planes(frame)
+        bits = frame.format.components[0].bits
         if len(planes) == 1:
             return planes * 3, bits, video.GREY, colors.full_range is not False
         if is_rgb:

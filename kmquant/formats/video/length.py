@@ -49,7 +49,8 @@ def _matroska(head: bytes) -> _Part | None:
     length_bytes = 9 - head[name_bytes].bit_length()
     if name_bytes > 4 or length_bytes > 8:
         return None
-    contents, unknown = name_bytes + length_bytes, (1 << 7 * length_bytes) - 1
+    contents = name_bytes + length_bytes
+    unknown = (1 << 7 * length_bytes) - 1
     length = int.from_bytes(head[name_bytes:contents]) & unknown
     is_known = head.startswith(_MATROSKA_NAMES)
     if length == unknown:
@@ -70,7 +71,8 @@ _PARTS = {"MP4": _mp4, "Matroska": _matroska, "AVI": _avi}
 
 def is_cut(stream: BinaryIO, kind: str) -> bool:
     """Whether the file ends within one of its parts."""
-    size, at = stream.seek(0, io.SEEK_END), 0
+    size = stream.seek(0, io.SEEK_END)
+    at = 0
     while at < size:
         stream.seek(at)
         # A head that is itself cut is filled up so that it states too much.

@@ -42,7 +42,8 @@ def _first_picture(
         stated = track.video.codec_context
         check_decoded_size(stated.width, stated.height, 1, max_pixels)
         time, frame = track.first_frame()
-        width, height = shape.square_width(frame.width, _pixel_aspect(track)), frame.height
+        width = shape.square_width(frame.width, _pixel_aspect(track))
+        height = frame.height
         orientation = shape.orientation(frame)
     return (
         (time, height, width, orientation)
@@ -94,7 +95,8 @@ def _shown(track: Track, footage: Footage) -> Iterator[tuple[av.VideoFrame, Frac
     """The frames that were counted, each with the ticks until the next, so the rate may vary."""
     if footage.seek is not None:
         track.seek(footage.seek)
-    held, since = None, footage.first
+    held = None
+    since = footage.first
     for time, frame in track.frames():
         if time > footage.last:
             break
@@ -113,12 +115,14 @@ def decode_stream(stream: BinaryIO, header: Header) -> Iterator[Picture]:
     """The frames of a seekable file, which stays open while they are read. They loop for ever."""
     footage = header.footage
     assert footage
-    width, height = header.width, header.height
+    width = header.width
+    height = header.height
     if footage.orientation >= 5:
         width, height = height, width
     with opened(stream, header.kind, footage.max_pixels) as track:
         converter = Converter(track.video.codec_context, header.kind, height)
-        aspect, decoded_pixels = _pixel_aspect(track), 0
+        aspect = _pixel_aspect(track)
+        decoded_pixels = 0
         notes: dict[str, None] = {}  # each stays on the later frames, as some may be dropped
         for frame, ticks in _shown(track, footage):
             # Frames may have grown since the first, by which the header was checked.

@@ -39,7 +39,8 @@ def fitted(pixels: U8Array, pixel_aspect: Fraction, width: int, height: int) -> 
 
     Any bars beside it are black, or transparent if the frame has alpha.
     """
-    own_width, own_height = square_width(pixels.shape[1], pixel_aspect), len(pixels)
+    own_width = square_width(pixels.shape[1], pixel_aspect)
+    own_height = len(pixels)
     scale = min(Fraction(width, own_width), Fraction(height, own_height))
     size = max(round(own_width * scale), 1), max(round(own_height * scale), 1)
     if size != pixels.shape[1::-1]:
@@ -48,6 +49,7 @@ def fitted(pixels: U8Array, pixel_aspect: Fraction, width: int, height: int) -> 
         pixels = np.array(Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC))
     if size == (width, height):
         return pixels
-    spare_x, spare_y = width - size[0], height - size[1]
+    spare_x = width - size[0]
+    spare_y = height - size[1]
     bars = [(spare // 2, spare - spare // 2) for spare in (spare_y, spare_x, 0)]
     return np.pad(pixels, bars)

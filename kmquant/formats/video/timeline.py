@@ -26,7 +26,8 @@ def seek_point(track: Track, origin: int, start: Fraction) -> int | None:
     Some indexes go by the time of decoding, and so lead to a key frame that shows too late. And in
     a stream that refreshes a strip at a time, no picture comes until well after a key frame.
     """
-    target, step = min(math.floor(start), _LATEST), math.ceil(1 / track.tick)
+    target = min(math.floor(start), _LATEST)
+    step = math.ceil(1 / track.tick)
     while target > origin and track.can_seek:
         try:
             track.seek(target)
@@ -38,13 +39,15 @@ def seek_point(track: Track, origin: int, start: Fraction) -> int | None:
             track.seek(target)
             if (first := track.next_time()) is not None and first <= start:
                 return target
-        target, step = target - step, 4 * step
+        target = target - step
+        step = 4 * step
     return None
 
 
 def _stated_ends(track: Track) -> Iterator[Fraction]:
     """When the file says that the picture ends, and then each other track, as far as it knows."""
-    video, container = track.video, track.container
+    video = track.video
+    container = track.container
     if track.kind == "MP4" and video.frames:  # one in fragments has no count, and no true length
         for stream in (video, *container.streams.audio):
             ticks = (stream.start_time or 0) + (stream.duration or 0)
@@ -86,7 +89,9 @@ def showing(
     An `end` at `start` gives the one frame that shows then. The track stands at or before that
     frame. `check` is told the count as it grows, so that it can refuse a long video early.
     """
-    delays, within, beyond = {origin: 0}, 0, 0
+    delays = {origin: 0}
+    within = 0
+    beyond = 0
     for packet in track.packets():
         time = packet.pts
         if time is None or time < origin or packet.is_discard:
@@ -94,7 +99,8 @@ def showing(
         if end is not None and time >= end and time > start:
             beyond += 1
         elif time >= start and time not in delays:
-            check(within := within + 1)
+            within += 1
+            check(within)
         delays[time] = packet.duration or 0
         if beyond > _MOST_REORDERED:
             break

@@ -52,7 +52,9 @@ class Track:
         for stream in container.streams:
             if stream is not video:
                 stream.discard = Discard.all
-        self.container, self.video, self.kind = container, video, kind
+        self.container = container
+        self.video = video
+        self.kind = kind
         self.tick = Fraction(video.time_base)
         self._options = _decoder_options(max_pixels)
         #: Whether frames may be stored in another order than they show.
@@ -92,7 +94,8 @@ class Track:
         AVI, and some careless MP4s, time their packets in the order of storing, and not of showing.
         So while the packets' times only rise, the frames are given those times in turn.
         """
-        waiting, is_in_turn = deque[int](), self._reorders
+        waiting = deque[int]()
+        is_in_turn = self._reorders
         latest: int | None = None  # of the packets' times
         has_started = False
 
@@ -108,7 +111,8 @@ class Track:
 
         for packet in self.packets():
             if is_in_turn and packet.pts is not None:
-                is_in_turn, latest = latest is None or packet.pts >= latest, packet.pts
+                is_in_turn = latest is None or packet.pts >= latest
+                latest = packet.pts
                 waiting += [] if packet.is_discard else [packet.pts]
             yield from timed(decoder.decode(packet))
         yield from timed(decoder.decode(None))
@@ -128,7 +132,8 @@ class Track:
     def frames(self) -> Iterator[tuple[int, av.VideoFrame]]:
         """The frames from here on with their times, in the order of showing."""
         decoder = self._decoder(alpha=True)
-        decoder.thread_count, decoder.thread_type = _THREADS, "AUTO"
+        decoder.thread_count = _THREADS
+        decoder.thread_type = "AUTO"
         return self._decoded(decoder)
 
 

@@ -17,7 +17,8 @@ from kmquant.formats.webp.strip import strip
 from kmquant.formats.writing import Original
 from kmquant.model import Tags
 
-_HAS_ALPHA, _IS_ANIMATED = 0x10, 0x02
+_HAS_ALPHA = 0x10
+_IS_ANIMATED = 0x02
 _SIDE_BITS = 14
 
 Chunks = list[tuple[bytes, bytes]]  # the name and data of each
@@ -49,10 +50,14 @@ def has_alpha(bitstream: bytes) -> bool:
     return bool(int.from_bytes(bitstream[1:5], "little") >> 2 * _SIDE_BITS & 1)
 
 
+def _flags(*, profile: bool, alpha: bool) -> int:
+    return (HAS_PROFILE if profile else 0) | (_HAS_ALPHA if alpha else 0)
+
+
 def start_of_animation(width: int, height: int, tags: Tags, *, alpha: bool) -> bytes:
     """The chunks that come before ANIM."""
     icc = _profile(tags)
-    flags = HAS_PROFILE * bool(icc) | _HAS_ALPHA * alpha | _IS_ANIMATED
+    flags = _IS_ANIMATED | _flags(profile=bool(icc), alpha=alpha)
     return chunk(*_features(flags, width, height)) + (chunk(b"ICCP", icc) if icc else b"")
 
 
@@ -66,15 +71,17 @@ def still(bitstream: bytes, tags: Tags, original: Original | None) -> bytes:
         source = chunks_of(strip(original.data) if original.strip else original.data)
     first = dict(reversed(source))
     if original and not (original.strip or original.converted):
-        icc, is_announced = first.get(b"ICCP"), announces_profile(original.data)
+        icc = first.get(b"ICCP")
+        is_announced = announces_profile(original.data)
     else:
-        icc, is_announced = _profile(tags), True
+        icc = _profile(tags)
+        is_announced = True
     before: Chunks = [(b"ICCP", icc)] if icc else []
     after = [one for one in source if one[0] not in (b"VP8X", b"ICCP", b"ALPH", b"VP8L")]
     if before or (after and b"VP8X" in first):
         fields = int.from_bytes(bitstream[1:5], "little")
         width, height = (1 + (fields >> at) % (1 << _SIDE_BITS) for at in (0, _SIDE_BITS))
         flags = int.from_bytes(first.get(b"VP8X", b"")[:1]) & ~(HAS_PROFILE | _HAS_ALPHA)
-        flags |= HAS_PROFILE * bool(icc and is_announced) | _HAS_ALPHA * has_alpha(bitstream)
+        flags |= _flags(profile=bool(icc and is_announced), alpha=has_alpha(bitstream))
         before.insert(0, _features(flags, width, height))
     return file_of([*before, (b"VP8L", bitstream), *after])

@@ -32,7 +32,9 @@ class _Still:
         is_changed: bool = False,
     ) -> None:
         """If the picture `is_changed`, the original serves only for its metadata."""
-        self._decode, self._effort, self._original = decode, effort, original
+        self._decode = decode
+        self._effort = effort
+        self._original = original
         self._is_changed = is_changed
 
     @lazy

@@ -15,15 +15,18 @@ from kmquant.model import Tags
 from kmquant.settings import Settings
 
 _PICTURE = (b"VP8X", b"ANIM", b"ANMF", b"ALPH", b"VP8 ", b"VP8L")
-_HAS_ALPHA, _IS_ANIMATED = 0x10, 0x02
+_HAS_ALPHA = 0x10
+_IS_ANIMATED = 0x02
 _LEAST_BYTES = 32  # OpenCV prints an error for a shorter file, even a valid one
 
 
 def _chunks(stream: BinaryIO) -> Iterator[tuple[bytes, slice]]:
     """The name and place of each whole chunk. Refuses a file that is cut within its picture."""
     stream.seek(0)
-    stated, end = stated_end(stream.read(8)), stream.seek(0, io.SEEK_END)
-    name, reached = b"", FIRST
+    stated = stated_end(stream.read(8))
+    end = stream.seek(0, io.SEEK_END)
+    name = b""
+    reached = FIRST
     for name, place in walk(stream, FIRST, min(stated, end)):
         if place.stop > end:
             is_cut = name in _PICTURE
@@ -54,7 +57,11 @@ def probe(stream: BinaryIO, kind: str, settings: Settings) -> Header:
         width, height = (side % (1 << 14) for side in struct.unpack_from("<HH", head, 6))
     else:
         raise damaged(kind, "it starts with an unknown chunk")
-    unlike = "animated" if b"ANMF" in names else "lossy" if b"VP8 " in names else ""
+    unlike = ""
+    if b"ANMF" in names:
+        unlike = "animated"
+    elif b"VP8 " in names:
+        unlike = "lossy"
     return Header(kind, width, height, names.count(b"ANMF") or 1, unlike_rewritten=unlike)
 
 
@@ -76,7 +83,8 @@ def decode(data: bytes, header: Header) -> Decoded:
     first = dict(reversed(chunks))
     icc, exif = (data[first.get(name, slice(0))] for name in (b"ICCP", b"EXIF"))
     icc = icc if announces_profile(data) else b""
-    tags, turn = Tags(icc=icc or None, density=exif_density(exif)), orientation(exif)
+    tags = Tags(icc=icc or None, density=exif_density(exif))
+    turn = orientation(exif)
     is_cut = stated_end(data) > len(data)
     notes = ("the WebP is cut short after its picture",) if is_cut else ()
     with refusing("WebP"):

@@ -32,7 +32,8 @@ def bitstream(pixels: U8Array, effort: Effort) -> bytes:
     from PIL import Image  # which reading a still does without
 
     _check_size(*pixels.shape[:2])
-    out, (method, quality) = io.BytesIO(), _EFFORTS[effort]
+    out = io.BytesIO()
+    method, quality = _EFFORTS[effort]
     Image.fromarray(pixels).save(
         out, "WEBP", lossless=True, exact=True, method=method, quality=quality
     )
@@ -55,7 +56,8 @@ def _ways(change: Change) -> Iterator[tuple[ColorKeys, bool]]:
 
     Each is right even in a player that always draws over, as some do.
     """
-    keys, changed = change.keys[change.box], change.changed[change.box]
+    keys = change.keys[change.box]
+    changed = change.changed[change.box]
     sparse = not changed.all() and keys.min(where=changed, initial=SOLID) >= SOLID
     if not (sparse and ((keys > 0) & (keys < SOLID)).any()):  # drawn twice, they would darken
         yield np.ascontiguousarray(keys), False
@@ -72,7 +74,8 @@ def _smallest(change: Change, effort: Effort) -> tuple[bytes, bool]:
 
 
 def _frame(change: Change, data: bytes, milliseconds: int, *, blend: bool) -> bytes:
-    (rows, columns), (height, width) = change.box, change.keys[change.box].shape
+    rows, columns = change.box
+    height, width = change.keys[change.box].shape
     fields = triples(columns.start // 2, rows.start // 2, width - 1, height - 1, milliseconds)
     return chunk(b"ANMF", fields + bytes([2 * (not blend) | change.wipe]) + chunk(b"VP8L", data))
 
@@ -80,14 +83,16 @@ def _frame(change: Change, data: bytes, milliseconds: int, *, blend: bool) -> by
 def animate(images: Iterable[IndexedImage], request: Request, out: IO[bytes]) -> None:
     """Frames, whose delays are rounded to milliseconds such that their running total holds."""
     rest = iter(images)
-    first, alpha = next(rest), False
+    first = next(rest)
+    alpha = False
     elapsed = Fraction(1, 2)  # so that halves all round up, and 11 ms never becomes a hasty 10
     _, height, width = first.frames.shape
     _check_size(height, width)
     out.write(bytes(12) + start_of_animation(width, height, first.tags, alpha=alpha))
     out.write(chunk(b"ANIM", struct.pack("<IH", 0, min(first.timing.plays, 65535))))
     for image, change in changes_of(chain([first], rest), align=2):
-        start, elapsed = elapsed, elapsed + 1000 * image.timing.delay
+        start = elapsed
+        elapsed = elapsed + 1000 * image.timing.delay
         data, blend = _smallest(change, request.effort)
         out.write(_frame(change, data, math.floor(elapsed) - math.floor(start), blend=blend))
         # The flag tells of what is stored, and an opaque clip stores unchanged pixels as clear.

@@ -66,7 +66,10 @@ INLINE i64 furthest(const Drawing *d, i64 x, i64 y, int reach, int step, f4 from
             if (row < 0 || row >= d->height || column < 0 || column >= d->width) continue;
             i64 at = row * d->width + column;
             float distance = (squared(colour_at(d, at) - from) + 1) * (is_settled(d, at) ? favour : 1);
-            if (distance > most) most = distance, found = at;
+            if (distance > most) {
+                most = distance;
+                found = at;
+            }
         }
     return found;
 }
@@ -86,7 +89,10 @@ INLINE int undiluted(const Drawing *d, f4 pixel, f4 ground, f4 peak) {
         f4 step = d->entries[j] - peak;
         float along = dot(step, line), discount = 1 - (along > 0 ? d->rules.dilution : d->rules.overshoot);
         float cost = squared(step) - along * along * per_length * discount;
-        if (cost < least && may_take(pixel, d->entries[j])) least = cost, found = j;
+        if (cost < least && may_take(pixel, d->entries[j])) {
+            least = cost;
+            found = j;
+        }
     }
     return found;
 }
@@ -98,7 +104,10 @@ INLINE int label_of_blend(const Drawing *d, i64 x, i64 y) {
     f4 ground = colour_at(d, ground_at);
     f4 peak = colour_at(d, furthest(d, x, y, 1, 1, ground, 1));
     float place = place_on(peak - ground, own - ground, d->rules.loosely, d->rules.faint);
-    if (place < 0) peak = own, place = 1; /* it has a colour of its own, as an outline does */
+    if (place < 0) { /* it has a colour of its own, as an outline does */
+        peak = own;
+        place = 1;
+    }
 
     /* The ink is that of a solid area beside it, or else that of its stroke at full strength. */
     i64 area_at = furthest(d, x, y, 2, d->rules.softness, ground, ANY_SETTLED);
@@ -116,7 +125,10 @@ INLINE int label_of_blend(const Drawing *d, i64 x, i64 y) {
     for (int j = 0; j < d->k; j++) {
         float distance = squared(d->entries[j] - own), off = d->is_shade[j] ? d->rules.loosely : d->rules.closely;
         if (distance >= least || !may_take(own, d->entries[j]) || (is_between_areas && !d->is_shade[j])) continue;
-        if (place_on(ink - ground, d->entries[j] - ground, off, 0) > NEAR_GROUND) least = distance, label = j;
+        if (place_on(ink - ground, d->entries[j] - ground, off, 0) > NEAR_GROUND) {
+            least = distance;
+            label = j;
+        }
     }
     return label;
 }

@@ -56,7 +56,8 @@ INLINE int common_length(const u8 *a, const u8 *b, i64 most) {
     }
 #endif
     for (u64 x, y; length + 8 <= most; length += 8) {
-        memcpy(&x, a + length, 8), memcpy(&y, b + length, 8);
+        memcpy(&x, a + length, 8);
+        memcpy(&y, b + length, 8);
         if (x != y) return length + __builtin_ctzll(x ^ y) / 8;
     }
     while (length < most && a[length] == b[length]) length++;

@@ -6,9 +6,12 @@
 #define HEADER_SYMBOLS 19
 
 INLINE void put(Bits *b, u64 value, int count) {
-    b->pending |= (u64)value << b->held, b->held += count;
+    b->pending |= (u64)value << b->held;
+    b->held += count;
     memcpy(b->at, &b->pending, 8);
-    b->at += b->held / 8, b->pending >>= b->held & ~7, b->held &= 7;
+    b->at += b->held / 8;
+    b->pending >>= b->held & ~7;
+    b->held &= 7;
 }
 
 void count_tokens(const Token *tokens, i64 count, Counts *counts) {
@@ -55,12 +58,16 @@ static void code_lengths(const u32 *counts, int symbols, int limit, u8 *lengths)
             weight[next] = 0;
             for (int child = 0; child < 2; child++) {
                 int lightest = leaf < used && (branch == next || weight[leaf] <= weight[branch]) ? leaf++ : branch++;
-                weight[next] += weight[lightest], parent[lightest] = next;
+                weight[next] += weight[lightest];
+                parent[lightest] = next;
             }
         }
         u32 *depth = weight;
         depth[2 * used - 2] = deepest = 0;
-        for (int i = 2 * used - 3; i >= 0; i--) depth[i] = depth[parent[i]] + 1, deepest = MAX(deepest, depth[i]);
+        for (int i = 2 * used - 3; i >= 0; i--) {
+            depth[i] = depth[parent[i]] + 1;
+            deepest = MAX(deepest, depth[i]);
+        }
         for (int i = 0; i < used; i++) lengths[leaves[i]] = depth[i];
     }
 }
@@ -84,18 +91,30 @@ static void write_codes(Bits *bits, const u8 *lengths) {
     while (literals > 257 && !lengths[literals - 1]) literals--;
     while (distances > 1 && !lengths[LITERALS + distances - 1]) distances--;
     u8 all[SYMBOLS], symbols[SYMBOLS], extras[SYMBOLS], own_lengths[HEADER_SYMBOLS];
-    memcpy(all, lengths, literals), memcpy(all + literals, lengths + LITERALS, distances);
+    memcpy(all, lengths, literals);
+    memcpy(all + literals, lengths + LITERALS, distances);
     u32 counts[HEADER_SYMBOLS] = {0};
     for (int at = 0, run; at < literals + distances; at += run, counts[symbols[steps++]]++) {
         for (run = 1; at + run < literals + distances && all[at + run] == all[at] && run < 138;) run++;
-        if (run >= 3 && !all[at]) symbols[steps] = run < 11 ? 17 : 18, extras[steps] = run - (run < 11 ? 3 : 11);
-        else if (run >= 3 && at && all[at - 1] == all[at]) run = MIN(run, 6), symbols[steps] = 16, extras[steps] = run - 3;
-        else run = 1, symbols[steps] = all[at];
+        if (run >= 3 && !all[at]) {
+            symbols[steps] = run < 11 ? 17 : 18;
+            extras[steps] = run - (run < 11 ? 3 : 11);
+        } else if (run >= 3 && at && all[at - 1] == all[at]) {
+            run = MIN(run, 6);
+            symbols[steps] = 16;
+            extras[steps] = run - 3;
+        } else {
+            run = 1;
+            symbols[steps] = all[at];
+        }
     }
     u16 words[HEADER_SYMBOLS];
-    code_lengths(counts, HEADER_SYMBOLS, 7, own_lengths), code_words(own_lengths, HEADER_SYMBOLS, words);
+    code_lengths(counts, HEADER_SYMBOLS, 7, own_lengths);
+    code_words(own_lengths, HEADER_SYMBOLS, words);
     while (listed > 4 && !own_lengths[order[listed - 1]]) listed--;
-    put(bits, literals - 257, 5), put(bits, distances - 1, 5), put(bits, listed - 4, 4);
+    put(bits, literals - 257, 5);
+    put(bits, distances - 1, 5);
+    put(bits, listed - 4, 4);
     for (int i = 0; i < listed; i++) put(bits, own_lengths[order[i]], 3);
     for (int i = 0; i < steps; i++) {
         put(bits, words[symbols[i]], own_lengths[symbols[i]]);
@@ -106,7 +125,8 @@ static void write_codes(Bits *bits, const u8 *lengths) {
 static void write_tokens(Bits *shared, const Token *tokens, i64 count, const u8 *lengths) {
     Bits bits = *shared;
     u16 words[SYMBOLS];
-    code_words(lengths, LITERALS, words), code_words(lengths + LITERALS, DISTANCES, words + LITERALS);
+    code_words(lengths, LITERALS, words);
+    code_words(lengths + LITERALS, DISTANCES, words + LITERALS);
     enum { WIDTH_BITS = 5, WIDTH_MASK = (1 << WIDTH_BITS) - 1 };
     u32 codes[256 + 259]; /* of each literal and then each length, over its width in bits */
     for (int s = 0; s < 256; s++) codes[s] = words[s] << WIDTH_BITS | lengths[s];
@@ -128,8 +148,15 @@ static void write_tokens(Bits *shared, const Token *tokens, i64 count, const u8 
 static void write_stored(Bits *bits, const u8 *raw, i64 size, int last) {
     do {
         u32 part = MIN(size, 65535);
-        put(bits, last && part == size, 3), put(bits, 0, -bits->held & 7), put(bits, part | ~part << 16, 32);
-        if (part) memcpy(bits->at, raw, part), bits->at += part, raw += part, size -= part;
+        put(bits, last && part == size, 3);
+        put(bits, 0, -bits->held & 7);
+        put(bits, part | ~part << 16, 32);
+        if (part) {
+            memcpy(bits->at, raw, part);
+            bits->at += part;
+            raw += part;
+            size -= part;
+        }
     } while (size);
 }
 
@@ -143,7 +170,10 @@ static void evened_out(const u32 *counts, int symbols, u32 tolerance, u32 *even)
             int unused = !counts[end] && (end + 2 >= symbols || !(counts[end + 1] | counts[end + 2]));
             if (unused || gap * gap > tolerance * sum * size) break;
         }
-        if (end - first < 4) end = first + 1, sum = counts[first];
+        if (end - first < 4) {
+            end = first + 1;
+            sum = counts[first];
+        }
         for (int s = first; s < end; s++) even[s] = sum ? MAX(4 * sum / (end - first), 4) : 0;
     }
 }
@@ -157,12 +187,16 @@ static i64 own_codes(const Counts *counts, u8 *best) {
         u32 even[SYMBOLS];
         evened_out(counts->of, LITERALS, tolerances[way], even);
         evened_out(counts->of + LITERALS, DISTANCES, tolerances[way], even + LITERALS);
-        code_lengths(even, LITERALS, 15, lengths), code_lengths(even + LITERALS, DISTANCES, 15, lengths + LITERALS);
+        code_lengths(even, LITERALS, 15, lengths);
+        code_lengths(even + LITERALS, DISTANCES, 15, lengths + LITERALS);
         Bits trial = {header, 0, 0};
         write_codes(&trial, lengths);
         i64 size = 8 * (trial.at - header) + trial.held;
         for (int s = 0; s < SYMBOLS; s++) size += (i64)counts->of[s] * lengths[s];
-        if (size < least) least = size, memcpy(best, lengths, SYMBOLS);
+        if (size < least) {
+            least = size;
+            memcpy(best, lengths, SYMBOLS);
+        }
     }
     return least;
 }

@@ -41,7 +41,8 @@ static void note(Memory *m, const u8 *data, i64 first, i64 size, i64 end, i64 st
         memcpy(&next, data + first + i, 8);
         for (int h = 0; h < HASHES; h++) {
             u16 *slot = m->latest[h] + (next * (0x9e3779b97f4a7c15u << (64 - 8 * bytes[h])) >> (64 - HASH_BITS));
-            m->distances[h][i] = *slot, *slot = first + i;
+            m->distances[h][i] = *slot;
+            *slot = first + i;
         }
     }
     for (int h = 0; h <= HASHES; h++)
@@ -76,7 +77,8 @@ INLINE void choose_way(Memory *m, const Ways *ways, const u8 *here, i64 i, int m
         u32 way = ways->distance[h][__builtin_clz(distance)] + ways->length[length] + m->costs[i + length];
         best = MIN(best, way);
     }
-    m->costs[i] = best & ~CHOICE_MASK, m->choices[i] = best & CHOICE_MASK;
+    m->costs[i] = best & ~CHOICE_MASK;
+    m->choices[i] = best & CHOICE_MASK;
 }
 
 /* The cheapest tokens from `first` until `size` bytes are covered; returns how many. */

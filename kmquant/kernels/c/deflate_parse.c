@@ -64,7 +64,8 @@ INLINE void enter_until(Finder *f, i64 stop) {
             continue;
         }
         i32 *head = f->by_four + hash_bits(four, HASH_BITS);
-        f->earlier[at % WINDOW] = *head, *head = f->by_three[hash_bits(four << 8, HASH_BITS)] = at;
+        f->earlier[at % WINDOW] = *head;
+        *head = f->by_three[hash_bits(four << 8, HASH_BITS)] = at;
     }
     f->entered = at;
 }
@@ -128,7 +129,8 @@ static Node *find_nodes(Finder *f, const Parsing *p, i64 at, Node *nodes, Token 
             reached[end % RING / 64] |= 1ull << end % 64;
         }
         int inside = c.longest.length >= p->long_enough && (previous.length >= c.longest.length || c.longest.length == LONGEST);
-        previous = c.longest, at++;
+        previous = c.longest;
+        at++;
         if (!inside) continue;
         u64 ahead;
         while (!(ahead = reached[at % RING / 64] >> at % 64)) at += 64 - at % 64;
@@ -148,7 +150,8 @@ static void choose_tokens(const u8 *data, Node *first, Node *end, const Token *e
     estimate_costs(tokens, count, symbols, lengths);
     for (int s = 0; s < DISTANCES; s++) symbols[LITERALS + s] += UNIT * MAX(s / 2 - 1, 0);
     const Node *node_at[RING];
-    node_at[end->position % RING] = end, end->cost = 0;
+    node_at[end->position % RING] = end;
+    end->cost = 0;
     for (Node *n = end - 1; n >= first; n--) {
         u32 at = n->position, literal = n[1].position == n->position + 1 ? n[1].cost + symbols[data[at]] : UNREACHED;
         u64 best = (u64)MIN(literal, UNREACHED) << 32 | data[at] << 16 | 1;
@@ -161,7 +164,9 @@ static void choose_tokens(const u8 *data, Node *first, Node *end, const Token *e
                 best = MIN(best, way);
             }
         }
-        n->cost = best >> 32, n->choice = (Token){best, best >> 16}, node_at[at % RING] = n;
+        n->cost = best >> 32;
+        n->choice = (Token){best, best >> 16};
+        node_at[at % RING] = n;
     }
 }
 
@@ -171,7 +176,8 @@ static i64 follow(const Node *node, const Node *end, Token *tokens) {
     for (i32 at = node->position; node < end; node++) {
         int on_path = node->position == at;
         tokens[count] = node->choice;
-        count += on_path, at += node->choice.length & -on_path;
+        count += on_path;
+        at += node->choice.length & -on_path;
     }
     return count;
 }
@@ -184,8 +190,11 @@ EXPORT i64 deflate_rows(const u8 *data, i64 start, i64 end, i64 last, const Pars
     Finder *f = scratch;
     Node *nodes = (Node *)(f + 1);
     Token *draft = (Token *)(nodes + room), *tokens = draft + room, *edges = tokens + room;
-    memset(f->by_three, -1, sizeof f->by_three), memset(f->by_four, -1, sizeof f->by_four);
-    f->data = data, f->end = end, f->entered = MAX(start - WINDOW, 0);
+    memset(f->by_three, -1, sizeof f->by_three);
+    memset(f->by_four, -1, sizeof f->by_four);
+    f->data = data;
+    f->end = end;
+    f->entered = MAX(start - WINDOW, 0);
     Bits bits = {out, 0, 0};
     for (i64 at = start; at < end;) {
         Node *first = nodes, *closing = find_nodes(f, p, at, nodes, edges);

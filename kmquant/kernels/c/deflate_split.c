@@ -14,7 +14,8 @@ static i64 block_bits(const Counts *before, const Counts *after) {
     u32 totals[2] = {1, 1};
     for (int s = 0; s < LITERALS + DISTANCES; s++) {
         u32 count = after->of[s] - before->of[s];
-        totals[s >= LITERALS] += count, used += count > 0;
+        totals[s >= LITERALS] += count;
+        used += count > 0;
         fine -= (i64)count * fine_log(count | !count);
     }
     for (int code = 0; code < 2; code++) fine += (i64)totals[code] * fine_log(totals[code]);
@@ -27,7 +28,10 @@ static i64 *cut(const Counts *running, int first, int end, i64 *ends) {
     int best = 0;
     for (int at = first + 1; at < end; at++) {
         i64 bits = block_bits(running + first, running + at) + block_bits(running + at, running + end);
-        if (bits < least) least = bits, best = at;
+        if (bits < least) {
+            least = bits;
+            best = at;
+        }
     }
     if (best) return cut(running, best, end, cut(running, first, best, ends));
     *ends = end;

@@ -45,7 +45,9 @@ EXPORT void map_diffused(const Mapping *map, const u8 *pixels, i64 height, i64 w
                     f4 error = still_owed(feedback, point + here[x] - map->entries[entry]);
                     error *= (float)(strength / 16);
                     here[x + step] += error * 7;
-                    below[x - step] += error * 3, below[x] += error * 5, below[x + step] += error;
+                    below[x - step] += error * 3;
+                    below[x] += error * 5;
+                    below[x + step] += error;
                 }
                 out[y * width + x] = map->ids[entry];
             }

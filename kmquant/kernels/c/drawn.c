@@ -30,10 +30,17 @@ typedef struct {
 
 static void move_down(Window *w, const u8 *pixels, i64 width, i64 channels) {
     u32 *restrict keys = w->keys[0], *restrict lumas = w->lumas[0];
-    for (int row = 1; row < ROWS; row++) w->keys[row - 1] = w->keys[row], w->lumas[row - 1] = w->lumas[row];
-    w->keys[ROWS - 1] = keys, w->lumas[ROWS - 1] = lumas;
+    for (int row = 1; row < ROWS; row++) {
+        w->keys[row - 1] = w->keys[row];
+        w->lumas[row - 1] = w->lumas[row];
+    }
+    w->keys[ROWS - 1] = keys;
+    w->lumas[ROWS - 1] = lumas;
     row_keys(pixels, width, channels, 0, keys);
-    for (int x = 1; x <= REACH; x++) keys[-x] = keys[0], keys[width - 1 + x] = keys[width - 1];
+    for (int x = 1; x <= REACH; x++) {
+        keys[-x] = keys[0];
+        keys[width - 1 + x] = keys[width - 1];
+    }
     for (i64 x = -REACH; x < width + REACH; x++)
         lumas[x] = (5 * CHANNEL_OF(keys[x], 0) + 10 * CHANNEL_OF(keys[x], 1) + CHANNEL_OF(keys[x], 2)) / 16;
 }
@@ -61,7 +68,8 @@ INLINE Around look_around(const Window *w, i64 x, int alike) {
             around.support -= (i4)(gap > (u8)alike) == 0; /* a true comparison is -1 */
             around.light += four_lumas(w, x, dx, dy);
             i4 step = four_lumas(w, x, REACH * dx, REACH * dy) - luma;
-            lighter -= step > 2 * alike, darker -= step < -2 * alike;
+            lighter -= step > 2 * alike;
+            darker -= step < -2 * alike;
         }
     around.stands_out = lighter + ((darker - lighter) & (darker > lighter));
     return around;
@@ -163,7 +171,10 @@ INLINE Closest closest_entry(const Limits *limits, u32 key, u8 visibility, const
         for (u32 near = at_most(moves, splat(best.least * levels + 1)); near; near &= near - 1) {
             i64 j = first + __builtin_ctz(near);
             float excess = j < k ? excess_of(limits, key, pixel_key(palette + 4 * j, 4), visibility) : FAR;
-            if (excess < best.least) best.least = excess, best.entry = j;
+            if (excess < best.least) {
+                best.least = excess;
+                best.entry = j;
+            }
         }
     }
     return best;

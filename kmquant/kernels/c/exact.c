@@ -22,7 +22,8 @@ EXPORT i64 index_exactly(const u8 *pixels, i64 count, i64 channels, i64 hidden, 
             while (slots[slot] >= 0 && colors[slots[slot]] != keys[x]) slot = (slot + 1) % (1 << SLOT_BITS);
             if (slots[slot] < 0) {
                 if (used == limit) return -1;
-                colors[used] = keys[x], slots[slot] = used++;
+                colors[used] = keys[x];
+                slots[slot] = used++;
             }
             end = run_end(keys, x, size);
             if (out && end == x + 1) out[start + x] = slots[slot];

@@ -17,7 +17,8 @@ INLINE float excess_of(const Limits *limits, u32 source, u32 result, int visibil
     for (int c = 0; c < 3; c++) {
         int value = CHANNEL_OF(result, c);
         step[c] = (value * b - (int)CHANNEL_OF(source, c) * a) * (1.0f / 255);
-        low = MIN(low, value), high = MAX(high, value);
+        low = MIN(low, value);
+        high = MAX(high, value);
     }
     for (int white = 0; white <= (a != b); white++) {
         float red = step[0] - white * (b - a), green = step[1] - white * (b - a), blue = step[2] - white * (b - a);

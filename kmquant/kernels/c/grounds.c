@@ -42,7 +42,8 @@ INLINE i16 bend_at(const Samples *s, int i) {
 }
 
 INLINE void read_block(const int channels, const u8 *corner, i64 stride, int height, int width, Samples *s) {
-    s->count = 0, s->width = width;
+    s->count = 0;
+    s->width = width;
     for (int y = 0; y < height; y += ROW_STEP, s->count += width)
         for (int x = 0; x < width; x++) {
             const u8 *pixel = corner + y * stride + x * channels;
@@ -56,7 +57,10 @@ static int contrast_of(const Samples *s) {
     int contrast = 0;
     for (int c = 0; c < 4; c++) {
         u8 low = 255, high = 0;
-        for (int i = 0; i < s->count; i++) low = MIN(low, s->channel[c][i]), high = MAX(high, s->channel[c][i]);
+        for (int i = 0; i < s->count; i++) {
+            low = MIN(low, s->channel[c][i]);
+            high = MAX(high, s->channel[c][i]);
+        }
         contrast = MAX(contrast, high - low);
     }
     return contrast;
@@ -72,7 +76,10 @@ static void survey_block(const Samples *s, const u8 *tolerances, i32 *found) {
     for (int t = 0; t < 7 && most < s->count; t++) {
         u16 close = 0;
         for (int i = 0; i < s->count; i++) close += levels_apart(s, i, tried[t]) <= tolerance;
-        if (close > most) most = close, ground = tried[t];
+        if (close > most) {
+            most = close;
+            ground = tried[t];
+        }
     }
     for (int i = 0; i < s->count; i++) is_ground[i] = levels_apart(s, i, ground) <= tolerance;
 
@@ -83,10 +90,16 @@ static void survey_block(const Samples *s, const u8 *tolerances, i32 *found) {
     u32 bends = 0;
     for (int i = 0; i < s->count - 2; i++) {
         i16 bend = bend_at(s, i + 1), is_rough = is_trio[i] & (bend > 1);
-        trios += is_trio[i], rough += is_rough, bends += bend * is_rough;
+        trios += is_trio[i];
+        rough += is_rough;
+        bends += bend * is_rough;
     }
-    found[CONTRAST] = contrast, found[SEEN] = s->count, found[GROUND] = most;
-    found[TRIOS] = trios, found[ROUGH] = rough, found[BENDS] = bends;
+    found[CONTRAST] = contrast;
+    found[SEEN] = s->count;
+    found[GROUND] = most;
+    found[TRIOS] = trios;
+    found[ROUGH] = rough;
+    found[BENDS] = bends;
 }
 
 /* Writes FINDINGS numbers for each block. `tolerances` says what is close, for each contrast. */

@@ -33,10 +33,13 @@ INLINE i64 *bin_of(Bins *bins, u32 key) {
 }
 
 INLINE void add_run(i64 *sums, u32 key, i64 count, i64 weight) {
-    sums[COUNT] += count, sums[WEIGHT] += weight;
+    sums[COUNT] += count;
+    sums[WEIGHT] += weight;
     weight *= ALPHA_OF(key);
-    sums[RED] += weight * CHANNEL_OF(key, 0), sums[GREEN] += weight * CHANNEL_OF(key, 1);
-    sums[BLUE] += weight * CHANNEL_OF(key, 2), sums[ALPHA] += weight;
+    sums[RED] += weight * CHANNEL_OF(key, 0);
+    sums[GREEN] += weight * CHANNEL_OF(key, 1);
+    sums[BLUE] += weight * CHANNEL_OF(key, 2);
+    sums[ALPHA] += weight;
 }
 
 /* Bins pixels from `start` on. Returns the pixel at which it stopped for want of bins, or else the
@@ -69,7 +72,8 @@ EXPORT i64 bin_pixels(Bins *shared, const u8 *pixels, i64 height, i64 width, i64
             u16 solids = 0;
             for (i64 i = first + x; i < first + end; i++)
                 most = most_visible(most, visibility[i]), solids += is_solid(visibility[i]);
-            sums[VISIBILITY] = most, sums[SOLIDS] += solids;
+            sums[VISIBILITY] = most;
+            sums[SOLIDS] += solids;
         }
         at = first + size;
     }

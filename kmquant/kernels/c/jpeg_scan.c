@@ -54,7 +54,8 @@ static void build(Huffman *table, const u8 *counts) {
 INLINE u32 peek(Bits *bits) {
     if (bits->at - bits->loaded > 41) {
         memcpy(&bits->window, bits->bytes + (bits->at >> 3), 8);
-        bits->window = __builtin_bswap64(bits->window) << (bits->at & 7), bits->loaded = bits->at;
+        bits->window = __builtin_bswap64(bits->window) << (bits->at & 7);
+        bits->loaded = bits->at;
     }
     return bits->window << (bits->at - bits->loaded) >> 48;
 }
@@ -83,7 +84,8 @@ INLINE int block_from_dc(Bits *bits, const Huffman *tables, int last) {
         int code = symbol(bits, tables + 1);
         if (code < 0) return 0;
         if (!(code & SIZE_MASK) && code != 0xf0) break;
-        k += code >> RUN_SHIFT, bits->at += code & SIZE_MASK;
+        k += code >> RUN_SHIFT;
+        bits->at += code & SIZE_MASK;
         if (k > last && code != 0xf0) return 0;
     }
     return 1;
@@ -95,7 +97,8 @@ INLINE int first_band(Bits *bits, const Huffman *table, int first, int last, u64
         if (code < 0) return 0;
         if (code & SIZE_MASK) {
             if ((k += code >> RUN_SHIFT) > last) return 0;
-            *nonzero |= 1ull << k, bits->at += code & SIZE_MASK;
+            *nonzero |= 1ull << k;
+            bits->at += code & SIZE_MASK;
         } else if (code == 0xf0) k += 15;
         else bits->empty_blocks = run_of_blocks(bits, code >> RUN_SHIFT);
     }
@@ -170,7 +173,8 @@ EXPORT i64 jpeg_scan(const u8 *data, i64 size, JpegScan *scan, const u8 *codes, 
         if (number) {
             while (at < size && data[at] == 0xff) at++;
             if (at == size || data[at] != 0xd0 + (number - 1) % 8) return RAN_OUT;
-            copy[copied++] = 0xff, copy[copied++] = data[at++];
+            copy[copied++] = 0xff;
+            copy[copied++] = data[at++];
         }
         i64 start = at, count = 0; /* in the file, a zero follows each 0xff that is no marker */
         for (; at < size; at++) {
@@ -186,9 +190,14 @@ EXPORT i64 jpeg_scan(const u8 *data, i64 size, JpegScan *scan, const u8 *codes, 
         }
         i64 kept = at - start;
         for (i64 i = (bits.at + 7) / 8; i < count; i++) kept -= 1 + (unstuffed[i] == 0xff);
-        if (kept < at - start) scan->spare++, scan->doubtful += seems_damaged(bits, scan, tables);
-        memcpy(copy + copied, data + start, kept), copied += kept;
+        if (kept < at - start) {
+            scan->spare++;
+            scan->doubtful += seems_damaged(bits, scan, tables);
+        }
+        memcpy(copy + copied, data + start, kept);
+        copied += kept;
     }
-    scan->at = at, scan->copied = copied;
+    scan->at = at;
+    scan->copied = copied;
     return WHOLE;
 }

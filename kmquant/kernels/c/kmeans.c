@@ -50,7 +50,8 @@ static void begin(Pass *p, const Rows *r, const double *centres, i64 k, double *
         double length = 0;
         for (i64 a = 0; a < dims; a++) {
             double scaled = centre[a] * r->scale;
-            rough[a] = scaled, length += scaled * scaled;
+            rough[a] = scaled;
+            length += scaled * scaled;
         }
         rough[dims] = length < 1e30 ? length : __builtin_inf(); /* which puts every point in doubt */
         p->longest = MAX(p->longest, rough[dims]);
@@ -99,8 +100,13 @@ static void search_exactly(i64 groups, Pass *p, int i) {
     p->label[i] = 0;
     for (i64 j = 0; j < p->k; j++) {
         double distance = squared_distance(p->points + i * groups, p->centres + j * groups, groups);
-        if (distance < best) next = best, best = distance, p->label[i] = j;
-        else next = MIN(next, distance);
+        if (distance < best) {
+            next = best;
+            best = distance;
+            p->label[i] = j;
+        } else {
+            next = MIN(next, distance);
+        }
     }
     p->margin[i] = next - best;
     p->reach[i] = __builtin_sqrt(next) * (1 - 1e-9) - __builtin_sqrt(best);
@@ -114,7 +120,11 @@ INLINE void search(const i64 groups, const Rows *r, Pass *p, int count, const in
     const float *planes = p->planes;
     vf best[VECTORS], next[VECTORS], length[VECTORS];
     vi label[VECTORS];
-    for (int v = 0; v < VECTORS; v++) best[v] = next[v] = splat(FAR), label[v] = (vi){0}, length[v] = (vf){0};
+    for (int v = 0; v < VECTORS; v++) {
+        best[v] = next[v] = splat(FAR);
+        label[v] = (vi){0};
+        length[v] = (vf){0};
+    }
     for (i64 a = 0; a < dims; a++)
         for (int v = 0; v < VECTORS; v++) length[v] += AT(planes + a * BLOCK + v * LANES) * AT(planes + a * BLOCK + v * LANES);
     for (i64 j = 0; j < p->k; j += TOGETHER) {
@@ -140,7 +150,9 @@ INLINE void search(const i64 groups, const Rows *r, Pass *p, int count, const in
     u32 sure = 0;
     for (int v = 0; v < VECTORS; v++) {
         const int i = v * LANES;
-        AT(lengths + i) = length[v], AT(bests + i) = best[v], AT(nexts + i) = next[v];
+        AT(lengths + i) = length[v];
+        AT(bests + i) = best[v];
+        AT(nexts + i) = next[v];
         *(vi *)(p->label + i) = label[v];
         AT(doubt + i) = (length[v] + p->longest) * rounding + 1e-30f;
         sure |= at_most(2 * AT(doubt + i), vmin(next[v] - best[v], splat(FAR))) << i;
@@ -239,7 +251,8 @@ INLINE i64 reassign_in(const i64 groups, const Rows rows, Pass *p, const i32 *li
             const d4 *row = p->points + i * groups;
             if (before >= 0) add_point(groups, row, rows.weights[point], -1, totals + before * (groups + 1));
             add_point(groups, row, rows.weights[point], 1, totals + now * (groups + 1));
-            labels[point] = now, changed++;
+            labels[point] = now;
+            changed++;
         }
     }
     return changed;

@@ -55,7 +55,9 @@ static void build_nodes(Model *m, const u8 *palette, int low, int high) {
         int sums[2] = {0, 0};
         for (int s = low; s < high; s++) sums[s >= middle] += palette[s * 4 + c];
         int a = sums[0] / (middle - low), b = sums[1] / (high - middle);
-        node->side[c] = b - a, node->offset += 4 * (b * b - a * a), square += (b - a) * (b - a);
+        node->side[c] = b - a;
+        node->offset += 4 * (b * b - a * a);
+        square += (b - a) * (b - a);
     }
     node->scale = bit_length(square) + 3;
     for (int s = low; s < high; s++) node->where[s] = 1 + (s >= middle);
@@ -67,7 +69,8 @@ static void start_model(Model *m, const u8 *palette, int k) {
     u64 falling = 1ull << 32; /* e^(-x / 256) */
     for (int x = 0; x < 2048; x++, falling = falling * 4278222805u >> 32) {
         int p = (1ull << 47) / ((1ull << 32) + falling);
-        m->squash[2048 + x] = p, m->squash[2048 - x] = 32768 - p;
+        m->squash[2048 + x] = p;
+        m->squash[2048 - x] = 32768 - p;
     }
     static const int first[INPUTS] = {100, 70, 25, 100, 100, 100}, last[INPUTS] = {10, 10, 20, 20, 10, 14};
     for (int i = 0; i < INPUTS; i++)
@@ -97,7 +100,8 @@ INLINE int code_bit(const int decoding, const Model *m, Coder *c, u32 *const cel
     u32 split = c->low + (u32)((u64)(c->high - c->low) * p >> 15);
     if (decoding) bit = c->value <= split;
     u32 mask = -bit;
-    c->high ^= (c->high ^ split) & mask, c->low ^= (c->low ^ (split + 1)) & ~mask;
+    c->high ^= (c->high ^ split) & mask;
+    c->low ^= (c->low ^ (split + 1)) & ~mask;
     for (; !((c->low ^ c->high) >> 24); c->low <<= 8, c->high = c->high << 8 | 255) {
         if (decoding) c->value = c->value << 8 | next_byte(c);
         else put_byte(c, c->high >> 24);
@@ -135,7 +139,8 @@ INLINE void find_context(Model *m, const u8 *here, i64 x, i64 y, i64 width, cons
     context->hashes[0] = mix(0, four & 0xffff);
     context->hashes[1] = mix(0, n[0] | n[4] << 8 | n[10] << 16);
     context->hashes[2] = mix(eight, n[8] | n[9] << 8 | n[10] << 16 | n[11] << 24);
-    context->recent = m->recent + (eight >> 14), context->flat = four == n[0] * 0x01010101u;
+    context->recent = m->recent + (eight >> 14);
+    context->flat = four == n[0] * 0x01010101u;
     i32 busy = 0;
     for (int a = 0; a < 4; a++) {
         i32 w = palette[n[0] * 4 + a], north = palette[n[1] * 4 + a];
@@ -184,8 +189,10 @@ INLINE void half_cells(Model *m, const Context *context, Place *at, u32 *cells[I
 
 INLINE void enter_half(Place *at, int bit) {
     int middle = (at->low + at->high) / 2;
-    at->low = bit ? middle : at->low, at->high = bit ? at->high : middle;
-    at->path = at->path * 2 + bit, at->depth++;
+    at->low = bit ? middle : at->low;
+    at->high = bit ? at->high : middle;
+    at->path = at->path * 2 + bit;
+    at->depth++;
 }
 
 INLINE int code_symbol(const int decoding, Model *m, Coder *c, const Context *context, int k, int symbol) {
@@ -193,7 +200,10 @@ INLINE int code_symbol(const int decoding, Model *m, Coder *c, const Context *co
     u32 *cells[INPUTS];
     if (context->flat) {
         run_cells(m, context, &at, cells);
-        if (code_bit(decoding, m, c, cells, symbol == (int)context->n[0])) at.low = context->n[0], at.high = at.low + 1;
+        if (code_bit(decoding, m, c, cells, symbol == (int)context->n[0])) {
+            at.low = context->n[0];
+            at.high = at.low + 1;
+        }
     }
     while (at.high - at.low > 1) {
         half_cells(m, context, &at, cells);

@@ -39,7 +39,8 @@ INLINE void two_nearest(const int channels, const Mapping *map, const Span *span
             for (int a = 0; a < channels; a++) distance += (span->axis[a][i] - entry[a]) * (span->axis[a][i] - entry[a]);
             i32 bits = channels == 3 || j < span->usable[i] ? (float_bits(distance) & ~ENTRY_MASK) | j : float_bits(FAR);
             i32 loser = MAX(best[i], bits);
-            best[i] = MIN(best[i], bits), next[i] = MIN(next[i], loser);
+            best[i] = MIN(best[i], bits);
+            next[i] = MIN(next[i], loser);
         }
     }
     u8 *restrict first = out.first, *restrict second = out.second, *restrict lead = out.lead;

@@ -74,9 +74,15 @@ EXPORT void round_to_lattice(const Lattice *lattice, const Limits *limits, const
                 own[c] = rounded(wanted[c] + (c == 1 ? dimmed : 0), t.step, guess, t.pull[c]);
                 dimmed += (wanted[c] - own[c]) * t.brightness[c];
             }
-            if (is_grey) own[0] = own[2] = own[1], wanted[0] = wanted[2] = wanted[1];
+            if (is_grey) {
+                own[0] = own[2] = own[1];
+                wanted[0] = wanted[2] = wanted[1];
+            }
             f4 error = (wanted - (f4){own[0], own[1], own[2], 0}) * (t.strength / 16);
-            here[x + 1] += 7 * error, below[x - 1] += 3 * error, below[x] += 5 * error, below[x + 1] += error;
+            here[x + 1] += 7 * error;
+            below[x - 1] += 3 * error;
+            below[x] += 5 * error;
+            below[x + 1] += error;
         }
     }
 }

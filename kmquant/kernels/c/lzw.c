@@ -38,7 +38,10 @@ static void respell(Table *table, const u8 *first, const u8 *second, i64 count, 
         if (!(held = found)) break;
     }
     u32 code = beam[~length & 1][0];
-    while (--length) spelt[length] = table->keys[code], code = table->keys[code] >> ENTRY_BITS;
+    while (--length) {
+        spelt[length] = table->keys[code];
+        code = table->keys[code] >> ENTRY_BITS;
+    }
     spelt[0] = code;
 }
 
@@ -73,15 +76,22 @@ EXPORT i64 lzw_encode(u8 *indices, const u8 *first, const u8 *second, i64 count,
             width += next == 1u << width;
             table.keys[next] = prefix << ENTRY_BITS | indices[i];
             *slot = table.keys[next] << CODE_BITS | next;
-            next++, judged = i, unjudged = 0;
+            next++;
+            judged = i;
+            unjudged = 0;
         } else if (++unjudged == WINDOW) { /* bytes a pixel: lately, and over the table's life */
             stale = WINDOW * 3 / 2 * (i - begun) > (size - begun_size) * (i - judged);
-            judged = i, unjudged = 0;
+            judged = i;
+            unjudged = 0;
         }
         if (++codes == MOST_CODES || stale) {
             PUT(clear);
             memset(table.slots, 0, sizeof table.slots);
-            next = clear + 2, width = depth + 1, begun = i, begun_size = size, codes = 0;
+            next = clear + 2;
+            width = depth + 1;
+            begun = i;
+            begun_size = size;
+            codes = 0;
         }
         prefix = indices[i];
     }
@@ -102,13 +112,17 @@ EXPORT i64 lzw_decode(const u8 *data, i64 size, i64 depth, u8 *out, i64 count) {
         for (; held < width && read < size; held += 8) pending |= (u32)data[read++] << held;
         if (held < width) break;
         u32 code = pending & ((1u << width) - 1);
-        pending >>= width, held -= width;
+        pending >>= width;
+        held -= width;
         if (code == clear) {
-            next = clear + 2, width = depth + 1, last = 0;
+            next = clear + 2;
+            width = depth + 1;
+            last = 0;
             continue;
         }
         if (last && next < CODES) {
-            starts[next] = done - last, lengths[next++] = last + 1;
+            starts[next] = done - last;
+            lengths[next++] = last + 1;
             width += next >= 1u << width && next < CODES;
         }
         if (code == clear + 1 || code >= next) break;

@@ -17,7 +17,8 @@ INLINE void crowd_chroma(float crowding, int count, Span *span) {
     for (int i = 0; i < count; i++) {
         float a = span->axis[1][i], b = span->axis[2][i];
         float scale = 1 / __builtin_sqrtf(1 + __builtin_sqrtf(a * a + b * b) * crowding);
-        span->axis[1][i] = a * scale, span->axis[2][i] = b * scale;
+        span->axis[1][i] = a * scale;
+        span->axis[2][i] = b * scale;
     }
 }
 
@@ -59,7 +60,8 @@ void start_mapper(Mapper *m, const Mapping *map) {
     memset(m->entry, -1, sizeof m->entry);
     for (i64 i = 0; i < map->locks; i++) {
         u32 slot = lock_slot(m, map->lock_keys[i]);
-        m->keys[slot] = map->lock_keys[i], m->entry[slot] = map->lock_entries[i];
+        m->keys[slot] = map->lock_keys[i];
+        m->entry[slot] = map->lock_entries[i];
     }
 }
 
@@ -79,7 +81,8 @@ void match_span(const Mapper *m, const Span *span, int count, i64 channels, u8 *
         int n = MIN(BLOCK, count - start), any_solid = 0, any_soft = 0;
         for (int i = start; i < start + n; i++) {
             int open = span->locked[i] < 0, soft = span->usable[i] > m->map.opaque;
-            any_solid |= open & !soft, any_soft |= open & soft;
+            any_solid |= open & !soft;
+            any_soft |= open & soft;
         }
         Found found[2];
         const float *points = span->axis[0] + start;

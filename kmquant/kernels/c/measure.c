@@ -17,13 +17,15 @@ INLINE void texture_in(const int channels, const u8 *pixels, i64 height, i64 wid
         i16 *below = rows + (y + 3) % 3 * stride + 1;
         const u8 *source = pixels + MIN(MAX(y, 0), height - 1) * width * channels;
         for (i64 x = 0; x < width; x++) below[x] = brightness(source + x * channels, channels);
-        below[-1] = below[0], below[width] = below[width - 1];
+        below[-1] = below[0];
+        below[width] = below[width - 1];
         if (y < 1) continue;
         const i16 *here = rows + (y + 2) % 3 * stride + 1, *above = rows + (y + 1) % 3 * stride + 1;
         for (i64 x = 0; x < width; x++) {
             i16 level = here[x - 1] + here[x + 1] - 2 * here[x];
             i16 upright = above[x] + below[x] - 2 * here[x];
-            level = ABS(level), upright = ABS(upright);
+            level = ABS(level);
+            upright = ABS(upright);
             columns[x] += MIN(level, upright);
         }
         if (y % 4 && y < height) continue;
@@ -58,7 +60,10 @@ EXPORT i64 squared_error(const u8 *pixels, i64 count, i64 channels, const u8 *in
             else
                 for (int j = 0; j < MIN(8, size - i); j++) memcpy(entries + i + j, palette + 4 * eight[j], 4);
         }
-        for (int i = 0; i < size; i++) entries[i] |= channels == 3 ? ALPHA_MASK : 0, all &= own[i] & entries[i];
+        for (int i = 0; i < size; i++) {
+            entries[i] |= channels == 3 ? ALPHA_MASK : 0;
+            all &= own[i] & entries[i];
+        }
         const u8 *p = (const u8 *)own, *q = (const u8 *)entries;
         if (all == ALPHA_MASK) {
             i32 opaque = 0;

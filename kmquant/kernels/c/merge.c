@@ -13,7 +13,10 @@ static void find_partner(const d4 *centres, const double *weights, i64 groups, i
     for (i64 b = 0; b < count; b++) {
         if (b == a || weights[b] < 0) continue;
         double cost = join_cost(centres, weights, groups, a, b);
-        if (cost < costs[a]) costs[a] = cost, partners[a] = b;
+        if (cost < costs[a]) {
+            costs[a] = cost;
+            partners[a] = b;
+        }
     }
 }
 
@@ -26,8 +29,14 @@ EXPORT void merge_clusters(double *means, double *weights, i64 groups, i64 count
         costs[a] = __builtin_inf();
         for (i64 b = 0; b < a; b++) {
             double cost = join_cost(centres, weights, groups, a, b);
-            if (cost < costs[a]) costs[a] = cost, partners[a] = b;
-            if (cost < costs[b]) costs[b] = cost, partners[b] = a;
+            if (cost < costs[a]) {
+                costs[a] = cost;
+                partners[a] = b;
+            }
+            if (cost < costs[b]) {
+                costs[b] = cost;
+                partners[b] = a;
+            }
         }
     }
     for (i64 left = count; left > wanted;) {
@@ -40,7 +49,10 @@ EXPORT void merge_clusters(double *means, double *weights, i64 groups, i64 count
         }
         double both = weights[a] + weights[b], share = both > 0 ? weights[b] / both : 0;
         for (i64 g = 0; g < groups; g++) centres[a * groups + g] += share * (centres[b * groups + g] - centres[a * groups + g]);
-        weights[a] = both, weights[b] = -1, costs[b] = __builtin_inf(), left--;
+        weights[a] = both;
+        weights[b] = -1;
+        costs[b] = __builtin_inf();
+        left--;
         for (i64 j = 0; j < count; j++) partners[j] = partners[j] == a || partners[j] == b ? -1 : partners[j];
     }
 }

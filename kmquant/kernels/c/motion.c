@@ -41,7 +41,8 @@ EXPORT void find_motion(const Mapping *map, const u8 *pixels, i64 height, i64 wi
                 peaks[i] = difference(keys[i], drawn[at[i]], 3) ? 256 : 0;
                 for (int c = 0; c < 3; c++) {
                     int step = difference(keys[i], drawn[at[i]], c);
-                    sums[c] += step, peaks[i] = MAX(peaks[i], ABS(step));
+                    sums[c] += step;
+                    peaks[i] = MAX(peaks[i], ABS(step));
                 }
                 calm &= peaks[i] <= limits->peak[level];
             }

@@ -45,7 +45,8 @@ INLINE void find_nearest(const Centres *c, const float *points, i64 stride, cons
             lo = vmin(lo, AT(points + a * stride + v * LANES));
             hi = vmax(hi, AT(points + a * stride + v * LANES));
         }
-        low[a] = splat(least(lo)), high[a] = splat(-least(-hi));
+        low[a] = splat(least(lo));
+        high[a] = splat(-least(-hi));
     }
     float gaps[MAX_CENTRES];
     vf reach = splat(FAR), reach2 = reach;
@@ -54,7 +55,8 @@ INLINE void find_nearest(const Centres *c, const float *points, i64 stride, cons
         for (int a = 0; a < dims; a++) {
             vf below = low[a] - AT(c->axis[a] + j), above = AT(c->axis[a] + j) - high[a];
             vf inner = vmax(vmax(below, above), splat(0)), outer = vmin(below, above);
-            gap += inner * inner, span += outer * outer;
+            gap += inner * inner;
+            span += outer * outer;
         }
         AT(gaps + j) = gap;
         if (second == RUNNER_UP) reach2 = vmin(reach2, vmax(reach, span));
@@ -66,7 +68,10 @@ INLINE void find_nearest(const Centres *c, const float *points, i64 stride, cons
 
     vf best[VECTORS], next[VECTORS];
     vi label[VECTORS];
-    for (int v = 0; v < VECTORS; v++) best[v] = next[v] = splat(FAR), label[v] = (vi){0};
+    for (int v = 0; v < VECTORS; v++) {
+        best[v] = next[v] = splat(FAR);
+        label[v] = (vi){0};
+    }
     for (int first = 0; first < c->count; first += 64) {
         u64 wanted = 0;
         for (int j = first; j < MIN(first + 64, c->count); j += LANES)

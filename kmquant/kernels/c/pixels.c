@@ -12,7 +12,8 @@ EXPORT i64 drop_alpha(const u8 *pixels, i64 count, u8 *out) {
     for (i64 start = 0; start < count && all == ALPHA_MASK; start += 256)
         for (i64 i = start; i < MIN(start + 256, count); i++) {
             u32 pixel;
-            memcpy(&pixel, pixels + 4 * i, 4), memcpy(out + 3 * i, &pixel, 4);
+            memcpy(&pixel, pixels + 4 * i, 4);
+            memcpy(out + 3 * i, &pixel, 4);
             all &= pixel;
         }
     return all == ALPHA_MASK;
@@ -29,7 +30,8 @@ EXPORT i64 flat_squares(const u8 *pixels, i64 height, i64 width, i64 channels, i
             u32 key = pixel_key(corner, channels);
             int same = 0;
             while (same < 4 && pixel_key(corner + others[same] * channels, channels) == key) same++;
-            keys[count] = key, count += same == 4 && key;
+            keys[count] = key;
+            count += same == 4 && key;
         }
     return count;
 }

@@ -44,7 +44,8 @@ INLINE void unfilter_row(const int filter, i64 step, const u8 *in, const u8 *abo
             Samples to_corner = magnitude(left + (up - corner - corner));
             guess = pick((to_left > to_up) | (to_left > to_corner), pick(to_up > to_corner, corner, up), left);
         }
-        left = (Samples)((Bytes)load(in + i) + (Bytes)guess), corner = up;
+        left = (Samples)((Bytes)load(in + i) + (Bytes)guess);
+        corner = up;
         Stored stored = __builtin_convertvector(left, Stored);
         memcpy(out + i, &stored, sizeof stored);
     }
@@ -104,11 +105,17 @@ EXPORT void filter_costs(const u8 *rows, i64 height, i64 size, i64 step, u8 *wor
     for (i64 y = 0; y < height; y++)
         for (int filter = 0; filter < 5; filter++, costs++) {
             filter_row(filter, rows + y * size, y ? rows + (y - 1) * size : work, size, step, line);
-            if (!++mark) memset(seen, 0, sizeof seen), mark = 1;
+            if (!++mark) {
+                memset(seen, 0, sizeof seen);
+                mark = 1;
+            }
             i64 pairs = 0;
             for (i64 i = 1; i < size; i++) {
                 u8 *pair = seen + (line[i - 1] | line[i] << 8);
-                if (*pair != mark) *pair = mark, pairs++;
+                if (*pair != mark) {
+                    *pair = mark;
+                    pairs++;
+                }
             }
             *costs = pairs;
         }

@@ -73,7 +73,8 @@ INLINE u32 run_hash(const u8 *groups, int a, int b, int c) {
 INLINE void remember(u64 *starts, int fours, u16 position) {
     for (int f = 0; f < fours; f++) {
         u16 oldest = starts[f] >> 48;
-        starts[f] = starts[f] << 16 | position, position = oldest;
+        starts[f] = starts[f] << 16 | position;
+        position = oldest;
     }
 }
 
@@ -190,7 +191,9 @@ INLINE void prepare_row(const Mapper *m, const Prices *t, const CopySearch *s, u
             p->worst = s->error_growth * distance + s->slack * price;
             if (drawn) p->worst = MAX(distance, s->drawn_limit[drawn]);
             p->take = p->give * t->spread[0];
-            p->nearest = nearest, p->locked = 0, p->last_usable = span.usable[i] - 1;
+            p->nearest = nearest;
+            p->locked = 0;
+            p->last_usable = span.usable[i] - 1;
         }
     }
     for (Pixel *p = row + first; p + 2 < row + end; p++)
@@ -262,14 +265,19 @@ INLINE void map_with(const int fours, const Mapping *map, const u8 *pixels, i64 
         for (i64 x = 0; x < width;) {
             i64 at = y * width + x;
             if (x == gap.start) {
-                memset(out + at, gap.entry, gap.end - x), memset(errors + x, 0, (gap.end - x) * sizeof *errors);
+                memset(out + at, gap.entry, gap.end - x);
+                memset(errors + x, 0, (gap.end - x) * sizeof *errors);
                 if (gap.end > x) hashed = y * width + gap.end;
-                x = gap.end, gap = next_gap(&m, keys, x, width);
+                x = gap.end;
+                gap = next_gap(&m, keys, x, width);
                 prepare_row(&m, t, s, memory->nearest, source, x, gap.start, channels, tiles,
                             visibility ? visibility + y * width : 0, groups, errors, row);
                 continue;
             }
-            if (at - priced >= s->repricing) price_literals(s, memory, neighbours, map->count), priced = at;
+            if (at - priced >= s->repricing) {
+                price_literals(s, memory, neighbours, map->count);
+                priced = at;
+            }
             const Pixel *p = row + x;
             int room = MIN(gap.start - x, MAX_COPY), reach = MIN(at, REACH);
             Copy copy = {0, 1, 0};

@@ -40,7 +40,8 @@ INLINE float least_error(const Search *s, int low, int high) {
 static void search(Search *s, Place at, float spent, float error) {
     while (spent + error < s->least) {
         if (at.high - at.low == 1) {
-            s->least = spent + error, s->best = at.low;
+            s->least = spent + error;
+            s->best = at.low;
             return;
         }
         u32 *cells[INPUTS];
@@ -56,7 +57,8 @@ static void search(Search *s, Place at, float spent, float error) {
             first = !first;
         }
         enter_half(&at, first);
-        spent += bits[first], error = errors[first];
+        spent += bits[first];
+        error = errors[first];
     }
 }
 
@@ -77,7 +79,8 @@ INLINE int cheapest_symbol(Memory *memory, const Context *context, int k, int ne
         u32 *cells[INPUTS];
         run_cells(&memory->model, context, &root, cells);
         int odds = (odds_of(&memory->model, cells) + 16) >> 5, same = context->n[0];
-        s.least = least_error(&s, same, same + 1) + memory->bits[odds], s.best = same;
+        s.least = least_error(&s, same, same + 1) + memory->bits[odds];
+        s.best = same;
         spent = memory->bits[1024 - odds];
     }
     search(&s, root, spent, least_error(&s, 0, k));
@@ -96,12 +99,15 @@ EXPORT void map_kmq(const Mapping *map, const u8 *pixels, i64 height, i64 width,
     Memory *memory = scratch;
     f4 *errors = (f4 *)(memory + 1) + 1;
     u8 entry_of[256];
-    start_mapper(&m, map), start_model(&memory->model, palette, k), memcpy(memory->bits, bits, sizeof memory->bits);
+    start_mapper(&m, map);
+    start_model(&memory->model, palette, k);
+    memcpy(memory->bits, bits, sizeof memory->bits);
     for (int j = 0; j < map->count; j++) {
         entry_of[symbols[j]] = j;
         for (int n = 0; n < NEIGHBOURS; n++) {
             int other = neighbours[j * NEIGHBOURS + n];
-            memory->near_entries[j][n] = other, memory->near_symbols[j][n] = symbols[other];
+            memory->near_entries[j][n] = other;
+            memory->near_symbols[j][n] = symbols[other];
             for (int a = 0; a < 4; a++) memory->near_axes[j][a][n] = map->entries[other][a];
         }
     }
@@ -115,7 +121,8 @@ EXPORT void map_kmq(const Mapping *map, const u8 *pixels, i64 height, i64 width,
             find_context(&memory->model, out + y * width + x, x, y, width, palette, &context);
             f4 wanted = errors[x + 1] * prices->spread[1] + errors[x] * prices->spread[2] + above_left * prices->spread[3];
             wanted = (wanted + span_point(&span, i)) + errors[x - 1] * prices->spread[0];
-            above_left = errors[x], errors[x] = (f4){0};
+            above_left = errors[x];
+            errors[x] = (f4){0};
             if (span.locked[i] >= 0) {
                 symbol = symbols[span.locked[i]];
             } else {

@@ -102,13 +102,19 @@ EXPORT void map_lzw(const Mapping *map, const u8 *pixels, i64 height, i64 width,
                 for (; other; other = coder.strings[other].sibling) {
                     int s = coder.strings[other].symbol;
                     float cost = s == KEEP ? keeping : s < usable ? distance(wanted, entries[s]) : FAR;
-                    if (cost <= least) least = cost, symbol = s, next = other;
+                    if (cost <= least) {
+                        least = cost;
+                        symbol = s;
+                        next = other;
+                    }
                 }
                 entry = symbol < KEEP ? symbol : keeping < FAR ? shown : entry;
                 if (!next && coder.current >= 0) next = continuation(&coder, symbol);
                 error = clamp_colour(wanted - entries[entry], prices->limit) * prices->strength[level];
             }
-            errors[x] = error, out[at] = map->ids[entry], drawn[at] = symbol != KEEP;
+            errors[x] = error;
+            out[at] = map->ids[entry];
+            drawn[at] = symbol != KEEP;
             if (next) coder.current = next;
             else if (coder.current < 0) coder.current = symbol;
             else start_string(&coder, symbol);

@@ -44,7 +44,10 @@ EXPORT void map_quick(const Mapping *map, const u8 *pixels, i64 height, i64 widt
     for (i64 top = 0; top < height; top += ROWS) {
         const u8 *tiles = levels + top / 4 * ((width + 3) / 4);
         Row rows[ROWS];
-        for (int r = 0; r < ROWS; r++) rows[r].error = rows[r].above_left = (f4){0}, rows[r].entry = 0;
+        for (int r = 0; r < ROWS; r++) {
+            rows[r].error = rows[r].above_left = (f4){0};
+            rows[r].entry = 0;
+        }
         for (i64 lead = 0; lead < width + (ROWS - 1) * STEP; lead += STEP) {
             for (int r = 0; r < ROWS; r++) {
                 i64 x = lead - r * STEP, count = x < 0 || top + r >= height ? 0 : MIN(STEP, width - x);

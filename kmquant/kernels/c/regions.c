@@ -22,11 +22,14 @@ INLINE i32 root_of(const Regions *r, i32 at) {
 
 /* The earlier root stays the root, so a region is known by its first pixel. */
 INLINE void join(const Regions *r, i32 a, i32 b) {
-    a = root_of(r, a), b = root_of(r, b);
+    a = root_of(r, a);
+    b = root_of(r, b);
     if (a == b) return;
     i32 root = MIN(a, b), other = MAX(a, b), after = r->next[root];
-    r->parent[root] += r->parent[other], r->parent[other] = root;
-    r->next[root] = r->next[other], r->next[other] = after;
+    r->parent[root] += r->parent[other];
+    r->parent[other] = root;
+    r->next[root] = r->next[other];
+    r->next[other] = after;
 }
 
 /* Writes the up to four pixels that touch one, and returns how many there are. */
@@ -68,7 +71,10 @@ static int most_alike(const Regions *r, i32 root) {
                 i64 step = entry[c] - sums[c] / -r->parent[root];
                 cost += step * step;
             }
-            if (label != own && cost < least) least = cost, best = label;
+            if (label != own && cost < least) {
+                least = cost;
+                best = label;
+            }
         }
     return best;
 }
@@ -76,7 +82,10 @@ static int most_alike(const Regions *r, i32 root) {
 /* Gives a region this label, and joins it to every neighbour that has it. */
 static void relabel(const Regions *r, i32 root, int label) {
     i32 size = -r->parent[root], around[4];
-    for (i32 i = 0, at = root; i < size; i++, at = r->next[at]) r->members[i] = at, r->labels[at] = label;
+    for (i32 i = 0, at = root; i < size; i++, at = r->next[at]) {
+        r->members[i] = at;
+        r->labels[at] = label;
+    }
     for (i32 i = 0; i < size; i++)
         for (int n = neighbours_of(r, r->members[i], around); n--;)
             if (r->labels[around[n]] == label) join(r, r->members[i], around[n]);
@@ -91,7 +100,8 @@ EXPORT void join_small_regions(const u8 *pixels, i64 height, i64 width, i64 chan
     const Regions r = {work, work + count, work + 2 * count, labels, pixels, palette, count, width, channels};
     for (i64 y = 0, at = 0; y < height; y++)
         for (i64 x = 0; x < width; x++, at++) {
-            r.parent[at] = -1, r.next[at] = at;
+            r.parent[at] = -1;
+            r.next[at] = at;
             int as_left = x && labels[at] == labels[at - 1], as_above = y && labels[at] == labels[at - width];
             if (as_left) join(&r, at, at - 1);
             if (as_above && !(as_left && labels[at] == labels[at - width - 1])) join(&r, at, at - width);

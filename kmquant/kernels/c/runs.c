@@ -9,14 +9,19 @@ EXPORT void tile_runs(const u8 *pixels, i64 height, i64 width, i64 channels, u32
     u32 *restrict keys = work + 1, *restrict equal = work + (width + 8);
     u8 *restrict low = (u8 *)(work + 2 * (width + 8)), *restrict high = (u8 *)(work + 3 * (width + 8));
     for (i64 top = 0; top < height; top += TILE, runs += across, ranges += across) {
-        memset(equal, 0, 4 * padded), memset(low, 255, 4 * padded), memset(high, 0, 4 * padded);
+        memset(equal, 0, 4 * padded);
+        memset(low, 255, 4 * padded);
+        memset(high, 0, 4 * padded);
         for (i64 y = top; y < top + TILE; y++) { /* the last row and column are repeated */
             row_keys(pixels + MIN(y, height - 1) * width * channels, width, channels, 0, keys);
             keys[-1] = keys[0];
             for (i64 x = width; x <= padded; x++) keys[x] = keys[width - 1];
             for (i64 x = 0; x < padded; x++) equal[x] += (keys[x] == keys[x - 1]) & (keys[x] == keys[x + 1]);
             const u8 *bytes = (const u8 *)keys;
-            for (i64 i = 0; i < 4 * padded; i++) low[i] = MIN(low[i], bytes[i]), high[i] = MAX(high[i], bytes[i]);
+            for (i64 i = 0; i < 4 * padded; i++) {
+                low[i] = MIN(low[i], bytes[i]);
+                high[i] = MAX(high[i], bytes[i]);
+            }
         }
         for (i64 t = 0; t < across; t++) {
             const u8 *l = low + 16 * t, *h = high + 16 * t;

@@ -103,8 +103,10 @@ EXPORT void compare_planes(const float *first, const float *second, i64 height, 
         for (int q = 0; q < 4 && !inside; q++) memset(line + q * stride, 0, width * sizeof *line);
         for (i64 x = 0; inside && x < width; x++) {
             float a = first[y * width + x], b = second[y * width + x];
-            line[x] = a, line[stride + x] = b;
-            line[2 * stride + x] = a * a + b * b, line[3 * stride + x] = (a - b) * (a - b);
+            line[x] = a;
+            line[stride + x] = b;
+            line[2 * stride + x] = a * a + b * b;
+            line[3 * stride + x] = (a - b) * (a - b);
         }
         for (int q = 0; q < 4; q++) {
             for (int i = 0; i < TAPS; i++) at[q][i] = rows + q * stride + i;
@@ -122,7 +124,8 @@ EXPORT void compare_planes(const float *first, const float *second, i64 height, 
             vf a = blur(at[0], x, taps), b = blur(at[1], x, taps), shift = (a - b) * (a - b);
             vf spread = blur(at[2], x, taps) - a * a - b * b + 0.0009f;
             vf ssim = 1.0f - (1.0f - shift) * (1.0f - (blur(at[3], x, taps) - shift) / spread);
-            a -= AT(line + x), b -= AT(line + stride + x);
+            a -= AT(line + x);
+            b -= AT(line + stride + x);
             vf edges = (1.0f + vmax(b, -b)) / (1.0f + vmax(a, -a)) - 1.0f;
             vf errors[] = {ssim, edges, -edges};
             for (int e = 0; e < 3; e++) {

@@ -45,7 +45,10 @@ INLINE double plan_cut_in(const i64 groups, const Splitting splitting, i64 clust
     memset(whole, 0, groups * sizeof *whole);
     EACH(i) {
         double weight = s->weights[s->order[i]], cost = weight * squared_distance(POINT(i), centre, groups);
-        if (cost > worst) worst = cost, costliest = i;
+        if (cost > worst) {
+            worst = cost;
+            costliest = i;
+        }
         for (i64 g = 0; g < groups; g++) whole[g] += weight * (POINT(i)[g] - centre[g]);
         total += weight;
     }
@@ -79,7 +82,8 @@ INLINE double plan_cut_in(const i64 groups, const Splitting splitting, i64 clust
             far[g] = centre[g] + sum[g] / beyond;
             near[g] = centre[g];
             if (!pinned) near[g] += (whole[g] - sum[g]) / (total - beyond);
-            axis[g] = far[g] - near[g], middle[g] = (far[g] + near[g]) / 2;
+            axis[g] = far[g] - near[g];
+            middle[g] = (far[g] + near[g]) / 2;
         }
         gain = beyond * squared_distance(far, centre, groups);
         gain += (total - beyond) * squared_distance(near, centre, groups);
@@ -89,7 +93,8 @@ INLINE double plan_cut_in(const i64 groups, const Splitting splitting, i64 clust
     double alone = s->weights[s->order[costliest]];
     if (gain > 0 && worst > gain && alone < total) {
         for (i64 g = 0; g < groups; g++) {
-            far[g] = POINT(costliest)[g], near[g] = centre[g];
+            far[g] = POINT(costliest)[g];
+            near[g] = centre[g];
             if (!pinned) near[g] += (whole[g] - alone * (far[g] - centre[g])) / (total - alone);
         }
         gain = worst + (total - alone) * squared_distance(near, centre, groups);
@@ -119,9 +124,12 @@ EXPORT i64 split_clusters(const Splitting *s, i64 count, i64 wanted, i64 again, 
         for (i64 i = low; i < end; i++) { /* the near half moves to the front */
             int stays = squared_distance(POINT(i), near, groups) <= squared_distance(POINT(i), far, groups);
             i32 point = s->order[i];
-            s->order[i] = s->order[low], s->order[low] = point, low += stays;
+            s->order[i] = s->order[low];
+            s->order[low] = point;
+            low += stays;
         }
-        s->bounds[2 * best + 1] = s->bounds[2 * count] = low, s->bounds[2 * count + 1] = end;
+        s->bounds[2 * best + 1] = s->bounds[2 * count] = low;
+        s->bounds[2 * count + 1] = end;
         memcpy((d4 *)s->centres + best * groups, near, groups * sizeof *near);
         memcpy((d4 *)s->centres + count * groups, far, groups * sizeof *far);
         s->gains[best] = again ? plan_cut(s, best) : 0;

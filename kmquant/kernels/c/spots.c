@@ -15,7 +15,8 @@ static float first_unspared(float *excesses, int count, int spared) {
     for (int i = 0; i <= spared && i < count; i++)
         for (int j = i + 1; j < count; j++) {
             float greater = MAX(excesses[i], excesses[j]);
-            excesses[j] = MIN(excesses[i], excesses[j]), excesses[i] = greater;
+            excesses[j] = MIN(excesses[i], excesses[j]);
+            excesses[i] = greater;
         }
     return spared < count ? excesses[spared] : 0;
 }
@@ -45,7 +46,10 @@ EXPORT void worst_marks(const Limits *limits, const Sparing *sparing, const u8 *
                     before = own;
                     if (own == shown || !visibility[i]) continue;
                     float excess = excess_of(limits, own, shown, visibility[i]);
-                    if (excess > peak) peak = excess, peak_place = i;
+                    if (excess > peak) {
+                        peak = excess;
+                        peak_place = i;
+                    }
                     worst = MAX(worst, excess / sparing->lone_limit);
                     if (excess > worst) excesses[count++] = excess;
                 }
@@ -98,7 +102,9 @@ INLINE void opponents(const float *light, i64 stride, vf *out) {
     vf l = 325.0f * cube_root(0.30f * r + 0.622f * g + 0.078f * b + 0.01f);
     vf m = 325.0f * cube_root(0.23f * r + 0.692f * g + 0.078f * b + 0.01f);
     vf s = 325.0f * cube_root(0.2434f * r + 0.2048f * g + 0.5518f * b + 0.01f);
-    out[0] = (l + m) * 0.5f, out[1] = l - m, out[2] = s - out[0];
+    out[0] = (l + m) * 0.5f;
+    out[1] = l - m;
+    out[2] = s - out[0];
 }
 
 /* The mean of each 3 x 3 square, with the edges repeated. `to` may be `from`. */
@@ -137,7 +143,8 @@ EXPORT void worst_patch(const Eye *eye, const u8 *source, i64 source_channels, c
         }
         for (i64 x = 0, at = y * stride; x < columns; x += LANES, at += LANES) {
             vf before[3], after[3], miss[4], squares = {0};
-            opponents(cells[0] + x, stride, before), opponents(cells[1] + x, stride, after);
+            opponents(cells[0] + x, stride, before);
+            opponents(cells[1] + x, stride, after);
             for (int a = 0; a < 3; a++) AT(plane[MISSES + a] + at) = after[a] - before[a];
             for (int i = 0; i < 4; i++) {
                 miss[i] = AT(cells[1] + (LUMAS + i) * stride + x) - AT(cells[0] + (LUMAS + i) * stride + x);
