@@ -34,7 +34,7 @@ demo: .venv/has-plot
 	$(BIN)/kmquant sweep sample_images/astronaut.jpg -o build/demo/sheet.png --force
 
 test: .venv/has-dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto $(ARGS)
 
 test-arm: build-tools
 	@.ci/need qemu-aarch64-static:qemu-user-static

@@ -24,6 +24,7 @@ from kmquant.model import Picture
 from kmquant.settings import Settings
 
 ROOT = Path(__file__).resolve().parent.parent
+DATA = ROOT / "tests" / "data"
 SAMPLES = ROOT / "sample_images"
 COMMAND = [sys.executable, "-m", "kmquant"]
 posix_only = pytest.mark.skipif(

@@ -78,7 +78,7 @@ class Guest(ABC):
             *(sys.executable, "-m", "uv", "pip", "install", "--target", self.packages),
             *("--python", sys.executable, "--python-version", self.version),
             *("--python-platform", self.uv_platform, "--only-binary=:all:"),
-            *("--reinstall-package=kmquant", f"{wheel}[dev]", "pytest-xdist"),
+            *("--reinstall-package=kmquant", f"{wheel}[dev]"),
         )
 
     def test(self, folder: Path, arguments: list[str]) -> int:

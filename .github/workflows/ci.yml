@@ -68,7 +68,7 @@ jobs:
           python -m pip download --no-index --no-deps --find-links dist --dest chosen kmquant
           wheel=(chosen/*.whl)
           python -m pip install "${wheel[0]}[dev]"
-      - run: python -m pytest
+      - run: python -m pytest --numprocesses auto
 
   # The action installs from source, so this also builds the kernels on each system.
   action:

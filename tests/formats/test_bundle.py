@@ -8,7 +8,7 @@ from pathlib import Path
 import kmq_reference
 import numpy as np
 import pytest
-from helpers import noise, photo, put, records, refusal, run, shown, soft_disc, tree, visible
+from helpers import DATA, noise, photo, put, records, refusal, run, shown, soft_disc, tree, visible
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -21,7 +21,7 @@ from kmquant.kernels import library
 from kmquant.metrics.report import Measures
 from kmquant.model import IndexedImage, Tags
 
-GOLDEN = Path(__file__).parent / "data"
+GOLDEN = DATA
 TILED = np.tile(noise(1, 60, 3), (9, 5, 1))
 MEASURES = Measures(1234, 255**2 * 99, 3, 70.25)
 REQUEST = Request(MEASURES, "default")

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import (
+    DATA,
     chunks_of,
     encoded,
     noise,
@@ -78,7 +79,7 @@ def test_formats_are_read_by_content(format, mode):
 
 
 def test_heic_is_read_and_its_missing_extra_is_named(monkeypatch):
-    data = (Path(__file__).parent / "data" / "quadrants.heic").read_bytes()
+    data = (DATA / "quadrants.heic").read_bytes()
     corners = read(data).frames[0, 16::32, 16::32].astype(int)
     assert (
         abs(corners - [[(200, 30, 30), (30, 200, 30)], [(30, 30, 200), (240, 240, 240)]]).max() <= 6
@@ -363,7 +364,7 @@ def with_properties(data, own, unused=b""):
 
 @pytest.mark.parametrize("format", ["AVIF", "HEIC"])
 def test_the_main_pictures_own_crop_and_colour_count(format):
-    heic = Path(__file__).parent / "data" / "quadrants.heic"
+    heic = DATA / "quadrants.heic"
     data = heic.read_bytes() if format == "HEIC" else encoded(photo(64, 64), "AVIF")
     crop = struct.pack(">I4s4IiIiI", 40, b"clap", 40, 1, 20, 1, -4, 1, 12, 2)
     hdr = struct.pack(">I8s3HB", 19, b"colrnclx", 9, 16, 9, 0)

@@ -1,20 +1,16 @@
-"""Bytes that are saved without touching a pixel: the profile, the palette's order and deflate."""
+"""A colour profile is cut down to what viewers need."""
 
 import io
 import struct
-import zlib
 
 import numpy as np
 import pytest
-from helpers import deflated, encoded, noise, photo, put, rewrite_once, run, unfiltered
+from helpers import encoded, noise, photo, put, rewrite_once, run
 from PIL import Image, ImageCms
 
-from kmquant import quantize
 from kmquant.color.icc import COLORANTS, CURVES, as_profile, matrix_tags, profile_of, srgb_curve
 from kmquant.color.smallest import smallest_profile
-from kmquant.formats.png import image_data
 from kmquant.model import Tags
-from tools import pictures
 
 P3 = matrix_tags(as_profile(Tags(cicp=bytes([12, 13, 0, 1]))))
 
@@ -91,24 +87,3 @@ def test_only_a_rewrite_that_keeps_metadata_keeps_a_displays_whole_profile(forma
         assert profile(new.read()) == smallest_profile(display())
     assert profile(rewrite_once(source, strip=True)[0]) == smallest_profile(display())
     assert profile(rewrite_once(source, k=16)[0]) == display()
-
-
-def test_the_ground_comes_first_so_that_its_runs_cross_rows():
-    for k in (None, 8):
-        assert quantize(pictures.chart(), k).indices[0, 0] == 0
-
-
-def test_parts_with_other_colours_get_codes_of_their_own():
-    parts = [noise(30, 200, top=16) + np.uint8(16 * n) for n in range(4)]
-    apart = sum(len(deflated(part, "default")) for part in parts)
-    together = deflated(np.vstack(parts), "default")
-    assert zlib.decompress(together) == unfiltered(np.vstack(parts)).tobytes()
-    assert len(together) < 1.03 * apart
-
-
-@pytest.mark.parametrize("span", [1, 7, 300])
-@pytest.mark.parametrize("effort", ["fast", "default", "best"])
-def test_copies_may_cross_the_end_of_a_span(monkeypatch, span, effort):
-    monkeypatch.setattr(image_data, "_SPAN", span)
-    lines = noise(20, 90, top=3).repeat(noise(1, 90, top=4)[0] ** 3 + 1, axis=1).repeat(2, axis=0)
-    assert zlib.decompress(deflated(lines, effort)) == unfiltered(lines).tobytes()

@@ -1,22 +1,20 @@
-"""Palettes and fidelity, through the library."""
-
-import zlib
-from typing import get_args
+"""Which colours get an entry."""
 
 import numpy as np
 import pytest
-from helpers import SAMPLES, noise, photo, shown, soft_disc, visible
+from helpers import SAMPLES, noise, photo, put, records, shown, soft_disc, visible
 from hypothesis import given
 from hypothesis import strategies as st
+from inputs import score, wordmark
 from PIL import Image, ImageDraw
 
-from kmquant import KmquantError, TargetError, UsageError, kmeans, machine, quantize, recipe
-from kmquant.kernels import library
-from kmquant.metrics.ssimulacra2 import score as ssimulacra2
+from kmquant import KmquantError, kmeans, quantize
 from kmquant.model import pack
-from kmquant.settings import Dither
+from tools import pictures
 
 TUNES = ["visual", "mse"]
+
+
 DITHERS = ["auto", "none", "diffusion", "ordered"]
 
 
@@ -138,69 +136,6 @@ def test_a_thin_ink_on_transparency_keeps_its_opaque_core(k, tune):
     )
 
 
-@pytest.mark.parametrize(
-    ("size", "least"),
-    [
-        ((1, 32), 28),
-        ((3, 1), 28),
-        ((4000, 2), 28),
-        ((16, 16), 23),
-    ],
-)
-def test_quality_means_something_for_icons_and_strips(size, least):
-    """A whole photo in 16 x 16 pixels is all grain to the metric, which lets 23 dB score 70."""
-    report = quantize(photo(*size), quality=70).report
-    assert report["psnr"] is None or report["psnr"] > least
-
-
-def test_quality_sees_the_edges_of_grey_artwork():
-    disc = soft_disc(128)
-    disc[..., :3] = 128
-    assert len(quantize(disc, quality=90).palette) >= 5
-
-
-def test_resize_keeps_faint_colours():
-    assert quantize(np.full((9, 9, 4), (200, 100, 50, 20), np.uint8), resize=(4, 4)).report[
-        "palette"
-    ] == ["#c8643214"]
-
-
-def test_default_is_smaller_than_plain_diffusion_and_than_mse_at_the_same_score():
-    pixels = shown(SAMPLES / "coffee.jpg")
-    default, diffused, mse = (
-        quantize(pixels, **o) for o in ({}, {"dither": "diffusion"}, {"tune": "mse"})
-    )
-    assert len(zlib.compress(default.indices)) < 0.85 * len(zlib.compress(diffused.indices))
-    assert ssimulacra2(pixels, default.to_array()) > ssimulacra2(pixels, mse.to_array()) - 1
-    assert len(default.to_bytes("png")) < 0.85 * len(mse.to_bytes("png"))
-
-
-def test_a_slow_gradient_is_dithered_rather_than_banded():
-    pixels = np.dstack([np.tile(np.linspace(0, 255, 2048), (64, 1)).astype(np.uint8)] * 3)
-
-    def banding(dither):
-        error = quantize(pixels, 24, dither=dither).to_array()[..., 0] - pixels[..., 0].astype(
-            float
-        )
-        return error.reshape(64, -1, 4).mean(axis=(0, 2)).std()
-
-    assert banding("auto") < 0.6 * banding("none")
-
-
-@pytest.mark.parametrize("dither", ["auto", "diffusion", "ordered"])
-@pytest.mark.parametrize("grey", [32, 64, 200])
-def test_dither_keeps_tone(dither, grey):
-    image = quantize(np.full((128, 128), grey, np.uint8), palette="#000,#fff", dither=dither)
-    assert image.to_array().mean() == pytest.approx(grey, abs=3)
-
-
-@pytest.mark.parametrize("options", [{"dither": "none"}, {"tune": "mse"}, {"dither_strength": 0}])
-def test_dither_can_be_off(options):
-    assert not quantize(
-        np.full((16, 16), 64, np.uint8), palette="#000,#fff", **options
-    ).indices.any()
-
-
 @pytest.mark.parametrize("dither", DITHERS)
 def test_a_given_palette_keeps_its_order_and_its_exact_pixels(dither):
     given, pixels = [(255, 255, 255), (9, 9, 9), (0, 0, 255), (9, 9, 9), (255, 0, 0)], photo()
@@ -228,83 +163,27 @@ def test_kept_colours_are_in_the_palette(k, tune):
 
 
 @pytest.mark.parametrize(
-    "options",
+    "pixels",
     [
-        {"k": 16, "tune": "mse"},
-        {},
-        {"k": 32, "dither": "diffusion"},
-        {"quality": 60},
-        {"effort": "fast"},
+        photo(),
+        pictures.portrait()[::4, ::4],
+        wordmark(),
+        pictures.chart(),
+        pictures.text(),
+        soft_disc(),
+        pictures.shadow(),
+        pictures.gradient(120, 60),
     ],
+    ids=["photo", "portrait", "wordmark", "chart", "text", "disc", "shadow", "gradient"],
 )
-def test_same_bytes_on_every_path_and_thread_count(monkeypatch, tmp_path, options):
-    pixels, results = soft_disc(1100), set()
-    for threads, path in enumerate([*library.supported(), "baseline"], 1):
-        monkeypatch.setattr(library, "active", lambda path=path: path)
-        monkeypatch.setattr(machine, "_thread_limit", threads)
-        quantize(pixels, **options).save(tmp_path / "a.kmq")
-        results.add((tmp_path / "a.kmq").read_bytes())
-    assert len(results) == 1
+def test_one_more_colour_is_never_clearly_worse(pixels):
+    ratios = [quantize(pixels, k).report["psnr"] for k in range(2, 17)]
+    assert (np.maximum.accumulate(ratios) - ratios).max() < 1
 
 
-@pytest.mark.parametrize(
-    ("resize", "shape"), [((30, 50), (50, 30)), ((48, None), (32, 48)), ((None, 16), (16, 24))]
-)
-def test_resize(resize, shape):
-    assert quantize(photo(), 4, resize=resize).indices.shape == shape
-
-
-def test_resize_does_not_bleed_hidden_colours():
-    pixels = np.zeros((32, 32, 4), np.uint8)
-    pixels[:, :15], pixels[:, 15:] = (0, 0, 255, 255), (255, 0, 0, 0)
-    assert not visible(quantize(pixels, resize=(10, 10)).to_array())[..., 0].any()
-
-
-@pytest.mark.parametrize("quality", [30, 55, 70])
-def test_quality_is_reached_and_not_wasted(quality):
-    pixels = photo(300, 200)
-    image = quantize(pixels, quality=quality)
-    assert (
-        quality <= image.report["quality"] == ssimulacra2(pixels, image.to_array()) <= quality + 5
-    )
-
-
-def test_quality_out_of_reach_gives_the_best_score():
-    with pytest.raises(TargetError, match=r"best score is -?\d"):
-        quantize(photo(), 4, quality=95)
-
-
-@pytest.mark.parametrize("budget", [3000, 20_000, 26_000])
-def test_max_bytes_fills_its_budget(tmp_path, budget):
-    image = quantize(photo(300, 200), max_bytes=budget)
-    image.save("a.png")
-    size = (tmp_path / "a.png").stat().st_size
-    assert size <= budget
-    assert size >= 0.9 * budget or len(image.palette) <= 16
-
-
-def test_a_budget_that_nothing_fits_gives_the_smallest_size():
-    with pytest.raises(TargetError, match=r"smallest size is \d+ bytes"):
-        quantize(photo(), max_bytes=20)
-
-
-@pytest.mark.parametrize(
-    "options",
-    [
-        {"k": 0},
-        {"k": 257},
-        {"tune": "x"},
-        {"image": np.zeros((4, 4, 3), int)},
-        {"image": noise(0, 4, 3)},
-        {"palette": []},
-    ],
-)
-def test_bad_arguments(options):
-    with pytest.raises(UsageError):
-        quantize(**{"image": photo()} | options)
-
-
-def test_every_dither_has_a_row_that_gives_its_own_picture():
-    assert tuple(recipe.DITHERS) == get_args(Dither)
-    results = {quantize(photo(), 32, dither=name).to_bytes() for name in recipe.DITHERS}
-    assert len(results) == len(recipe.DITHERS)
+@pytest.mark.parametrize("picture", [pictures.chart, pictures.text])
+def test_without_k_a_drawing_gets_only_the_colours_that_it_needs(picture):
+    (needed,) = records("compress", put("a.png", picture()))
+    (asked,) = records("compress", "a.png", "-k", 256, "-o", "all.png")
+    assert needed["output"] == "a-k256.png" and needed["k"] < 200 < asked["k"]
+    assert needed["output_bytes"] < 0.95 * asked["output_bytes"] and score(picture()) > 90

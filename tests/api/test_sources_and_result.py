@@ -16,7 +16,7 @@ from types import SimpleNamespace
 import cv2
 import numpy as np
 import pytest
-from helpers import encoded, photo, put, shown, soft_disc, visible, with_chunks
+from helpers import ROOT, encoded, photo, put, shown, soft_disc, visible, with_chunks
 from PIL import Image, ImageCms
 
 import kmquant.api
@@ -35,7 +35,7 @@ def test_the_keywords_keep_up_with_the_settings(monkeypatch):
     monkeypatch.setattr(kmquant.api, "Settings", lambda **given: passed.update(given) or Settings())
     quantize(photo(8, 8))
     assert passed == fields
-    manual = (Path(__file__).parent.parent / "docs" / "library.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs" / "library.md").read_text(encoding="utf-8")
     assert [name for name in fields if f"`{name}`" not in manual] == []
 
 

@@ -1,0 +1,136 @@
+"""Which candidates stand in for a source, and when a file is left as it is."""
+
+import io
+
+import numpy as np
+import pytest
+from helpers import (
+    chunk,
+    encoded,
+    noise,
+    photo,
+    put,
+    read_all,
+    records,
+    refusal,
+    rewrite_once,
+    scored,
+    shown,
+    with_chunks,
+)
+from inputs import RED, animated, loose, padded_sprite, rewritten
+from PIL import Image
+
+from kmquant.formats.png import lossless
+from tools import pictures
+
+
+def stored(data):
+    image = Image.open(io.BytesIO(data))
+    return image.mode, image.getpalette(), image.info.get("transparency"), image.tobytes()
+
+
+def spectrum():
+    return np.array(Image.fromarray(noise(9, 12, 3)).resize((160, 120), Image.Resampling.BICUBIC))
+
+
+def normal_map():
+    slopes = np.gradient(photo(96, 96)[..., 1] / 60)
+    vectors = np.dstack([*slopes, np.ones((96, 96))])
+    return np.rint(127.5 + 127.5 * vectors / np.linalg.norm(vectors, axis=2)[..., None]).astype(
+        "u1"
+    )
+
+
+def indexed_mask():
+    image = Image.fromarray(noise(8, 8, top=5).repeat(9, 0).repeat(9, 1) * 3).convert("P")
+    image.putpalette([9, 9, 9] * 4 + noise(36).tolist())  # with repeats, and unused entries
+    return image
+
+
+@pytest.mark.parametrize("options", [{}, {"k": 256}, {"quality": 30}, {"strip": True}])
+@pytest.mark.parametrize(
+    "image",
+    [indexed_mask(), noise(8, 8, top=2).repeat(9, 0).repeat(9, 1) * 255, photo()[..., 0]],
+    ids=["indexed", "grey mask", "grey photo"],
+)
+def test_indexed_and_grey_files_keep_their_stored_values(image, options):
+    after, record = rewritten(loose(image), **options)
+    assert record["lossless"] and len(after) < len(loose(image))
+    assert stored(after) == stored(loose(image))
+
+
+def test_k_can_still_ask_for_fewer():
+    after, record = rewritten(loose(photo()[..., 0]), k=8)
+    assert (len(np.unique(shown(after))), record["lossless"]) == (8, False)
+
+
+@pytest.mark.parametrize(
+    "pixels",
+    [spectrum(), normal_map(), padded_sprite(2), padded_sprite(99)],
+    ids=["below the floor", "normal map", "few hidden colours", "many hidden colours"],
+)
+def test_what_quantizing_would_spoil_is_recompressed(pixels):
+    after, record = rewritten(loose(pixels))
+    assert (record["lossless"], record["quality"]) == (True, 100)
+    assert np.array_equal(shown(after, "RGBA"), shown(loose(pixels), "RGBA"))
+
+
+def test_a_lossy_rewrite_reaches_the_floor_and_reports_its_score():
+    pixels = pictures.photo()
+    higher = rewritten(loose(pixels))[1]["quality"] + 1
+    for options, floor in (({}, 80), ({"min_quality": higher}, higher)):
+        after, record = rewritten(loose(pixels), **options)
+        assert floor <= record["quality"] == scored(pixels[None], shown(after)[None]) < 90
+
+
+def test_a_small_gain_from_quantizing_is_not_worth_the_loss():
+    ramp = np.dstack([*np.mgrid[:24, :200], np.zeros((24, 200))]).astype(np.uint8)
+    assert rewritten(loose(ramp), min_quality=10)[1]["lossless"]
+
+
+def test_a_floor_that_is_given_fails_its_input():
+    source = put("a.png", spectrum())
+    assert "best score" in refusal("compress", source, "--min-quality", 80, "-k", 256)
+    assert records("compress", source)[0]["quality"] is None
+
+
+def test_a_saving_under_two_percent_is_no_reason_to_rewrite():
+    best, _ = rewritten(loose(photo()), lossless=True)
+    padded = best[:-12] + chunk(b"IDAT", b"") + best[-12:]
+    after, record = rewritten(padded, lossless=True)
+    assert after == padded and "2%" in record["reason"]
+
+
+@pytest.mark.parametrize("options", [{}, {"keep": RED}, {"lossless": True}])
+def test_strip_strips_however_little_it_saves(options):
+    best, _ = rewritten(loose(photo()), **options)
+    after, _ = rewritten(with_chunks(best, tEXt=b"GPS\0N"), strip=True, **options)
+    assert after == best
+
+
+@pytest.mark.parametrize(
+    "source", [encoded(photo(), "JPEG"), encoded(noise(9, 9).astype("u2") * 99)]
+)
+def test_lossless_writes_new_files_too(source):
+    (record,) = records("compress", put("a", source), "--lossless", "-o", "b.png")
+    assert record["lossless"] and record["k"] is None
+    assert np.array_equal(Image.open("b.png"), Image.open("a"))
+    assert "without loss" in refusal("compress", "a", "--lossless", "-o", "b.kmq")
+
+
+def test_an_animation_can_be_recompressed_without_loss():
+    after, record = rewritten(animated(), lossless=True)
+    assert record["lossless"] and len(after) < len(animated())
+    assert np.array_equal(read_all(after)[0], read_all(animated())[0])
+
+
+def test_a_lossless_file_that_cannot_win_is_not_made(monkeypatch):
+    monkeypatch.setattr(lossless, "deflated", None)
+    assert rewrite_once(encoded(pictures.photo()))[1]["k"]
+
+
+def test_strip_strips_even_where_the_quality_is_missed():
+    source = encoded(photo(), exif=b"MM\0*\0\0\0\x08\0\0private")
+    after, _ = rewrite_once(source, strip=True, k=2, quality=95)
+    assert b"private" not in after and np.array_equal(shown(after), photo())
