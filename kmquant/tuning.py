@@ -110,7 +110,6 @@ class Counting:
     #: How much less error passes in a picture that is all gradients.
     banding = 14.0
 
-    soft_edges_from = 8  # with this many entries, soft edges get one whatever it gains
     smooth = 0.7 * 255  # a pixel's weight, above which it lies in a smooth area
 
 
@@ -125,9 +124,6 @@ class Sight:
     stem_visibility = 0.26
     patch_visibility = 0.55
     line_visibility = 0.4
-    #: The share of that for a colour of one pixel, and the pixels from which it counts in full.
-    rare_visibility = 0.45
-    rare_pixels = 6.0
     #: The same in a smooth area that is not drawn, where the dither hides some of it.
     smooth_visibility = 0.7
     #: How much a change of hue shows against one of grey, in a thin stroke and in a panel.
@@ -192,8 +188,7 @@ class Diffusion:
     smooth_strength = 0.77
     grainy_strength = 0.63
     #: The share of each opponent error that is passed on.
-    red_green_strength = 0.7
-    blue_yellow_strength = 0.74
+    hue_strength = 0.72
     #: The palette error at which those shares are halved: steps that small do not band.
     half_strength_error = 1.5
     #: The same two where there is no grain at all, as in a drawn gradient, which bands soonest.
@@ -297,10 +292,8 @@ class Flats:
     ramp_step = 4  # levels between neighbouring bands of a gradient
     #: So many in a chain are a gradient.
     ramp_bands = 10
-    panel_share = 1 / 16  # too wide for a band
-    #: An area counts from this share of the picture, and so many pixels.
+    #: An area counts from this share of the picture.
     least_share = 1 / 1024
-    least_pixels = 8
     least_flat_use = 0.6  # the share of a ground's pixels that lie in flat squares
 
 
@@ -348,8 +341,6 @@ class Blends:
 class Inks:
     """When an entry takes the exact colour of an ink."""
 
-    #: The pixels that a stroke needs to count as an ink.
-    least_pixels = 6
     #: The share of an entry's pixels that an ink must have, to lend it its colour. A poster's
     #: entries are far apart, so there a doubtful ink needs more: a photo's clipped shadow would
     #: turn all that is dark to black, and the coloured fringe of small text would tint all of it.
@@ -365,8 +356,6 @@ class Holding:
     """Entries for the text and lines that k-means passed over."""
 
     margin = 0.9  # of the tolerance: the dither may add a little
-    #: A colour needs so many pixels to tell whether its surroundings are smooth.
-    least_smooth_pixels = 4
     rounds = 5
     at_a_time = 32  # entries that one round may replace in a full palette
     nearly_full = 0.9  # from this share of the entries, none is spent on smooth areas
@@ -377,12 +366,8 @@ class Accents:
     """Small things of a colour of their own."""
 
     distance = 40  # from its entry, in RGB
-    deviations = 5  # and in root mean squared errors of the palette
     least_pixels = 6
     entries_each = 8  # a palette has at most one accent in so many entries
-    #: Where accents raise the error by more than this factor, the entries they take were needed
-    #: more.
-    most_cost = 1.25
     #: A colour counts double once its squared error of hue is this many times the palette's error.
     stray_hue = 10
 

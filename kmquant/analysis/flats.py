@@ -40,7 +40,7 @@ class FlatAreas:
         A band is one of a long chain of similar colours and comparable areas. Making it exact
         would only take entries, and dither, from the rest of the gradient.
         """
-        large = self.areas >= max(visible * tuning.Flats.least_share, tuning.Flats.least_pixels)
+        large = self.areas >= visible * tuning.Flats.least_share
         if not large.any():
             return NONE
         steps = np.maximum.reduce(
@@ -54,9 +54,7 @@ class FlatAreas:
             if longer.sum() == chains.sum():
                 break
             chains = longer
-        panel = (chains.sum(axis=1) < tuning.Flats.ramp_bands) | (
-            self.areas[large] >= visible * tuning.Flats.panel_share
-        )
+        panel = chains.sum(axis=1) < tuning.Flats.ramp_bands
         return FlatAreas(self.keys[large][panel], self.areas[large][panel])
 
 
@@ -85,8 +83,8 @@ def ground_area(frame: U8Array, flats: FlatAreas) -> float:
     """
     pixels = frame.shape[0] * frame.shape[1]
     step = sampling_step(frame)
-    if len(flats.keys) == 0 or flats.areas[0] >= pixels * tuning.Flats.panel_share:
-        return float(flats.areas.sum())
+    if len(flats.keys) == 0:
+        return 0
     sample = np.sort(pack(sampled(frame, step)), axis=None)
     found = sample.searchsorted(flats.keys, "right") - sample.searchsorted(flats.keys, "left")
     everywhere = found * (pixels / sample.size)

@@ -66,7 +66,7 @@ def prices(palette: Palette, recipe: Recipe) -> kernels.Prices:
     price = texture.blend(smooth * min(weight, 1), grainy * weight, knee)
     lightness = texture.blend(*strengths, knee)
     strength = np.repeat(lightness[:, None], 4, axis=1)
-    strength[:, 1:3] = tuning.Diffusion.red_green_strength, tuning.Diffusion.blue_yellow_strength
+    strength[:, 1:3] = tuning.Diffusion.hue_strength
     strength *= palette.error / (palette.error + tuning.Diffusion.half_strength_error)
     # A tile with no grain at all is a gradient, which bands even on a close palette.
     halving = tuning.Diffusion.gradient_half_strength_error

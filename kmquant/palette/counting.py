@@ -82,10 +82,8 @@ def count_entries(bins: Histogram, pins: ColorKeys, recipe: Recipe) -> Counts:
             guesses = recipe.space.opaque_points(centres[: max(k // 2, opaque)])
             start = np.concatenate([held[~is_opaque], guesses])
         _, translucent_errors = splits(points, len(start) + k, start, len(start), stop_at)
-        # One entry is owed if no other would be visible, or for soft edges, as long as it fits.
-        none_visible = not opaque and not pins.any()
-        soft_edges = recipe.visual and k >= tuning.Counting.soft_edges_from
-        least = min(int(none_visible or soft_edges), k - other_pins - opaque)
+        if not opaque and not pins.any():  # one entry is owed, as no other would be visible
+            least = min(1, k - other_pins)
 
     # The remaining entries go to the splits that gain most, from either run.
     owed = other_pins + opaque + least

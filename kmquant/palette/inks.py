@@ -34,9 +34,7 @@ def find_inks(bins: Histogram, flats: FlatAreas, recipe: Recipe) -> Inks:
     flat = Inks(flats.keys[is_opaque], flats.areas[is_opaque] / flat_share)
     if recipe.auto or not recipe.rendered:
         return flat
-    is_core = (
-        bins.opaque & (parts(bins.visibility) >= STROKE) & (bins.counts >= tuning.Inks.least_pixels)
-    )
+    is_core = bins.opaque & (parts(bins.visibility) >= STROKE)
     cores = bins.select(is_core)
     cores = cores.select(np.argsort(-cores.counts, kind="stable")[:_MOST_STROKES])
     keys = pack(np.rint(cores.means).astype(np.uint8))

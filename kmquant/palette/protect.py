@@ -38,8 +38,7 @@ def _find_accents(
     labels = points.assign(centres).labels
     entries = RGB.points(space.colors(centres)).T.take(labels, axis=1)
     errors = np.square(colors.T - entries).sum(axis=0)
-    mean_error = (errors * bins.counts).sum() / bins.counts.sum()
-    far = errors > max(tuning.Accents.distance**2, tuning.Accents.deviations**2 * mean_error)
+    far = errors > tuning.Accents.distance**2
     strays = colors[far]
     places = points.coordinates[far]
     sizes = bins.counts[far]
@@ -75,15 +74,7 @@ def rescue_accents(
     lone = lone[pinned:]
     free = centres[pinned:]
     accents = accents[: spare + np.count_nonzero(~lone)]
-    for count in (len(accents), *((1,) if len(accents) > 1 else ())):
-        held = np.concatenate([centres[:pinned], accents[:count], free[lone]])
-        grown = np.concatenate([held, free[~lone]])
-        trimmed = remove_cheapest(points, grown, max(count - spare, 0), len(held))
-        kept = relax(points, trimmed, 3, len(held))
-        # Translucent bins are judged apart, and their error says little about the picture's.
-        if (
-            not bins.opaque.any()
-            or points.assign(kept).error <= tuning.Accents.most_cost * found.error
-        ):
-            return kept
-    return centres
+    held = np.concatenate([centres[:pinned], accents, free[lone]])
+    grown = np.concatenate([held, free[~lone]])
+    trimmed = remove_cheapest(points, grown, max(len(accents) - spare, 0), len(held))
+    return relax(points, trimmed, 3, len(held))
