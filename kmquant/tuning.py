@@ -681,7 +681,7 @@ class Ladders:
     dearer_bits = 0.8
     #: To meet a size, the dither fades to this share while the colours fall from `whole_from`. A
     #: photo keeps more of them than a drawing, or with so little dither it would lose its hues.
-    faintest_dither = 0.2
+    faintest_dither = 0.02
     whole_from = 96
     faintest_in_photos = 32
     faintest_in_drawings = 17
@@ -719,6 +719,7 @@ class Search:
     #: second share of that.
     step_margin = 0.3
     step_aim = 0.03
+    longest_leap = 4.0  # the most times larger that the next step is guessed to be
 
     #: Scenes get rungs of their own if one has so many points to spare, in so many rounds.
     worth_a_round = 3.0

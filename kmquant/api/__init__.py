@@ -165,4 +165,4 @@ def load(path: sources.File, *, max_pixels: int | None = None) -> QuantizedImage
         bundle = open_bundle(stream.read(), settings.max_pixels)
     request = Request(bundle.measures, Settings.effort)
     result = Indexed(bundle.decode(), FORMATS["png"], request)
-    return QuantizedImage(result, was_lossless(bundle.measures, bundle.colors))
+    return QuantizedImage(result, was_lossless(result, bundle.colors))

@@ -11,7 +11,6 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from kmquant import tuning
-from kmquant.errors import TargetError
 from kmquant.pipeline import ladders
 from kmquant.pipeline.candidates import Indexed
 from kmquant.pipeline.climb import Rung, Window, climb, climb_until, nearest
@@ -67,10 +66,14 @@ class _Forecast:
 
         return climb_until([*map(counts.index, doublings), top], is_sound)
 
-    def clearly_better(self, recipe: Recipe) -> int:
-        """The number of a rung that looks clearly better than this recipe, or else of the top."""
-        height = dict(self._recipes)[recipe]
-        return nearest(self._recipes, height + tuning.Fitting.clearly_better)
+    def floors(self) -> list[int]:
+        """The numbers of some rungs from 0 up, of which each looks clearly better than the last."""
+        height = self._recipes[self._decent].height
+        numbers = [0]
+        while numbers[-1] < len(self._recipes) - 1:
+            height += tuning.Fitting.clearly_better
+            numbers.append(nearest(self._recipes, height))
+        return numbers
 
     def choice(self, aim: float, least: int = 0) -> _Choice:
         """The mildest cut that should fit in `aim` bytes, with the most colours it has room for.
@@ -96,14 +99,14 @@ class _Forecast:
         return climb(recipes, decent.height, log_share, window).highest_within
 
 
-def _refuse_if_hopeless(forecast: _Forecast, judge: Judge, budget: int) -> None:
+def _why_hopeless(forecast: _Forecast, judge: Judge, budget: int) -> str | None:
     sample = forecast.sample
     choice = forecast.choice(budget)
-    if sample.hopeful_bytes(*choice) > tuning.Fitting.hopeless * budget:
-        roughly = float(f"{sample.likely_bytes(*choice):.2g}")
-        colors = sample.colors(*choice)
-        least = choice.cut.described(colors)
-        raise TargetError(too_large(judge.plan, least, colors, f"about {roughly:,.0f}"))
+    if sample.hopeful_bytes(*choice) <= tuning.Fitting.hopeless * budget:
+        return None
+    roughly = float(f"{sample.likely_bytes(*choice):.2g}")
+    colors = sample.colors(*choice)
+    return too_large(judge.plan, choice.cut.described(colors), colors, f"about {roughly:,.0f}")
 
 
 def _rendered(renderer: Renderer, choice: _Choice) -> Indexed:
@@ -113,9 +116,11 @@ def _rendered(renderer: Renderer, choice: _Choice) -> Indexed:
 
 
 def up_to_size(renderer: Renderer, judge: Judge, budget: int) -> None:
-    """Enters whole results near the budget. Raises `TargetError` if the sample rules out all."""
+    """Enters whole results near the budget, unless the sample shows that none can fit."""
     forecast = _Forecast(renderer, judge)
-    _refuse_if_hopeless(forecast, judge, budget)
+    judge.why_untried = _why_hopeless(forecast, judge, budget)
+    if judge.why_untried:
+        return
     aims = [Rung(budget * math.exp(aim), aim) for aim in _AIMS]
 
     @cache
@@ -127,18 +132,14 @@ def up_to_size(renderer: Renderer, judge: Judge, budget: int) -> None:
         trials = trials_for(choice.cut)
         return judge.enter(trials.of(partial(_rendered, trials.renderer, choice)))
 
-    def fullest(least: int) -> _Choice:
+    def is_settled(least: int) -> bool:
+        """Fills the budget with no rung below `least`. It is not settled if the score is missed."""
+
         def log_share(aim: float) -> float:
             return math.log(whole(forecast.choice(aim, least)).size / budget)
 
-        window = Window(math.log(tuning.Fitting.enough), 0)
-        return forecast.choice(climb(aims, 0, log_share, window).highest_within, least)
+        search = climb(aims, 0, log_share, Window(math.log(tuning.Fitting.enough), 0))
+        return judge.leader is not None or log_share(search.highest_within) > 0
 
     # If the whole misses a score that the sample reached, frames and size give way to colours.
-    least = 0
-    while True:
-        choice = fullest(least)
-        better = forecast.clearly_better(choice.recipe)
-        if judge.leader or whole(choice).size > budget or better <= least:
-            return
-        least = better
+    climb_until(forecast.floors(), is_settled)

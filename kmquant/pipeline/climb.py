@@ -44,7 +44,7 @@ class Climb(Generic[T]):
         self._too_low = -1
         self._too_high = len(ladder)
         self._values: dict[int, float] = {}
-        self.is_over = False
+        self.is_done = False
 
     @property
     def choice(self) -> T:
@@ -76,8 +76,8 @@ class Climb(Generic[T]):
         elif value > self._window.most:
             self._too_high = self._number
         untried = range(self._too_low + 1, self._too_high)
-        self.is_over = self._number in untried or not untried
-        if not self.is_over:
+        self.is_done = self._number in untried or not untried
+        if not self.is_done:
             self._number = nearest(self._ladder, self._guess(value, previous), untried)
 
     def _guess(self, value: float, previous: int | None) -> float:
@@ -102,7 +102,7 @@ def climb(
 ) -> Climb[T]:
     """Try rungs, from the height `start`, until `measure` lies in the window or cannot."""
     search = Climb(ladder, start, window)
-    while not search.is_over:
+    while not search.is_done:
         search.tell(measure(search.choice))
     return search
 

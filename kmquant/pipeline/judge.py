@@ -22,9 +22,11 @@ class Judge:
         self.plan = plan
         self.goal = plan.goal
         self.table: list[Trial] = []
+        #: Why no result was made at all, if a forecast showed that none could pass.
+        self.why_untried: str | None = None
 
     def enter(self, trial: Trial) -> Trial:
-        """Add a trial to the table. Those that have lost so far give up their memory."""
+        """Add a trial to the table. Bulky ones that have lost so far give up their memory."""
         if trial not in self.table:
             leader = self.leader
             for earlier in self.table:
@@ -105,7 +107,9 @@ class Judge:
 
     def _is_smaller(self, trial: Trial, other: Trial) -> bool:
         tie = other.size * self.weight(other) / self.weight(trial)
-        return not trial.is_over(math.ceil(round(tie, 6)) - 1)
+        # Whole bytes below it; equal weights must round to a tie.
+        most = math.ceil(round(tie, 6)) - 1
+        return not trial.is_over(most)
 
     # The key for the best fit.
 

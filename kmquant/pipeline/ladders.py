@@ -56,12 +56,12 @@ def _fading(top: Recipe, fewest: int, most: int) -> list[Rung[Recipe]]:
     return rungs
 
 
-def _posters(top: Recipe, fewest: int, below: float) -> list[Rung[Recipe]]:
-    """Rungs of few colours, which all lie `below` that height."""
+def _posters(top: Recipe, fewest: int, above: Rung[Recipe]) -> list[Rung[Recipe]]:
+    """Undithered rungs, with fewer colours than the one `above` them has."""
     rungs = []
-    for k in range(fewest, FEW_COLORS + 1):
-        lost = tuning.Ladders.poster_steepness * math.log2((FEW_COLORS + 1) / k)
-        rungs.append(Rung(top._replace(k=k, perceptual=False), below - lost))
+    for k in range(fewest, above.choice.k):
+        lost = tuning.Ladders.poster_steepness * math.log2(above.choice.k / k)
+        rungs.append(Rung(top._replace(k=k, perceptual=False), above.height - lost))
     return rungs
 
 
@@ -77,4 +77,4 @@ def for_size(top: Recipe, fewest: int, fades_at: int | None) -> list[Rung[Recipe
     if fades_at and top.dither.priced:
         first, last = (min(max(k, fewest), top.k) for k in (fades_at, tuning.Ladders.whole_from))
         dithered = _fading(top, first, last) + for_score(top, last)
-    return _posters(top, fewest, below=dithered[0].height) + dithered
+    return _posters(top, fewest, dithered[0]) + dithered

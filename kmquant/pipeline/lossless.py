@@ -5,9 +5,8 @@ from itertools import zip_longest
 
 import numpy as np
 
-from kmquant.metrics.report import Measures
 from kmquant.model import Picture, U8Array
-from kmquant.pipeline.candidates import Candidate
+from kmquant.pipeline.candidates import Candidate, Indexed
 from kmquant.pipeline.plan import Plan
 
 
@@ -24,6 +23,10 @@ def is_lossless(result: Candidate, source: Iterable[Picture], plan: Plan) -> boo
     )
 
 
-def was_lossless(measures: Measures, colors: U8Array) -> bool:
-    """The same for a bundle, whose source is gone. Its error takes no notice of hidden colours."""
-    return measures.error == 0 and bool(colors[:, 3].all())
+def was_lossless(result: Indexed, stored: U8Array) -> bool:
+    """The same for what is made of a bundle with these k x 4 `stored` colours.
+
+    Its source is gone, and its error takes no notice of hidden colours, so it may have none.
+    """
+    has_hidden = not stored[:, 3].all()
+    return not (result.is_changed or has_hidden) and np.array_equal(result.colors, stored)

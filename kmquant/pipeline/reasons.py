@@ -2,21 +2,15 @@
 
 from collections.abc import Iterator
 
+from kmquant.pipeline.candidates import Indexed
 from kmquant.pipeline.cuts import too_large
 from kmquant.pipeline.judge import SPOT_FAULT, Judge
 from kmquant.pipeline.trial import Trial
 
 
-def _over_budget(judge: Judge, budget: int) -> str | None:
-    """That nothing fits, if that is so."""
-    by_size = sorted(judge.table, key=lambda trial: trial.size)
-    if judge.plan.animated:
-        least = by_size[0]
-        if least.size <= budget:
-            return None
-        colors = least.candidate.figures["k"] or 0
-        return too_large(judge.plan, least.name, colors, f"{least.size:,}")
-    least = next((trial for trial in by_size if judge.strain(trial) <= 1), by_size[0])
+def _still_too_large(judge: Judge, by_size: list[Trial], budget: int) -> str | None:
+    reference = by_size[0].as_set or by_size[0]
+    least = next((trial for trial in by_size if judge.strain(trial) <= 1), reference)
     if least.size <= budget and judge.goal.score is not None:
         return None
     has_inks = least.renderer.has_drawing and least.renderer.has_sure_inks
@@ -24,18 +18,30 @@ def _over_budget(judge: Judge, budget: int) -> str | None:
     return f"nothing fits in {budget:,} bytes; the smallest {what} is {least.size:,} bytes"
 
 
+def _animation_too_large(judge: Judge, by_size: list[Trial], budget: int) -> str | None:
+    least = next((trial for trial in by_size if isinstance(trial.candidate, Indexed)), None)
+    if least is None or least.size <= budget:
+        return None
+    return too_large(judge.plan, least.name, least.candidate.figures["k"], f"{least.size:,}")
+
+
 def why_none_passes(judge: Judge, trials: list[Trial]) -> str:
+    """Why none of these trials, which are some or all of the table, meets the goal."""
     goal = judge.goal
     if goal.aim == "exact":
         name = judge.plan.format.name
         return f"an indexed .{name} cannot hold this picture without loss, and lossless is set"
-    if not trials:
-        return "no result can stand in for it"
+    if judge.why_untried or not trials:
+        return judge.why_untried or "no result can stand in for it"
     limit = ""
     if goal.budget is not None:
-        if reason := _over_budget(judge, goal.budget):
+        by_size = sorted(trials, key=lambda trial: trial.size)
+        why_too_large = _animation_too_large if judge.plan.animated else _still_too_large
+        if reason := why_too_large(judge, by_size, goal.budget):
             return reason
         trials = [trial for trial in trials if trial.size <= goal.budget]
+        if not trials:
+            return f"nothing fits in {goal.budget:,} bytes; it takes {by_size[0].size:,}"
         limit = f" in {goal.budget:,} bytes"
     assert goal.score is not None
     best = max(trial.score for trial in trials)
@@ -50,7 +56,7 @@ def _saving_needed(judge: Judge, trial: Trial, winner: Trial) -> str:
 def why_source_won(judge: Judge, source: Trial) -> str:
     results = [trial for trial in judge.table if trial is not source]
     if not results:
-        return "there is nothing else to do to it"
+        return judge.why_untried or "there is nothing else to do to it"
     best = judge.best_of(results)
     if best is None:
         return why_none_passes(judge, results)

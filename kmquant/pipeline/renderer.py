@@ -35,7 +35,7 @@ def _pixels(image: Picture | IndexedImage) -> int:
 
 def _described(colors: int, recipe: Recipe) -> str:
     """The name of a recipe's candidate, for the log."""
-    name = f"{colors} colours"
+    name = "1 colour" if colors == 1 else f"{colors} colours"
     if recipe.rate_weight != 1:
         name += f" at bit price {recipe.rate_weight:.2g}"
     if recipe.dither_share != 1:

@@ -5,8 +5,6 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple, cast
 
-import numpy as np
-
 from kmquant.analysis.stats import Analysis
 from kmquant.errors import TargetError
 from kmquant.formats import reading, writing
@@ -131,10 +129,6 @@ def decompress(data: bytes, settings: Settings, format: Format) -> Output:
     """The bundle `data` as a file of another format."""
     bundle = open_bundle(data, settings.max_pixels)
     request = writing.Request(bundle.measures, settings.effort)
-    image = bundle.decode()
-    result = Indexed.of(image, format, request)
-    has_same_colors = np.array_equal(result.image.colors, image.colors)
-    output = Output.of(
-        Result(result, has_same_colors and was_lossless(bundle.measures, image.colors))
-    )
+    result = Indexed.of(bundle.decode(), format, request)
+    output = Output.of(Result(result, was_lossless(result, bundle.colors)))
     return output._replace(report=output.report | {"input_bytes": len(data)})

@@ -90,9 +90,9 @@ def _by_scene(trials: Trials, judge: Judge, ladder: list[Rung[Recipe]], wanted: 
         return judge.enter(tried[recipes])
 
     for _ in range(tuning.Search.scene_rounds + 1):
-        recipes = tuple(one.lowest_to_reach if one.is_over else one.choice for one in climbs)
+        recipes = tuple(one.lowest_to_reach if one.is_done else one.choice for one in climbs)
         for one, score in zip(climbs, _scene_scores(trial_of(recipes)), strict=True):
-            if not one.is_over:
+            if not one.is_done:
                 one.tell(min(_above(score, wanted), tuning.Search.longest_drop))
     trial_of(tuple(one.lowest_to_reach for one in climbs))
 
@@ -152,9 +152,8 @@ def _up_to_size(trials: Trials, judge: Judge, most_bytes: int) -> None:
         search = climb(ladder, start, log_size, window)
         # The next leeway starts here, but not among the posters. Their inks may take so many more
         # entries that a lower k makes no smaller file.
-        start = max(
-            search.height, min(r.height for r in ladder if r.choice.perceptual == top.perceptual)
-        )
+        dithered = [rung.height for rung in ladder if rung.choice.perceptual == top.perceptual]
+        start = max(search.height, dithered[0])
         return leeway == leeways[-1] or not _is_starved(judge, trials, search.highest_within)
 
     climb_until(leeways, will_do)
@@ -193,9 +192,9 @@ def in_truecolor(trials: Trials, judge: Judge) -> None:
         trial = judge.enter(trials.of(partial(at_step, trials.renderer, step)))
         used = judge.strain(trial)
         if used <= 1:
-            used = max(used, (100 - trial.score) / max(100 - wanted, 0.01), 0.25)
-        if used <= 1 and goal.fallback != "none" and trial.wears_down:
-            return -math.inf
+            used = max(
+                used, (100 - trial.score) / max(100 - wanted, 0.01), 1 / tuning.Search.longest_leap
+            )
         return -math.log(used)
 
     # Only a step that passes is encoded, which takes far longer than the rest. So the window is

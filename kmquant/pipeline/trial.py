@@ -29,7 +29,8 @@ class Trial:
         self._candidate: Candidate | None = None
         self._scores: dict[int, float] | None = None
         self._spot: float | None = None
-        self._surely_over = 0.0  # bytes
+        self._size: int | None = None
+        self._surely_over = 0.0  # the most bytes that an estimate has shown it to exceed
 
     @property
     def candidate(self) -> Candidate:
@@ -53,14 +54,16 @@ class Trial:
     def name(self) -> str:
         return self.candidate.name
 
-    @lazy
+    @property
     def size(self) -> int:
         """The bytes of its file."""
-        return len(self.candidate.data)
+        if self._size is None:
+            self._size = len(self.candidate.data)
+        return self._size
 
     def is_over(self, size: float) -> bool:
         """Whether its file has more bytes than that. It is not encoded if an estimate can tell."""
-        if "size" not in vars(self):
+        if self._size is None:
             if size > self._surely_over and self.candidate.is_surely_over(size):
                 self._surely_over = size
             if size <= self._surely_over:

@@ -202,3 +202,24 @@ def test_nor_is_the_output_of_a_source_with_the_same_stem_removed():
     run(*arguments, put("a.png", photo()))
     run(*arguments, put("a.jpg", noise(256, 256, 3), quality=1))
     assert list(tree("out")) == ["a.jpg", "a.png"]
+
+
+def two_frames(format, **options):
+    first, second = (Image.fromarray(np.roll(photo(), shift, 1)) for shift in (0, 9))
+    return encoded(first, format, save_all=True, append_images=[second], duration=100, **options)
+
+
+@pytest.mark.parametrize("options", [(), ("-k", 200), ("--min-quality", 0)])
+@pytest.mark.parametrize("animated", [False, True])
+def test_a_source_that_fits_is_handed_on_though_no_result_does(animated, options):
+    data = two_frames("WEBP", quality=0) if animated else encoded(photo(16, 12), "WEBP", quality=0)
+    source = put("a.webp", data)
+    arguments = "-o", "out/", "--keep-original", "--max-bytes", len(data), *options
+    (record,) = records("compress", source, *arguments)
+    assert Path(record["output"]).read_bytes() == data
+
+
+def test_an_animation_that_cannot_fit_names_a_result_and_not_its_source():
+    source = put("a.webp", two_frames("WEBP", quality=0))
+    line = refusal("compress", source, "-o", "out/", "--keep-original", "--max-bytes", 200)
+    assert "nothing fits in 200 bytes" in line and "colour" in line and "source" not in line

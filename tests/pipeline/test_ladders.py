@@ -21,7 +21,7 @@ def test_every_ladder_rises_and_keeps_within_k(k, dither, fewest):
     for_size = [ladders.for_size(top, fewest, fades_at) for fades_at in fades]
     for ladder in [ladders.for_score(top, fewest), *for_size]:
         assert all(low.height < high.height for low, high in pairwise(ladder))
-        assert ladder[0].choice.k == fewest or fewest > 16
+        assert ladder[0].choice.k == fewest
         assert all(fewest <= rung.choice.k <= top.k for rung in ladder)
 
 

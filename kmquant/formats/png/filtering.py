@@ -31,8 +31,9 @@ class _Trial(NamedTuple):
     level: int  # of deflate
 
 
-_USUAL = _Trial((_NONE, _SUB, _BY_ROW), 1 << 18, 5)
-_THOROUGH = _Trial((_NONE, _SUB, _UP, _AVERAGE, _PAETH, _BY_ROW), 1 << 22, 6)
+_EVERY_WAY = (_NONE, _SUB, _UP, _AVERAGE, _PAETH, _BY_ROW)
+_USUAL = _Trial(_EVERY_WAY, 1 << 18, 5)
+_THOROUGH = _Trial(_EVERY_WAY, 1 << 22, 6)
 #: The two extremes: no filter, which suits drawings, and Paeth's, for smooth areas.
 _ROUGH_WAYS = (_NONE, _PAETH)
 GLANCE_BYTES = 1 << 15
