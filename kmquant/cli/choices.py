@@ -15,7 +15,7 @@ from kmquant.batch import outputs, walk
 from kmquant.batch.links import is_within
 from kmquant.cli import config
 from kmquant.cli.config import Config, Table, Values
-from kmquant.cli.options import Option
+from kmquant.cli.declaring import Option
 from kmquant.cli.picture_options import settings_from
 from kmquant.errors import KmquantError
 from kmquant.settings import Settings, conflict, is_set

@@ -14,7 +14,7 @@ from kmquant.batch.jobs import image_job, read_image, results_of, start_workers
 from kmquant.batch.records import Delivered, with_note
 from kmquant.cli import options, picture_options
 from kmquant.cli.choices import Choices
-from kmquant.cli.options import flag, option
+from kmquant.cli.declaring import Command, flag, help_all, option
 from kmquant.cli.printing import first_few, print_error, remarks_on, report_all
 from kmquant.errors import UsageError
 from kmquant.formats.header import VIDEOS
@@ -154,7 +154,7 @@ def _refuse_speed_of_stills(entries: list[outputs.Entry]) -> None:
 
 
 @click.command(
-    cls=options.Command,
+    cls=Command,
     epilog="""\b
 Examples:
   kmquant compress site --in-place             safe to run twice
@@ -244,7 +244,7 @@ Examples:
     is_flag=True,
     scope="run",
 )
-@options.help_all
+@help_all
 def compress(**_: Any) -> int:
     """Quantize images, directories of them, or - for standard input."""
     choices = Choices(click.get_current_context())

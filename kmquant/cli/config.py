@@ -10,8 +10,8 @@ from kmquant import files
 from kmquant.batch.globs import GlobLists, protected_folder
 from kmquant.batch.links import is_within, names_from, routes_to
 from kmquant.batch.walk import STREAM
+from kmquant.cli.declaring import Option
 from kmquant.cli.mistakes import FROM_PNGQUANT, quality_range
-from kmquant.cli.options import Option
 from kmquant.errors import UsageError, cause
 
 Values = dict[str, Any]  # by the names of the command's parameters

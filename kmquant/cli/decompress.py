@@ -8,13 +8,14 @@ import click
 from kmquant.batch import delivery, outputs, runner, streams, walk
 from kmquant.batch.jobs import bundle_job, start_workers
 from kmquant.cli import options
+from kmquant.cli.declaring import Command
 from kmquant.cli.printing import remarks_on, report_all
 from kmquant.formats.registry import FORMATS
 from kmquant.settings import Settings
 
 
 @click.command(
-    cls=options.Command,
+    cls=Command,
     epilog="""\b
 Examples:
   kmquant decompress photo.kmq                 writes photo.png

@@ -5,11 +5,12 @@ import click
 from kmquant.batch.records import Delivered, Record, record
 from kmquant.batch.streams import opened
 from kmquant.cli import options
+from kmquant.cli.declaring import Command
 from kmquant.cli.printing import report_all
 from kmquant.errors import KmquantError, cause
 
 
-@click.command(cls=options.Command, epilog="\b\nExample:\n  kmquant info photo.kmq --json")
+@click.command(cls=Command, epilog="\b\nExample:\n  kmquant info photo.kmq --json")
 @options.inputs
 @options.max_pixels
 @options.as_json

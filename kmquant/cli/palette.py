@@ -11,6 +11,7 @@ from kmquant.batch import delivery, streams, walk
 from kmquant.batch.jobs import results_of, start_workers
 from kmquant.batch.runner import Failure
 from kmquant.cli import options
+from kmquant.cli.declaring import Command, option
 from kmquant.cli.printing import print_error, remarks_on, say, swatch
 from kmquant.errors import KmquantError, UsageError
 from kmquant.settings import Settings
@@ -30,7 +31,7 @@ def _format(output: str, format: str | None) -> str:
 
 
 @click.command(
-    cls=options.Command,
+    cls=Command,
     epilog="""\b
 Examples:
   kmquant palette photo.jpg -k 5
@@ -40,7 +41,7 @@ Examples:
 @options.colors(8)
 @options.clustering
 @options.output("A file, in the format of its extension.", default="-")
-@options.option(
+@option(
     "Output",
     "--format",
     help=f"{', '.join(_FORMATS)}.",

@@ -6,7 +6,8 @@ from typing import Any
 
 from kmquant.arguments import ENTRY_INDEX, parse_bits, parse_time
 from kmquant.cli import options
-from kmquant.cli.options import edit, flag, option
+from kmquant.cli.declaring import flag, option, together
+from kmquant.cli.options import edit
 from kmquant.settings import CONFLICTS, Color, Settings
 
 
@@ -22,7 +23,7 @@ def _needed_by_transparent(value: str) -> str | None:
     return "palette" if re.fullmatch(ENTRY_INDEX, value.strip()) else None
 
 
-colors = options.together(
+colors = together(
     options.colors(None),
     option(
         "Colours",
@@ -105,7 +106,7 @@ colors = options.together(
     options.min_area,
     options.clustering,
 )
-timing = options.together(
+timing = together(
     edit("--from", "start", help="Start here: seconds, or m:ss.", type=parse_time, metavar="T"),
     edit("--to", "end", help="End here.", type=parse_time, metavar="T"),
     edit("--speed", help="Play this many times as fast.", type=float, metavar="X"),

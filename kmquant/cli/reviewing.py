@@ -19,7 +19,7 @@ from kmquant.batch.review.quoting import command_line
 from kmquant.batch.walk import STREAM, Selection
 from kmquant.cli.choices import Choices
 from kmquant.cli.config import Finder
-from kmquant.cli.options import Option
+from kmquant.cli.declaring import Option
 from kmquant.cli.printing import remarks_on
 
 #: No result depends on these, and a cluster's address may hold a password.

@@ -10,6 +10,7 @@ import click
 from kmquant import files
 from kmquant.batch import delivery
 from kmquant.cli import options
+from kmquant.cli.declaring import Command, option
 from kmquant.cli.printing import printable, say, swatch
 from kmquant.cli.single import working_on
 from kmquant.errors import KmquantError, UsageError
@@ -28,12 +29,12 @@ def _earlier_masks(description: Path) -> list[str]:
 
 
 @click.command(
-    cls=options.Command,
+    cls=Command,
     epilog="\b\nExample:\n  kmquant segment photo.jpg -k 6 --spatial 0.5 -o parts",
 )
 @options.one_input
 @options.colors(8)
-@options.option(
+@option(
     "Colours",
     "--spatial",
     help="Weight of position; at 1 the longer side counts as black to white.",

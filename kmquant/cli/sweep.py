@@ -11,6 +11,7 @@ import click
 
 from kmquant.batch import delivery, streams
 from kmquant.cli import options
+from kmquant.cli.declaring import Command, flag, option
 from kmquant.cli.printing import printable, say
 from kmquant.cli.single import working_on
 from kmquant.errors import KmquantError, UsageError
@@ -60,10 +61,10 @@ def _record(input: str, output: str | None, found: "Sweep") -> dict[str, Any]:
 
 
 @click.command(
-    cls=options.Command, epilog="\b\nExample:\n  kmquant sweep photo.jpg -k 2,4,8,16 -o sheet.png"
+    cls=Command, epilog="\b\nExample:\n  kmquant sweep photo.jpg -k 2,4,8,16 -o sheet.png"
 )
 @options.one_input
-@options.option(
+@option(
     "Colours",
     "-k",
     "--colors",
@@ -78,7 +79,7 @@ def _record(input: str, output: str | None, found: "Sweep") -> dict[str, Any]:
 @options.output("The sheet, a PNG (default NAME-sweep.png).")
 @options.force
 @options.reading
-@options.flag("Running", "--json", "as_json", help="Print the figures; draw a sheet only with -o.")
+@flag("Running", "--json", "as_json", help="Print the figures; draw a sheet only with -o.")
 @options.quiet
 def sweep(
     input: str,
