@@ -712,12 +712,12 @@ class Search:
     costly_inks = 1.1
 
     #: A photo in truecolour loses about so many points for each level of the step.
-    loss_per_level = 1.32
+    loss_per_level = 1.25
     #: The first step to try where the worst spot decides, and not the score.
     drawn_step = 12.0
     #: A step ends the search if it passes with no more than this share to spare. Guesses aim at the
     #: second share of that.
-    step_margin = 0.3
+    step_margin = 0.2
     step_aim = 0.03
     longest_leap = 4.0  # the most times larger that the next step is guessed to be
 

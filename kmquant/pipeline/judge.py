@@ -48,6 +48,8 @@ class Judge:
                 wins = not self.fault(trial)
             elif self.goal.aim == "best fit":
                 wins = not self.fault(trial) and self._by_looks(trial) < self._by_looks(best)
+            elif trial.is_measured:  # so the test is quicker than encoding it
+                wins = not self.fault(trial) and self._is_smaller(trial, best)
             else:
                 wins = self._is_smaller(trial, best) and not self.fault(trial)
             if wins:

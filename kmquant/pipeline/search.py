@@ -148,12 +148,12 @@ def _up_to_size(trials: Trials, judge: Judge, most_bytes: int) -> None:
     def will_do(leeway: float | None) -> bool:
         nonlocal start
         top = strict._replace(leeway=leeway)
-        ladder = ladders.for_size(top, renderer.fewest_colors(top), fades_at)
-        search = climb(ladder, start, log_size, window)
-        # The next leeway starts here, but not among the posters. Their inks may take so many more
-        # entries that a lower k makes no smaller file.
-        dithered = [rung.height for rung in ladder if rung.choice.perceptual == top.perceptual]
-        start = max(search.height, dithered[0])
+        fewest = renderer.fewest_colors(top)
+        if leeway != leeways[-1] and renderer.has_sure_inks:
+            # Strict inks take so many more entries that a poster would be no smaller.
+            fewest = max(fewest, min(fades_at, top.k))
+        search = climb(ladders.for_size(top, fewest, fades_at), start, log_size, window)
+        start = search.height  # for the next leeway
         return leeway == leeways[-1] or not _is_starved(judge, trials, search.highest_within)
 
     climb_until(leeways, will_do)

@@ -95,6 +95,11 @@ class Trial:
         return self.candidate.wears_down
 
     @property
+    def is_measured(self) -> bool:
+        """Whether its frames have been compared with the source's yet."""
+        return self._spot is not None
+
+    @property
     def is_measurable(self) -> bool:
         """Whether it has a score. No changed picture in HDR or unusual colour has."""
         return not self.is_changed or is_measurable(self.renderer.tags)

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from kmquant import TargetError, quantize, tuning
 from kmquant.batch import work
 from kmquant.batch.runner import Failure
-from kmquant.formats import reading
+from kmquant.formats import reading, writing
 from kmquant.formats.header import Header
 from kmquant.formats.registry import FORMATS
 from kmquant.model import Picture
@@ -176,3 +176,13 @@ def test_a_rounding_that_a_second_run_would_repeat_does_not_pass():
         trials = Trials(Renderer([Picture(photo()[None])], plan, 0))
         faults.append(Judge(plan).fault(trials.of(partial(at_step, trials.renderer, 2))))
     assert faults[0] is None and "second run" in faults[1]
+
+
+def test_a_trial_that_has_failed_is_not_encoded(monkeypatch):
+    plan = make_plan(Settings(quality=90), Header("PNG", 96, 64), FORMATS["png"])
+    trials = Trials(Renderer([Picture(photo()[None])], plan, 0))
+    judge = Judge(plan)
+    fine, coarse = (trials.of(partial(at_step, trials.renderer, step)) for step in (2, 32))
+    assert judge.enter(fine).score > 90 > judge.enter(coarse).score
+    monkeypatch.delattr(writing, "encode_truecolor")
+    assert judge.leader is fine
