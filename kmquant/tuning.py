@@ -699,7 +699,7 @@ class Search:
     size_slope = 0.22
     photo_score = 75.0  # typically, at 256 colours
     #: A search ends within so many points above its score, or at this share of its budget.
-    score_margin = 0.8
+    score_margin = 1.0
     size_share = 0.95
     size_aim = 0.8  # how far from that share to the whole budget a guess aims
     #: A trial whose worst spot fails is taken to be at least this height too low.

@@ -30,6 +30,7 @@ class Trial:
         self._scores: dict[int, float] | None = None
         self._spot: float | None = None
         self._size: int | None = None
+        self._still: list[Picture] | None = None  # what it shows, kept from its spot to its score
         self._surely_over = 0.0  # the most bytes that an estimate has shown it to exceed
 
     @property
@@ -40,6 +41,7 @@ class Trial:
 
     def release(self) -> None:
         """Let go of a bulky candidate. It is made again if another figure is wanted."""
+        self._still = None
         if self._candidate and self._candidate.is_bulky:
             self._candidate = None
 
@@ -114,6 +116,7 @@ class Trial:
         if self._scores is None:
             progress.step("candidates")
             self._scores = scores_by_batch(self._finding_the_spot())
+            self._still = None
         return self._scores
 
     @property
@@ -137,8 +140,10 @@ class Trial:
 
     def pairs(self) -> Iterator[tuple[Analysis, Picture]]:
         """Each frame of a changed result, after the analysis of its source."""
-        frames = self.candidate.shown_frames
+        frames = self._still or self.candidate.shown_frames
         assert frames is not None
+        if not self.renderer.plan.animated:
+            frames = self._still = list(frames)
         yield from zip(self.renderer.analyses, frames, strict=True)
 
     def _finding_the_spot(self) -> Iterator[tuple[Picture, Picture]]:
