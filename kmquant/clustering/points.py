@@ -104,7 +104,7 @@ class Weighted(ABC):
     def assign(
         self, centres: F64Array, labels: Labels | None = None, *, removal: bool = False
     ) -> Assignment:
-        """The exact assignment to k x d centres; with N `labels`, if those are already known."""
+        """Every point on the nearest of k x d centres, or on those that N `labels` give."""
         count = len(self.weights)
         k, dims = centres.shape
         labelled = labels is not None
@@ -128,7 +128,10 @@ class Points(Weighted):
     """N x d coordinates in double precision, with N weights."""
 
     def __init__(self, coordinates: F64Array, weights: F64Array, *, in_order: bool = False) -> None:
-        """Points that are `in_order`, with similar ones together, are assigned sooner."""
+        """Points that are `in_order`, with similar ones together, are assigned sooner.
+
+        Their distances are then found in single precision.
+        """
         self._in_order = in_order
         self.coordinates = coordinates
         self.dims = coordinates.shape[1]
@@ -149,7 +152,7 @@ class Points(Weighted):
         coordinates = self.coordinates.astype(np.float64, copy=False)
         rows = Rows(coordinates, self.weights, max(coordinates.max(), -coordinates.min()))
         if self._in_order:
-            rows.note_order()
+            rows.note_order(self.rows)
         return rows
 
     def distances_to(self, centre: F64Array) -> F64Array:

@@ -36,6 +36,7 @@ class Rows(Structure):
         ("factor", POINTER(Real)),
         ("count", Int),
         ("dims", Int),
+        ("padded", POINTER(Real)),
         ("planes", POINTER(c_float)),
         ("scale", Real),
     )
@@ -68,12 +69,13 @@ class Rows(Structure):
             scale=math.ldexp(1, -max(math.frexp(extent)[1], -500)),
         )
 
-    def note_order(self) -> None:
-        """Say that similar points are together. They have no origin or factor."""
-        coordinates = self._arrays[0]
+    def note_order(self, rows: F64Array) -> None:
+        """Say that similar points are together, and give their `padded` rows."""
+        self._rows = rows
+        self.padded = pointer(rows, Real)
         block = limit("BLOCK")
         planes = np.empty((-(-self.count // block) * block, self.dims), np.float32)
-        planes[: self.count] = coordinates * self.scale
+        planes[: self.count] = rows[:, : self.dims] * self.scale
         planes[self.count :] = planes[self.count - 1]
         self._planes = planes.reshape(-1, block, self.dims).swapaxes(1, 2).copy()
         self.planes = pointer(self._planes, c_float)

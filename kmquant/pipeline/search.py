@@ -52,9 +52,10 @@ def _above_floor(trials: Trials, judge: Judge, floor: float) -> None:
     top = ladders.top_of(plan.recipe)
     ladder = ladders.cheaper_bits(top)
     lacking = -_headroom(judge, first, floor)
-    start = ladder[0].height + lacking
+    start = ladder[0].height
     if not plan.recipe.auto or first.candidate.figures["k"] > tuning.Search.nearly_full * top.k:
         del ladder[0]  # it would be the same candidate again
+        start += lacking
         is_far = lacking > tuning.Ladders.free_bits
         is_far |= judge.strain(first) > tuning.Search.mendable_spot
         if is_far and plan.allows_truecolor and plan.goal.unasked:

@@ -66,7 +66,7 @@ def _by_place_and_color(frame: U8Array, settings: Settings, spatial: float) -> I
     weights = np.ones(len(sample))
     if recipe.poster:
         weights = favoring_rare_hues(coordinates[:, :3], weights, tuning.Poster.hue_cell)
-    points = Points(coordinates, weights)
+    points = Points(coordinates, weights, in_order=True)
     centres = relax(
         points, cluster(points, settings.most_colors, init=settings.init, seed=settings.seed), 30
     )
@@ -74,7 +74,7 @@ def _by_place_and_color(frame: U8Array, settings: Settings, spatial: float) -> I
     labels = np.full(len(pixels), k % MAX_COLORS, np.uint8)
     sums = np.zeros((k, 4))
     for places in visible():
-        part = Points(features(places), np.ones(len(places))).assign(centres)
+        part = Points(features(places), np.ones(len(places)), in_order=True).assign(centres)
         labels[places] = part.labels
         by_channel = [np.bincount(part.labels, channel, k) for channel in pixels[places, :3].T]
         sums += np.column_stack([*by_channel, part.weights])

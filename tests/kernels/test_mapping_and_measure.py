@@ -242,7 +242,4 @@ def test_a_tie_in_single_precision_is_settled_in_double(each_path):
     centres[1] = centres[0] + [1, 0, 0]
     points = np.repeat(centres[:2].mean(axis=0)[None], 64, axis=0)
     points[:, 0] += np.linspace(-1e-9, 1e-9, 64)
-    assert (
-        Points(points, np.ones(64), in_order=True).assign(centres).labels.tolist()
-        == [0] * 32 + [1] * 32
-    )
+    assert Points(points, np.ones(64)).assign(centres).labels.tolist() == [0] * 32 + [1] * 32

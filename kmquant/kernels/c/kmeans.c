@@ -3,7 +3,7 @@
    The points are read where the caller has them, as floats or doubles, a block at a time. Nearly all
    the work is done in single precision, as dot products. That is quick but rounds, so a point whose
    two best centres come out closer than the rounding could explain is done again in doubles.
-   Colours that come in order take the search of nearest.h in place of the dot products.
+   Points that come in order, as a histogram's do, take the quicker search of nearest.h instead.
 
    Late in Lloyd's iteration few points can change cluster. Each point therefore remembers by how
    much its centre beat the runner-up, and is passed over until the centres have moved that far in
@@ -20,7 +20,9 @@ typedef struct {
     const double *weights;
     const double *origin, *factor; /* a point is (coordinates - origin) * factor; both padded with zeros */
     i64 count, dims;
-    const float *planes; /* if they are in order: the points times `scale`, by block and then by axis */
+    /* If they are in order, the points again: as padded rows, and times `scale` by block and by axis. */
+    double *padded;
+    const float *planes;
     double scale; /* brings every coordinate of such a point near to 1 or below */
 } Rows;
 
@@ -167,23 +169,19 @@ INLINE void search(const i64 groups, const Rows *r, Pass *p, int count, const in
         search_exactly(groups, p, __builtin_ctz(left));
 }
 
-/* The same as `search`, for a block of colours that lie close together. The margins are right only
-   if the RUNNER_UP is wanted. Differences round less than dot products do, so there is less doubt. */
-INLINE void search_in_order(const int dims, const int wanted, const Rows *r, const Centres *centres, Pass *p,
-                            i64 start, int count) {
+/* The same as `search`, for a block of points that lie close together. It fills in their `distances`
+   too, in single precision, and finds margins only if `removal` asks for them. */
+INLINE void search_in_order(const int dims, const int removal, const Rows *r, const Centres *centres, Pass *p,
+                            i64 start, int count, double *distances) {
     Found found;
-    find_nearest(centres, r->planes + start * dims, BLOCK, dims, wanted, &found);
+    find_nearest(centres, r->planes + start * dims, BLOCK, dims, removal, &found);
     memcpy(p->label, found.label, sizeof found.label);
     const double unit = 1 / r->scale;
-    for (int i = 0; wanted == RUNNER_UP && i < BLOCK; i++) p->margin[i] = (found.second[i] - found.best[i]) * unit * unit;
-    u32 sure = 0;
-    for (int i = 0; i < BLOCK; i += LANES)
-        sure |= at_most(WITH_ROUNDING(AT(found.best + i)), AT(found.second + i)) << i;
-    for (u32 left = ~sure & ((1ull << count) - 1); left; left &= left - 1)
-        search_exactly(1, p, __builtin_ctz(left));
+    for (int i = 0; i < count; i++) distances[start + i] = found.best[i] * (unit * unit);
+    for (int i = 0; removal && i < BLOCK; i++) p->margin[i] = (found.second[i] - found.best[i]) * unit * unit;
 }
 
-INLINE void assign_in(const i64 groups, const int ordered_dims, const int wanted, const Rows rows, Pass *p,
+INLINE void assign_in(const i64 groups, const int ordered_dims, const int removal, const Rows rows, Pass *p,
                       i64 start, i64 end, i64 labelled,
                       i32 *restrict labels, double *restrict distances, d4 *restrict totals) {
     d4 *points = p->points, *centres = p->centres;
@@ -191,9 +189,10 @@ INLINE void assign_in(const i64 groups, const int ordered_dims, const int wanted
     if (ordered_dims) load_centres(&rough, p->rough, p->k, ordered_dims, ordered_dims + 1);
     for (; start < end; start += BLOCK) {
         int count = MIN(BLOCK, end - start);
-        for (int i = 0; i < count; i++) fetch(groups, &rows, start + i, points + i * groups);
+        if (ordered_dims) points = (d4 *)rows.padded + start * groups;
+        else for (int i = 0; i < count; i++) fetch(groups, &rows, start + i, points + i * groups);
         if (!labelled) {
-            if (ordered_dims) search_in_order(ordered_dims, wanted, &rows, &rough, p, start, count);
+            if (ordered_dims) search_in_order(ordered_dims, removal, &rows, &rough, p, start, count, distances);
             else search(groups, &rows, p, count, 0);
             for (int i = 0; i < count; i++) labels[start + i] = p->label[i];
         }
@@ -201,9 +200,10 @@ INLINE void assign_in(const i64 groups, const int ordered_dims, const int wanted
             const i64 label = labels[start + i];
             const d4 *point = points + i * groups;
             double weight = rows.weights[start + i];
-            double distance = distances[start + i] = squared_distance(point, centres + label * groups, groups);
+            if (!ordered_dims) distances[start + i] = squared_distance(point, centres + label * groups, groups);
+            double distance = distances[start + i];
             d4 *total = totals + label * (groups + 1);
-            total[0] += weight * (d4){1, distance, p->margin[i], 0};
+            total[0] += weight * (d4){1, distance, removal ? p->margin[i] : 0, 0};
             for (i64 g = 0; g < groups; g++) total[1 + g] += weight * point[g];
         }
     }
@@ -216,14 +216,14 @@ EXPORT void assign_exactly(const Rows *r, const double *centres, i64 k, i64 star
                            double *totals, i64 labelled, i64 removal, i32 *labels, double *distances) {
     Pass p;
     begin(&p, r, centres, k, scratch);
-    /* nearest.h takes whole blocks, and centres that are about as small as the points. */
-    int in_order = r->planes && start % BLOCK == 0 && k <= MAX_CENTRES && p.longest <= 16;
-#define ASSIGN(groups, ordered_dims, wanted) \
-    assign_in(groups, ordered_dims, wanted, *r, &p, start, end, labelled, labels, distances, (d4 *)totals)
-    if (in_order && r->dims == 3) removal ? ASSIGN(1, 3, RUNNER_UP) : ASSIGN(1, 3, CLOSE_RIVAL);
-    else if (in_order && r->dims == 4) removal ? ASSIGN(1, 4, RUNNER_UP) : ASSIGN(1, 4, CLOSE_RIVAL);
-    else if (r->dims <= 4) ASSIGN(1, 0, 0);
-    else ASSIGN((r->dims + 3) / 4, 0, 0);
+    int in_order = r->planes && !labelled && start % BLOCK == 0 && k <= MAX_CENTRES;
+#define ASSIGN(groups, ordered_dims, removal) \
+    assign_in(groups, ordered_dims, removal, *r, &p, start, end, labelled, labels, distances, (d4 *)totals)
+    if (in_order && r->dims == 3) removal ? ASSIGN(1, 3, 1) : ASSIGN(1, 3, 0);
+    else if (in_order && r->dims == 4) removal ? ASSIGN(1, 4, 1) : ASSIGN(1, 4, 0);
+    else if (in_order && r->dims == 5) removal ? ASSIGN(2, 5, 1) : ASSIGN(2, 5, 0);
+    else if (r->dims <= 4) ASSIGN(1, 0, 1);
+    else ASSIGN((r->dims + 3) / 4, 0, 1);
 }
 
 INLINE void add_point(const i64 groups, const d4 *point, double weight, double sign, d4 *total) {

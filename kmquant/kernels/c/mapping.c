@@ -86,9 +86,9 @@ void match_span(const Mapper *m, const Span *span, int count, i64 channels, u8 *
         }
         Found found[2];
         const float *points = span->axis[0] + start;
-        if (any_solid && channels == 3) find_nearest(&m->opaque, points, SPAN, 3, NO_OTHER, found);
-        if (any_solid && channels == 4) find_nearest(&m->opaque, points, SPAN, 4, NO_OTHER, found);
-        if (any_soft) find_nearest(&m->all, points, SPAN, 4, NO_OTHER, found + 1);
+        if (any_solid && channels == 3) find_nearest(&m->opaque, points, SPAN, 3, 0, found);
+        if (any_solid && channels == 4) find_nearest(&m->opaque, points, SPAN, 4, 0, found);
+        if (any_soft) find_nearest(&m->all, points, SPAN, 4, 0, found + 1);
         for (int i = 0; i < n; i++) {
             const Found *f = found + (span->usable[start + i] > m->map.opaque);
             int locked = span->locked[start + i];

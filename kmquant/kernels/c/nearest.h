@@ -13,13 +13,6 @@ typedef struct {
     int count;
 } Centres;
 
-/* What is wanted besides the nearest centre: nothing, the next nearest, or that only if it is within
-   rounding of the nearest, among points that reach no further than about 1. */
-enum { NO_OTHER, RUNNER_UP, CLOSE_RIVAL };
-/* A squared distance d between such points is out by less than 2e-6 sqrt(d) + 1e-6 d. This is more
-   than d and twice that. */
-#define WITH_ROUNDING(d) ((d) * 1.001f + 5e-9f)
-
 typedef struct {
     i32 label[BLOCK];
     float best[BLOCK], second[BLOCK]; /* squared distances */
@@ -35,7 +28,7 @@ INLINE void load_centres(Centres *c, const float *rows, i64 count, int dims, i64
 
 /* Exact search for BLOCK points whose coordinates lie `stride` floats apart; ties go to the lower
    index. A centre is passed over when the whole bounding box of the block is closer to another
-   (to two others, for a RUNNER_UP), so it pays to keep similar points together. */
+   (to two others, if `second` is wanted), so it pays to keep similar points together. */
 INLINE void find_nearest(const Centres *c, const float *points, i64 stride, const int dims,
                          const int second, Found *out) {
     vf low[MAX_DIMS], high[MAX_DIMS];
@@ -59,12 +52,11 @@ INLINE void find_nearest(const Centres *c, const float *points, i64 stride, cons
             span += outer * outer;
         }
         AT(gaps + j) = gap;
-        if (second == RUNNER_UP) reach2 = vmin(reach2, vmax(reach, span));
+        if (second) reach2 = vmin(reach2, vmax(reach, span));
         reach = vmin(reach, span);
     }
     float bound = least(reach);
-    if (second == CLOSE_RIVAL) bound = WITH_ROUNDING(bound);
-    if (second == RUNNER_UP) bound = least((vf)choose(reach == bound, (vi)reach2, (vi)reach));
+    if (second) bound = least((vf)choose(reach == bound, (vi)reach2, (vi)reach));
 
     vf best[VECTORS], next[VECTORS];
     vi label[VECTORS];

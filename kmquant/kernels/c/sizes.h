@@ -6,7 +6,7 @@
 #define BLOCK 32        /* points whose nearest centres are searched together */
 #define GROUND_BLOCK 32 /* pixels along the side of a square in which a ground is looked for */
 #define MAX_CENTRES 320 /* 256, and those that local search adds for a while */
-#define MAX_DIMS 4     /* of the points that nearest.h searches */
+#define MAX_DIMS 5     /* of the points that nearest.h searches */
 #define MAX_LOCKS 1024 /* colours that are tied to one entry */
 #define NEIGHBOURS 16  /* entries that a priced dither weighs for one pixel */
 #define MAX_PROBES 32  /* earlier runs that it remembers for one context */
