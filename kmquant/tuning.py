@@ -124,6 +124,9 @@ class Sight:
     stem_visibility = 0.26
     patch_visibility = 0.55
     line_visibility = 0.4
+    #: The share of that for a colour of one pixel, and the pixels from which it counts in full.
+    rare_visibility = 0.45
+    rare_pixels = 6.0
     #: The same in a smooth area that is not drawn, where the dither hides some of it.
     smooth_visibility = 0.7
     #: How much a change of hue shows against one of grey, in a thin stroke and in a panel.
@@ -356,6 +359,8 @@ class Holding:
     """Entries for the text and lines that k-means passed over."""
 
     margin = 0.9  # of the tolerance: the dither may add a little
+    #: A colour needs so many pixels to tell whether its surroundings are smooth.
+    least_smooth_pixels = 4
     rounds = 5
     at_a_time = 32  # entries that one round may replace in a full palette
     nearly_full = 0.9  # from this share of the entries, none is spent on smooth areas
@@ -714,7 +719,7 @@ class Search:
     #: A photo in truecolour loses about so many points for each level of the step.
     loss_per_level = 1.25
     #: The first step to try where the worst spot decides, and not the score.
-    drawn_step = 12.0
+    drawn_step = 7.0
     #: A step ends the search if it passes with no more than this share to spare. Guesses aim at the
     #: second share of that.
     step_margin = 0.2

@@ -9,6 +9,7 @@ from kmquant.model import F32Array, F64Array, I64Array, Mask, U8Array
 
 # A visibility is one byte, laid out as in visibility.h: how much an error shows, and the part.
 _SHOWS_MASK = 0xFC
+_LEAST_SHOWS = 4
 _PART_MASK = 0x03
 #: What a drawn pixel may be. visibility.h describes each.
 EDGE, RIM, STROKE, SOLID = range(4)
@@ -22,6 +23,13 @@ def parts(visibility: U8Array) -> U8Array:
 def is_ink(visibility: U8Array) -> Mask:
     """Whether each is drawn, and is no part of a smooth edge."""
     return np.asarray(parts(visibility) != EDGE)
+
+
+def scaled(visibility: U8Array, shares: F64Array) -> U8Array:
+    """Visibilities at which an error shows these shares as much. The parts do not change."""
+    shows = (visibility * shares).astype(np.uint8) & _SHOWS_MASK
+    shows = np.maximum(shows, np.minimum(visibility, _LEAST_SHOWS))
+    return np.asarray(shows | parts(visibility), np.uint8)
 
 
 def raised_to(visibility: U8Array, least: F64Array) -> U8Array:

@@ -14,7 +14,7 @@ from kmquant.analysis.drawn import limits as limits_for
 from kmquant.analysis.histogram import Histogram, are_opaque
 from kmquant.clustering.lloyd import relax
 from kmquant.clustering.search import remove_cheapest
-from kmquant.kernels.drawn import Limits, cover, excesses, raised_to
+from kmquant.kernels.drawn import Limits, cover, excesses, raised_to, scaled
 from kmquant.kernels.mapping import Mapping
 from kmquant.model import ColorKeys, F64Array, U8Array, distinct, pack, unpack
 from kmquant.palette.fitting import opaque_points, points_of
@@ -58,10 +58,16 @@ def _settled(bins: Histogram, keys: ColorKeys, pins: ColorKeys, recipe: Recipe) 
 
 def _visibility(bins: Histogram, recipe: Recipe, *, full: bool) -> U8Array:
     """Of each bin. Where the picture decides on k, its smooth areas have a worst spot as well."""
+    # The judge passes over a stray pixel or two, so they are seldom worth an entry.
+    shares = np.interp(
+        bins.counts, (1, tuning.Sight.rare_pixels), (tuning.Sight.rare_visibility, 1)
+    )
+    visibility = scaled(bins.visibility, shares)
     if full or not recipe.auto:
-        return bins.visibility
-    smoothness = bins.weights / bins.counts  # a pixel weighs more where it is smoother
-    return raised_to(bins.visibility, smoothness * tuning.Sight.smooth_visibility)
+        return visibility
+    # A bin's mean weight says how smooth its surroundings are, if it has enough pixels to tell.
+    smoothness = bins.weights / bins.counts * (bins.counts >= tuning.Holding.least_smooth_pixels)
+    return raised_to(visibility, smoothness * tuning.Sight.smooth_visibility)
 
 
 class _Drawn(NamedTuple):
