@@ -217,6 +217,7 @@ def test_a_source_that_fits_is_handed_on_though_no_result_does(animated, options
     arguments = "-o", "out/", "--keep-original", "--max-bytes", len(data), *options
     (record,) = records("compress", source, *arguments)
     assert Path(record["output"]).read_bytes() == data
+    assert f"is {len(data):,} bytes" not in record["reason"]  # which is no result's size
 
 
 def test_an_animation_that_cannot_fit_names_a_result_and_not_its_source():

@@ -23,7 +23,9 @@ from inputs import RED, animated, loose, rewritten
 from PIL import Image, ImageOps
 
 from kmquant import KmquantError, quantize
-from kmquant.formats.png import image_data
+from kmquant.formats import reading
+from kmquant.formats.png import image_data, lossless
+from kmquant.settings import Settings
 from tools import pictures
 
 
@@ -145,3 +147,13 @@ def test_copies_may_cross_the_end_of_a_span(monkeypatch, span, effort):
     monkeypatch.setattr(image_data, "_SPAN", span)
     lines = noise(20, 90, top=3).repeat(noise(1, 90, top=4)[0] ** 3 + 1, axis=1).repeat(2, axis=0)
     assert zlib.decompress(deflated(lines, effort)) == unfiltered(lines).tobytes()
+
+
+def test_a_glance_at_the_busiest_rows_does_not_overrate_a_lossless_file():
+    pixels = np.zeros((640, 1600, 3), np.uint8)
+    pixels[160:176] = noise(16, 1600, 3)
+    pixels[480:496] = noise(16, 1600, 3, seed=1)
+    data, header = reading.load(io.BytesIO(encoded(pixels)), Settings())
+    keeping = {"keep_metadata": True, "keep_hidden": True}
+    form = lossless.of_file(data, header, "default", lambda: read(data), **keeping)
+    assert max(form.lower_bounds()) <= len(form.data)

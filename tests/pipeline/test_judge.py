@@ -186,3 +186,11 @@ def test_a_trial_that_has_failed_is_not_encoded(monkeypatch):
     assert judge.enter(fine).score > 90 > judge.enter(coarse).score
     monkeypatch.delattr(writing, "encode_truecolor")
     assert judge.leader is fine
+
+
+def test_an_animation_keeps_its_frames_and_size_before_its_score():
+    settings = Settings(max_bytes=115, min_quality=70)
+    judge = Judge(make_plan(settings, Header("GIF", 8, 8, frames=4), FORMATS["gif"]))
+    halved, whole = row(100, 90, 0), row(110, 75, 0)
+    halved.pixels, whole.pixels = 128, 256
+    assert judge.best_of([halved, whole]) is whole

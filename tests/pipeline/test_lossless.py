@@ -1,5 +1,7 @@
 """A result is called lossless only if no sample has changed."""
 
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 from helpers import (
@@ -56,3 +58,10 @@ def test_an_animation_that_loses_a_frame_is_not_lossless():
 
 def test_a_16_bit_source_is_not_held_by_a_palette():
     assert not quantize(encoded(np.full((8, 8), 0x1234, np.uint16))).report["lossless"]
+
+
+def test_nor_is_one_that_lacks_only_the_last():
+    frame = Picture(photo()[None])
+    result = Mock(is_changed=False, shown_frames=[frame])
+    plan = make_plan(Settings(), Header("PNG", 96, 64, frames=2), FORMATS["png"])
+    assert is_lossless(result, [frame], plan) and not is_lossless(result, [frame, frame], plan)
