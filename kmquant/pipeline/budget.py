@@ -14,7 +14,7 @@ from kmquant import tuning
 from kmquant.pipeline import ladders
 from kmquant.pipeline.candidates import Indexed
 from kmquant.pipeline.climb import Rung, Window, climb, climb_until, nearest
-from kmquant.pipeline.cuts import Cut, ladder_of_cuts, lower_rates, too_large
+from kmquant.pipeline.cuts import Cut, ladder_of_cuts, too_large
 from kmquant.pipeline.forecast import Sample
 from kmquant.pipeline.goal import LEEWAY_FOR_SIZE
 from kmquant.pipeline.judge import Judge
@@ -42,7 +42,7 @@ class _Forecast:
     def __init__(self, renderer: Renderer, judge: Judge) -> None:
         plan = renderer.plan
         top = ladders.top_of(plan.recipe)
-        self.sample = Sample(renderer.source, plan, lower_rates(plan))
+        self.sample = Sample(renderer.source, plan)
         self._judge = judge
         self._cuts = ladder_of_cuts(plan, self.sample.size)
         self._recipes = [

@@ -66,6 +66,11 @@ class Candidate(ABC):
         return self
 
 
+def in_words(colors: int) -> str:
+    """A number of colours, as the name of a candidate starts."""
+    return "1 colour" if colors == 1 else f"{colors} colours"
+
+
 class Animation(NamedTuple):
     """What a candidate of several frames has besides its first."""
 

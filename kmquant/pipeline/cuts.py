@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from kmquant import tuning
 from kmquant.formats.header import ARRAY, SEQUENCE, VIDEOS
+from kmquant.pipeline.candidates import in_words
 from kmquant.pipeline.climb import Rung
 from kmquant.pipeline.plan import Plan
 
@@ -23,7 +24,7 @@ class Cut(NamedTuple):
         return plan._replace(settings=settings)
 
     def described(self, colors: int) -> str:
-        parts = ["1 colour" if colors == 1 else f"{colors} colours"]
+        parts = [in_words(colors)]
         if self.fps:
             parts.append(f"{self.fps:g} frames a second")
         if self.size:
@@ -36,7 +37,8 @@ def may_cut(plan: Plan) -> bool:
     return plan.header.kind in (*VIDEOS, SEQUENCE, ARRAY) and plan.goal.fallback == "none"
 
 
-def _own_rate(plan: Plan) -> float:
+def own_rate(plan: Plan) -> float:
+    """The frames a second of the source, at the speed that was asked for."""
     return plan.header.fps * (plan.settings.speed or 1)
 
 
@@ -44,7 +46,7 @@ def lower_rates(plan: Plan) -> list[float]:
     """Rates that keep every second frame, or every third and so on, so that motion stays even."""
     if plan.settings.fps or not may_cut(plan):
         return []
-    own = _own_rate(plan)
+    own = own_rate(plan)
     strides = sorted({round(own / rate) for rate in tuning.Fitting.rates} - {0, 1})
     return [round(own / stride, 3) for stride in strides]
 
@@ -69,7 +71,7 @@ def ladder_of_cuts(plan: Plan, size: tuple[int, ...]) -> list[Rung[Cut]]:
     rungs = []
     for rate, scale in reversed(steps):
         width, height = (max(round(side * scale), 1) for side in size)
-        share = scale**2 * (rate / _own_rate(plan) if rate else 1)
+        share = scale**2 * (rate / own_rate(plan) if rate else 1)
         rungs.append(Rung(Cut(rate, (width, height) if scale < 1 else None), math.log(share)))
     return rungs
 

@@ -7,7 +7,7 @@ most of it lies in a few.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from fractions import Fraction
 from typing import NamedTuple, cast
 
@@ -18,7 +18,7 @@ from kmquant import tuning
 from kmquant.formats import writing
 from kmquant.model import Picture
 from kmquant.pipeline.candidates import Indexed
-from kmquant.pipeline.cuts import Cut
+from kmquant.pipeline.cuts import Cut, lower_rates, own_rate
 from kmquant.pipeline.plan import Plan, for_prepared
 from kmquant.pipeline.prepare import prepare, retimed
 from kmquant.pipeline.renderer import Renderer
@@ -62,8 +62,9 @@ class _Spot(NamedTuple):
 class Sample:
     """Pairs of frames from all over an animation, taken in one pass."""
 
-    def __init__(self, source: Iterable[Picture], plan: Plan, rates: Sequence[float]) -> None:
-        """The pairs are for the plan's own frame rate, and for each of the `rates`."""
+    def __init__(self, source: Iterable[Picture], plan: Plan) -> None:
+        """The pairs are for the plan's own frame rate, and for each lower one that it allows."""
+        rates = lower_rates(plan)
         self._plan = plan
         self._spots = list[_Spot]()
         self._by_cut: dict[Cut, list[Trials]] = {}
@@ -87,7 +88,7 @@ class Sample:
         """The numbers of the frames that start a pair: the first, and the rest evenly spread."""
         settings = self._plan.settings
         header = self._plan.header
-        rate = header.fps * (settings.speed or 1)
+        rate = own_rate(self._plan)
         shown = min(settings.fps or math.inf, 50) / rate if rate else 1
         frames = max(int(header.frames * min(shown, 1)), 1)
         room = _HELD_PIXELS // (held_each * math.prod(self.size))

@@ -92,7 +92,7 @@ class Judge:
         limit = max(leeway / INK_LEEWAY, 1)
         if trial.spot > limit and not self.goal.unasked:
             # Where even all the colours allowed cannot hold it, as close as they come is enough.
-            limit = max(limit, (trial.as_set or trial).spot)
+            limit = max(limit, trial.as_set.spot)
         return trial.spot / limit
 
     # The key, for every aim but the best fit.
@@ -117,7 +117,7 @@ class Judge:
 
     def goes_by_score(self, trial: Trial) -> bool:
         """If not, its bytes stand in. Scoring an animation takes far longer than making it."""
-        return trial.is_measurable and not (self.plan.animated and self.goal.score is None)
+        return not (self.plan.animated and self.goal.score is None) and trial.is_measurable
 
     def _by_looks(self, trial: Trial) -> tuple[float, ...]:
         """Scores compare only at one size and frame rate, so an animation's pixels come first."""

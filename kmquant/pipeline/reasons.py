@@ -9,8 +9,7 @@ from kmquant.pipeline.trial import Trial
 
 
 def _still_too_large(judge: Judge, by_size: list[Trial], budget: int) -> str | None:
-    reference = by_size[0].as_set or by_size[0]
-    least = next((trial for trial in by_size if judge.strain(trial) <= 1), reference)
+    least = next((trial for trial in by_size if judge.strain(trial) <= 1), by_size[0].as_set)
     if least.size <= budget and judge.goal.score is not None:
         return None
     has_inks = least.renderer.has_drawing and least.renderer.has_sure_inks

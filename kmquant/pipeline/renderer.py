@@ -17,7 +17,7 @@ from kmquant.model import IndexedImage, Picture, Tags, U8Array
 from kmquant.palette.design import fewest_colors
 from kmquant.palette.entries import Palette
 from kmquant.palette.given import imposed
-from kmquant.pipeline.candidates import Animation, Indexed
+from kmquant.pipeline.candidates import Animation, Indexed, in_words
 from kmquant.pipeline.plan import Plan
 from kmquant.pipeline.prepare import fitted, prepared
 from kmquant.pipeline.scenes import Scene, find_scenes, sharing_palettes
@@ -35,7 +35,7 @@ def _pixels(image: Picture | IndexedImage) -> int:
 
 def _described(colors: int, recipe: Recipe) -> str:
     """The name of a recipe's candidate, for the log."""
-    name = "1 colour" if colors == 1 else f"{colors} colours"
+    name = in_words(colors)
     if recipe.rate_weight != 1:
         name += f" at bit price {recipe.rate_weight:.2g}"
     if recipe.dither_share != 1:

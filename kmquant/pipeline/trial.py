@@ -22,9 +22,9 @@ class Trial:
     def __init__(
         self, make: Callable[[], Candidate], renderer: Renderer, as_set: "Trial | None" = None
     ) -> None:
-        """`renderer` has the source, and `as_set` is the trial of its plan's own recipe."""
+        """`renderer` has the source. Without `as_set`, this is that trial itself."""
         self.renderer = renderer
-        self.as_set = as_set
+        self._as_set = as_set
         self._make = make
         self._candidate: Candidate | None = None
         self._scores: dict[int, float] | None = None
@@ -32,6 +32,11 @@ class Trial:
         self._size: int | None = None
         self._still: list[Picture] | None = None  # what it shows, kept from its spot to its score
         self._surely_over = 0.0  # the most bytes that an estimate has shown it to exceed
+
+    @property
+    def as_set(self) -> "Trial":
+        """The trial of the plan's own recipe, which may be this one."""
+        return self._as_set or self
 
     @property
     def candidate(self) -> Candidate:
@@ -47,7 +52,7 @@ class Trial:
 
     def repacked(self, candidate: Candidate) -> "Trial":
         """The trial of another file that shows the same."""
-        twin = Trial(lambda: candidate, self.renderer, self.as_set)
+        twin = Trial(lambda: candidate, self.renderer, self._as_set)
         twin._scores = self._scores
         twin._spot = self._spot
         return twin
