@@ -109,6 +109,11 @@ class Recipe(NamedTuple):
         return self.settings.dither_strength * self.dither_share
 
     @property
+    def smooths_grain(self) -> bool:
+        """Whether a drawing's faint grain is given up for bytes."""
+        return self.perceptual and self.dither.priced and self.rate_weight > tuning.Grain.kept_at_price
+
+    @property
     def poster(self) -> bool:
         """Whether it makes flat regions of a few colours that are chosen for the eye."""
         return self.dither is _POSTER

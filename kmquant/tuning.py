@@ -150,6 +150,39 @@ class Sight:
     tint_levels = 9
 
 
+class Dense:
+    """What differs from `Sight` and `Copies` on a dense screen, where four pixels show as one."""
+
+    least_width = 1800  # pixels
+
+    dot_visibility = 0.04
+    stem_visibility = 0.12
+    patch_visibility = 0.35
+    line_visibility = 0.25
+
+    copy_tolerance = 1.5
+    ink_copy_levels = 9.0
+    edge_copy_levels = 30.0
+
+
+class Mending:
+    """Further tries at a picture whose worst spot fails."""
+
+    rounds = 2
+    #: A tile gains weight from this excess on, and so do the tiles within so many of it.
+    least_excess = 0.8
+    reach = 1
+    #: The weight that it gains at an excess of 1, in that of a smooth area, and the most.
+    weight = 8.0
+    most_weight = 64.0
+    #: How much more an error then shows in what is drawn there.
+    visibility = 2.0
+    level = 2  # the most texture that its dither counts on
+    hopeless = 6.0  # no palette mends a spot that is further off
+    #: The most that a patch may still show afterwards, in multiples of its limit.
+    most_unmended = 2.0
+
+
 class Refit:
     """Moving the entries to suit the indices that were chosen."""
 
@@ -314,6 +347,21 @@ class Grounds:
     least_flat_share = 0.04
     grain = 2  # the noise of a wallpaper; ringing has more
     bend_steps = 1.5  # the steps between neighbours that a bend comes to, in noise
+
+
+class Grain:
+    """Faint grain in a drawing; grain.c describes how it is smoothed."""
+
+    #: A tile may have it if it spans at most so many levels, and has no more pixels in runs.
+    widest_range = 20
+    most_run_pixels = 2
+    least_share = 0.005  # of the tiles, for it to be worth a pass
+    reach = (1.6, 3.0, 4.0, 4.5, 4.5)
+    agreement = 1.0
+    lag = 0.9
+    faintest = 1.5
+    #: It stays where the price of a bit is no more than this share of the usual.
+    kept_at_price = 0.5
 
 
 class Marks:
@@ -674,6 +722,8 @@ class Spot:
     #: The most that one may show. Butteraugli's 2 is the aim, and this leaves room for the
     #: difference between the two measures.
     unseen_patch = 1.85
+    #: How many times that in a photo, which alone would have no such limit at all.
+    in_photos = 2.5
 
 
 class Ladders:
@@ -709,8 +759,6 @@ class Search:
     size_aim = 0.8  # how far from that share to the whole budget a guess aims
     #: A trial whose worst spot fails is taken to be at least this height too low.
     missed_spot = 0.4
-    #: Cheaper bits hardly mend a spot that lacks a colour, so not one that is further off.
-    mendable_spot = 1.15
     #: A palette with this share of the entries would gain nothing from the rest.
     nearly_full = 0.9
     #: To meet a size, drawn things get more leeway if their entries multiply k by more than this.

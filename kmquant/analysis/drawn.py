@@ -18,17 +18,18 @@ def alike(noise: int) -> int:
 
 
 @lru_cache(maxsize=4)
-def _sight(noise: int) -> Sight:
+def _sight(noise: int, *, dense: bool) -> Sight:
     sight = Sight(
         alike=alike(noise),
         long_run=tuning.Sight.long_run,
         solid=tuning.Sight.solid_support,
         stroke=tuning.Sight.stands_out,
     )
-    short = tuning.Sight.dot_visibility, tuning.Sight.stem_visibility, tuning.Sight.patch_visibility
+    sizes = tuning.Dense if dense else tuning.Sight
+    short = sizes.dot_visibility, sizes.stem_visibility, sizes.patch_visibility
     np.asarray(sight.by_support)[:] = [
         np.interp(range(9), (0, 2, 8), short),
-        np.interp(range(9), (2, 8), (tuning.Sight.line_visibility, 1)),
+        np.interp(range(9), (2, 8), (sizes.line_visibility, 1)),
     ]
     own, around = np.mgrid[4:256:8, 4:256:8]
     dimmed = np.minimum(
@@ -40,13 +41,13 @@ def _sight(noise: int) -> Sight:
     return sight
 
 
-def visibility(frame: U8Array, drawn: U8Array, noise: int) -> U8Array:
+def visibility(frame: U8Array, drawn: U8Array, noise: int, *, dense: bool) -> U8Array:
     """H x W: how much an error shows at each pixel of an H x W x C frame's `drawn` tiles.
 
     It runs from 4 to 255, and is 0 outside those tiles. It also says whether the pixel is of
     an edge, a stroke or something solid, which `kernels.drawn.parts` reads.
     """
-    return pixel_visibility(frame, drawn, _sight(noise))
+    return pixel_visibility(frame, drawn, _sight(noise, dense=dense))
 
 
 def weights() -> U8Array:

@@ -1,5 +1,7 @@
 """Finds the marks on a picture's grounds: text, lines and the edges of shapes, but no photo's."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from kmquant import tuning
@@ -11,7 +13,19 @@ from kmquant.machine import each_band
 from kmquant.model import Mask, U8Array
 
 
-def _grown(mask: Mask, steps: int, within: Mask | None = None) -> Mask:
+class Tiles(NamedTuple):
+    """What each tile of a frame holds."""
+
+    runs: U8Array  # its pixels that equal both neighbours in their row
+    ranges: U8Array  # the widest range of any channel
+
+    @classmethod
+    def of(cls, frame: U8Array) -> "Tiles":
+        parts = each_band(lambda rows: tile_runs(frame[rows]), frame.shape)
+        return cls(*(np.concatenate(tiles) for tiles in zip(*parts, strict=True)))
+
+
+def grown(mask: Mask, steps: int, within: Mask | None = None) -> Mask:
     """A mask of tiles, spread by so many steps along both axes, but only to those `within`."""
     mask = mask.copy()
     for side in (mask, mask.T) * steps:
@@ -43,14 +57,7 @@ def _photos(is_ground: Mask, is_soft: Mask) -> Mask:
         return inside
     inside &= _count_around(is_ground) <= tuning.Marks.most_ground * square
     # A photo does not spread across the ground, so a caption beside it is no part of it.
-    return _grown(_grown(inside, 2 * tuning.Marks.photo_reach, within=~is_ground), 1)
-
-
-def _runs_and_ranges(frame: U8Array) -> tuple[Mask, U8Array]:
-    """For each tile, whether it has runs of equal pixels, and the widest range of any channel."""
-    parts = each_band(lambda rows: tile_runs(frame[rows]), frame.shape)
-    runs, ranges = (np.concatenate(tiles) for tiles in zip(*parts, strict=True))
-    return runs >= tuning.Marks.least_run_pixels, ranges
+    return grown(grown(inside, 2 * tuning.Marks.photo_reach, within=~is_ground), 1)
 
 
 def _by_tile(blocks: Mask, shape: tuple[int, ...]) -> Mask:
@@ -58,15 +65,21 @@ def _by_tile(blocks: Mask, shape: tuple[int, ...]) -> Mask:
     return blocks.repeat(tiles, axis=0).repeat(tiles, axis=1)[: shape[0], : shape[1]]
 
 
-def marked_tiles(frame: U8Array, grounds: Grounds) -> U8Array | None:
-    """1 for each tile of an H x W x C frame that has an edge beside a ground; None if it has none.
+class Marks(NamedTuple):
+    """Which of a frame's tiles are drawn, and which belong to photos among them."""
+
+    drawn: U8Array  # 1 for each that has an edge beside a ground
+    photos: Mask
+
+
+def find_marks(tiles: Tiles, grounds: Grounds) -> Marks:
+    """The marks of a frame that has some ground.
 
     In a noisy drawing, the survey has found the grounds. Anywhere else they must be runs of equal
     pixels, as photos are smooth in places too. The edge where a photo meets a ground is no mark.
     """
-    if not (grounds.noise or grounds.are_flat):
-        return None
-    is_ground, ranges = _runs_and_ranges(frame)
+    is_ground = tiles.runs >= tuning.Marks.least_run_pixels
+    ranges = tiles.ranges
     if grounds.noise:
         is_ground |= _by_tile(grounds.blocks, ranges.shape)
     least_range = tuning.Marks.least_range + tuning.Marks.noise_range * grounds.noise
@@ -74,6 +87,6 @@ def marked_tiles(frame: U8Array, grounds: Grounds) -> U8Array | None:
     if grounds.is_photo:  # its clipped light fades away, and any of its textures may be sharp
         least_range = tuning.Marks.sharp_range
         is_soft = np.ones_like(is_ground)
-    edges = _grown(is_ground, tuning.Marks.reach) & (ranges >= least_range)
-    marked: U8Array = (edges & ~_photos(is_ground, is_soft)).view(np.uint8)
-    return marked
+    edges = grown(is_ground, tuning.Marks.reach) & (ranges >= least_range)
+    photos = _photos(is_ground, is_soft)
+    return Marks((edges & ~photos).view(np.uint8), photos)

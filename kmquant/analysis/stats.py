@@ -5,18 +5,20 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.analysis import drawn, texture
 from kmquant.analysis.exact import distinct_colors
 from kmquant.analysis.flats import NONE, FlatAreas, find_flats, sampled, sampling_step
+from kmquant.analysis.grain import without_grain
 from kmquant.analysis.grounds import Grounds, find_grounds
 from kmquant.analysis.hidden import Hidden
 from kmquant.analysis.histogram import EMPTY, Histogram, histogram, merge
-from kmquant.analysis.marks import marked_tiles
+from kmquant.analysis.marks import Marks, Tiles, find_marks
 from kmquant.analysis.nine_patch import nine_patch_colors
 from kmquant.kernels.histogram import Weights
 from kmquant.kernels.measure import TILE
 from kmquant.lazy import lazy
-from kmquant.model import ColorKeys, Picture, U8Array, distinct
+from kmquant.model import ColorKeys, Mask, Picture, U8Array, distinct
 from kmquant.recipe import Recipe
 from kmquant.settings import MAX_COLORS
 
@@ -77,10 +79,29 @@ def _most_hidden(first: tuple[int, int], second: tuple[int, int]) -> tuple[int, 
 class Analysis:
     """A still, or one frame, with what has been measured of it. Its candidates share the work."""
 
-    def __init__(self, picture: Picture, recipe: Recipe) -> None:
+    def __init__(self, picture: Picture, recipe: Recipe, smoothed: U8Array | None = None) -> None:
+        #: What results are measured against.
         self.picture = picture
-        self.pixels = picture.frames[0]
+        #: What is quantized and analysed: its H x W x C pixels, or those `smoothed`.
+        self.pixels = picture.frames[0] if smoothed is None else smoothed
         self._recipe = recipe
+        self._is_smoothed = smoothed is not None
+
+    def smoothed(self) -> "Analysis":
+        """The analysis of the same picture without its faint grain, if it is a drawing with any."""
+        if self.grounds.is_photo or self._colors is not None:
+            return self
+        pixels = without_grain(self.pixels, self._tiles)
+        return self if pixels is None else Analysis(self.picture, self._recipe, pixels)
+
+    @property
+    def with_grain(self) -> "Analysis":
+        """The analysis of the picture's very pixels."""
+        return self._unsmoothed if self._is_smoothed else self
+
+    @lazy
+    def _unsmoothed(self) -> "Analysis":
+        return Analysis(self.picture, self._recipe)
 
     @lazy
     def _flats(self) -> FlatAreas:
@@ -103,8 +124,29 @@ class Analysis:
         return drawn.slack(self.grounds.noise, photographed=self.grounds.is_photographed)
 
     @lazy
+    def _tiles(self) -> Tiles:
+        return Tiles.of(self.pixels)
+
+    @lazy
+    def _marks(self) -> Marks | None:
+        grounds = self.grounds
+        return find_marks(self._tiles, grounds) if grounds.noise or grounds.are_flat else None
+
+    @property
     def _drawn(self) -> U8Array | None:
-        return marked_tiles(self.pixels, self.grounds)
+        return self._marks.drawn if self._marks else None
+
+    @property
+    def photos(self) -> Mask | None:
+        """Which tiles belong to photos, if anything is drawn beside them."""
+        return self._marks.photos if self._marks else None
+
+    @property
+    def is_dense(self) -> bool:
+        """Whether it is a drawing for a dense screen, which pages show at half its size."""
+        grounds = self.grounds
+        is_wide = self.pixels.shape[1] >= tuning.Dense.least_width
+        return is_wide and not (grounds.is_photo or grounds.is_photographed)
 
     @lazy
     def levels(self) -> U8Array:
@@ -116,7 +158,7 @@ class Analysis:
         """H x W, as `drawn.visibility` gives it; None for a photo."""
         if self._drawn is None:
             return None
-        return drawn.visibility(self.pixels, self._drawn, self.grounds.noise)
+        return drawn.visibility(self.pixels, self._drawn, self.grounds.noise, dense=self.is_dense)
 
     @lazy
     def page(self) -> "Page":

@@ -104,7 +104,7 @@ def _for_bundle(table: Mapping, palette: Palette, recipe: Recipe) -> partial[U8A
     )
 
 
-def _dither_for(table: Mapping, palette: Palette, recipe: Recipe) -> _Kernel:
+def _dither_for(table: Mapping, palette: Palette, recipe: Recipe, *, dense: bool) -> _Kernel:
     """The dither of this recipe. `table` is the mapping of `palette`."""
     budget = recipe.budget
     if recipe.coder == "kmq" and budget.followed:
@@ -130,10 +130,9 @@ def _dither_for(table: Mapping, palette: Palette, recipe: Recipe) -> _Kernel:
     # A copy may move a drawn pixel by a share of what would show, and never far.
     visibility = np.arange(256, dtype=np.uint8)
     weight = min(max(recipe.rate_weight, 1e-3), 1)
-    furthest = np.where(
-        is_ink(visibility), tuning.Copies.ink_copy_levels, tuning.Copies.edge_copy_levels
-    )
-    unseen = tuning.Copies.copy_tolerance * 255 / np.maximum(visibility, 1)
+    copies = tuning.Dense if dense else tuning.Copies
+    furthest = np.where(is_ink(visibility), copies.ink_copy_levels, copies.edge_copy_levels)
+    unseen = copies.copy_tolerance * 255 / np.maximum(visibility, 1)
     allowed = np.square(np.minimum(unseen, furthest))
     np.asarray(search.drawn_limit)[:] = allowed * weight
     np.asarray(search.drawn_price)[:] = allowed * weight * tuning.Copies.copy_price
@@ -154,7 +153,7 @@ def dithered(analysis: Analysis, palette: Palette, recipe: Recipe) -> U8Array:
     pixels = analysis.pixels
     levels = analysis.levels
     visibility = analysis.visibility
-    dither = _dither_for(mapping(palette, recipe.space), palette, recipe)
+    dither = _dither_for(mapping(palette, recipe.space), palette, recipe, dense=analysis.is_dense)
 
     def with_run_up(rows: slice) -> U8Array:
         top = max(rows.start - _RUN_UP, 0)

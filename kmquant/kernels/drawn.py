@@ -25,9 +25,9 @@ def is_ink(visibility: U8Array) -> Mask:
     return np.asarray(parts(visibility) != EDGE)
 
 
-def scaled(visibility: U8Array, shares: F64Array) -> U8Array:
+def scaled(visibility: U8Array, shares: F64Array | float) -> U8Array:
     """Visibilities at which an error shows these shares as much. The parts do not change."""
-    shows = (visibility * shares).astype(np.uint8) & _SHOWS_MASK
+    shows = np.minimum(visibility * shares, _SHOWS_MASK).astype(np.uint8) & _SHOWS_MASK
     shows = np.maximum(shows, np.minimum(visibility, _LEAST_SHOWS))
     return np.asarray(shows | parts(visibility), np.uint8)
 

@@ -1,14 +1,13 @@
 """The binding of spots.c: the worst spot of a result."""
 
-import math
 from ctypes import POINTER, Structure, c_float
-from typing import NamedTuple
 
 import numpy as np
 
 from kmquant.kernels.drawn import Limits
-from kmquant.kernels.library import F32, I64, U8, Int, Kernel
-from kmquant.model import U8Array
+from kmquant.kernels.library import F32, U8, U32, Int, Kernel
+from kmquant.kernels.measure import TILE
+from kmquant.model import F32Array, U8Array
 
 
 class Sparing(Structure):
@@ -31,30 +30,11 @@ class Eye(Structure):
     )
 
 
-class Spot(NamedTuple):
-    """A place in a picture, and how bad it is there."""
-
-    excess: float = 0
-    x: int = 0
-    y: int = 0
-
-    def lowered(self, rows: int) -> "Spot":
-        """The same spot in a picture that has so many more rows at its top."""
-        return self._replace(y=self.y + rows)
-
-
 _PAIR = U8, Int, U8, Int
-_marks = Kernel("worst_marks", POINTER(Limits), POINTER(Sparing), *_PAIR, U8, Int, Int, F32, I64)
+_marks = Kernel("worst_marks", POINTER(Limits), POINTER(Sparing), *_PAIR, U8, Int, Int, F32)
+_halve = Kernel("halve", U8, Int, Int, Int, U32, U32)
 _patch_scratch = Kernel("patch_scratch", Int, Int, returns=Int)
-_patch = Kernel("worst_patch", POINTER(Eye), *_PAIR, Int, Int, Int, Int, Int, F32, F32, I64)
-
-
-def _found(kernel: Kernel, width: int, *arguments: object) -> Spot:
-    excess = np.empty(1, np.float32)
-    place = np.zeros(1, np.int64)
-    kernel(*arguments, excess, place)
-    y, x = divmod(int(place[0]), width)
-    return Spot(float(excess[0]), x, y)
+_patches = Kernel("patches", POINTER(Eye), *_PAIR, Int, Int, Int, F32, F32)
 
 
 def _pair(source: U8Array, result: U8Array) -> tuple[U8Array, int, U8Array, int]:
@@ -65,20 +45,29 @@ def _pair(source: U8Array, result: U8Array) -> tuple[U8Array, int, U8Array, int]
 
 def worst_marks(
     source: U8Array, result: U8Array, visibility: U8Array, limits: Limits, sparing: Sparing
-) -> Spot:
-    """The greatest excess that the marks of a square share, in two H x W x C pictures."""
+) -> F32Array:
+    """By tile of two H x W x C pictures, the excess that the marks of a square share.
+
+    The greatest is exact, and so are all above 1.
+    """
     height, width = visibility.shape
-    return _found(_marks, width, limits, sparing, *_pair(source, result), visibility, height, width)
+    tiles = np.zeros((-(-height // TILE), -(-width // TILE)), np.float32)
+    _marks(limits, sparing, *_pair(source, result), visibility, height, width, tiles)
+    return tiles
 
 
-def worst_patch(
-    source: U8Array, result: U8Array, ground: int, margins: tuple[int, int], eye: Eye
-) -> Spot:
-    """How much the worst patch shows over a grey `ground`, but for `margins` of even rows."""
+def halved(pixels: U8Array) -> U8Array:
+    """H x W x C pixels at half their size, as RGBA."""
+    height, width, _ = pixels.shape
+    keys = np.empty(((height + 1) // 2, (width + 1) // 2, 1), np.uint32)
+    _halve(pixels, *pixels.shape, np.empty(2 * (width + 1), np.uint32), keys)
+    return keys.view(np.uint8)
+
+
+def squared_patches(source: U8Array, result: U8Array, ground: int, eye: Eye) -> F32Array:
+    """For each cell of 2 x 2, the square of how much its patch shows over a grey `ground`."""
     height, width, _ = source.shape
     work = np.zeros(_patch_scratch(height, width), np.float32)
-    cells = [rows // 2 for rows in margins]
-    squared = _found(
-        _patch, width, eye, *_pair(source, result), height, width, ground, *cells, work
-    )
-    return squared._replace(excess=math.sqrt(squared.excess))
+    cells = np.empty(((height + 1) // 2, (width + 1) // 2), np.float32)
+    _patches(eye, *_pair(source, result), height, width, ground, work, cells)
+    return cells

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 
+from kmquant import tuning
 from kmquant.analysis.drawn import INK_LEEWAY
 from kmquant.pipeline.goal import LEEWAY_FOR_SIZE
 from kmquant.pipeline.plan import Plan
@@ -24,6 +25,15 @@ class Judge:
         self.table: list[Trial] = []
         #: Why no result was made at all, if a forecast showed that none could pass.
         self.why_untried: str | None = None
+        self._patch_limit = 1.0
+
+    def settle_for(self, closest: Trial) -> None:
+        """Let patches show as much as in a trial that mending could not better, if that is little.
+
+        The next choice is truecolour, at twice the bytes. Drawn things keep their limits.
+        """
+        if closest.spot <= tuning.Mending.most_unmended:
+            self._patch_limit = max(closest.spot, 1)
 
     def enter(self, trial: Trial) -> Trial:
         """Add a trial to the table. Bulky ones that have lost so far give up their memory."""
@@ -93,6 +103,8 @@ class Judge:
         if trial.spot > limit and not self.goal.unasked:
             # Where even all the colours allowed cannot hold it, as close as they come is enough.
             limit = max(limit, trial.as_set.spot)
+        if self._patch_limit > 1 and trial.spot and trial.spots:
+            return max(trial.spots.drawn, trial.spot / self._patch_limit)
         return trial.spot / limit
 
     # The key, for every aim but the best fit.

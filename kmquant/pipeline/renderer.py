@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kmquant.analysis.emphasis import Emphasised
 from kmquant.analysis.stats import Analysis, ColorStats
 from kmquant.formats import writing
 from kmquant.lazy import lazy
 from kmquant.metrics.report import Measures
-from kmquant.model import IndexedImage, Picture, Tags, U8Array
+from kmquant.model import F32Array, IndexedImage, Picture, Tags, U8Array
 from kmquant.palette.design import fewest_colors
 from kmquant.palette.entries import Palette
 from kmquant.palette.given import imposed
@@ -110,7 +111,9 @@ class Renderer:
         original = self.plan.original
         for source, picture in prepared(self.source, self.plan):
             self._original = original and original._replace(converted=picture.tags != source.tags)
-            yield Analysis(picture, self.plan.recipe)
+            analysis = Analysis(picture, self.plan.recipe)
+            is_smoothed = self.plan.recipe.smooths_grain and not self.plan.animated
+            yield analysis.smoothed() if is_smoothed else analysis
 
     @lazy
     def _fixed(self) -> Palette | None:
@@ -138,8 +141,12 @@ class Renderer:
         settings = self.plan.settings
         return writing.Request(measures, settings.effort, self._original, settings.bits)
 
-    def _still(self, recipe: Recipe, tally: _Tally) -> Indexed:
+    def _still(self, recipe: Recipe, tally: _Tally, emphasis: F32Array | None) -> Indexed:
         (analysis,) = self.analyses
+        if not recipe.smooths_grain:
+            analysis = analysis.with_grain
+        if emphasis is not None:
+            analysis = Emphasised(analysis, emphasis)
         format = self.plan.format
         exact = None if self._fixed else exact_image(analysis.picture, recipe, format)
         image = exact or quantized(analysis, recipe, format, self._fixed)
@@ -190,14 +197,18 @@ class Renderer:
         animation = Animation(images, tally.frames, tables)
         return Indexed(first, format, self.request(tally.measures), notes, animation, packed=data)
 
-    def render(self, recipe: Recipe) -> Indexed:
-        """The source on the plan's fixed palette, or else on those designed by this recipe."""
+    def render(self, recipe: Recipe, emphasis: F32Array | None = None) -> Indexed:
+        """The source on the plan's fixed palette, or else on those designed by this recipe.
+
+        In a still, each tile gains the weight of its `emphasis`.
+        """
         tally = _Tally(self._input_bytes)
         if self.plan.animated:
             made = self._animation(self._stretches(recipe), tally)
         else:
-            made = self._still(recipe, tally)
-        return replace(made, name=_described(len(made.colors), recipe))
+            made = self._still(recipe, tally, emphasis)
+        name = _described(len(made.colors), recipe)
+        return replace(made, name=name if emphasis is None else f"{name}, mended")
 
     @property
     def scene_lengths(self) -> list[int]:

@@ -4,17 +4,18 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, count, islice
+from typing import NamedTuple
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.analysis.drawn import INK_LEEWAY, limits
 from kmquant.analysis.stats import Analysis
 from kmquant.color.profiles import in_srgb
-from kmquant.kernels.spots import Spot
+from kmquant.metrics import spots
 from kmquant.metrics.score import worst_score
-from kmquant.metrics.spots import worst_spot
 from kmquant.metrics.ssimulacra2 import LEAST_SIDE
-from kmquant.model import OPAQUE, Picture
+from kmquant.model import OPAQUE, F32Array, Picture
 
 
 def _stacked(pictures: tuple[Picture, ...]) -> Picture:
@@ -47,11 +48,29 @@ def scores_by_batch(pairs: Iterator[tuple[Picture, Picture]]) -> dict[int, float
     return scores
 
 
-def spot_in(analysis: Analysis, shown: Picture, *, patches: bool) -> Spot:
-    """The worst spot of one frame of a result, given the analysis of its source."""
+class Spots(NamedTuple):
+    """How far a frame of a result is beyond what may change. An excess of 1 is just allowed."""
+
+    tiles: F32Array  # the excess of each
+    drawn: float  # the greatest that is due to text, a line or a panel
+
+
+def spots_in(analysis: Analysis, shown: Picture, *, patches: bool) -> Spots:
+    """Those of one frame of a result, given the analysis of its source.
+
+    Without `patches`, only what is drawn counts.
+    """
     source = analysis.picture
     if shown.tags != source.tags:
         source = in_srgb(source)
-    allowed = limits(INK_LEEWAY, analysis.slack)
     pair = source.frames[0], shown.frames[0]
-    return worst_spot(*pair, analysis.visibility, allowed, patches=patches)
+    tiles = np.zeros(analysis.levels.shape, np.float32)
+    if analysis.visibility is not None:
+        tiles = spots.of_marks(*pair, analysis.visibility, limits(INK_LEEWAY, analysis.slack))
+    drawn = float(tiles.max())
+    if patches:
+        seen = spots.of_patches(*pair, dense=analysis.is_dense)
+        if analysis.photos is not None:
+            seen[analysis.photos] /= tuning.Spot.in_photos
+        np.maximum(tiles, seen, out=tiles)
+    return Spots(tiles, drawn)

@@ -43,12 +43,35 @@ def _climb_to_score(
     return climb(ladder, start, headroom, _score_window(wanted)).lowest_to_reach
 
 
+def _mended(trials: Trials, judge: Judge) -> Trials:
+    """Tries a still again while its worst spot fails. Returns the trials that came closest."""
+    recipe = judge.plan.recipe
+    rounds = [trials]
+    for _ in range(tuning.Mending.rounds):
+        last = rounds[-1].by(recipe)
+        if not 1 < judge.strain(last) < tuning.Mending.hopeless:
+            return rounds[-1]
+        rounds.append(rounds[-1].mending(last))
+        judge.enter(rounds[-1].by(recipe))
+
+    def badness(one: Trials) -> tuple[bool, float]:
+        trial = one.by(recipe)
+        return trial.spot > 0 and trial.spots is not None and trial.spots.drawn > 1, trial.spot
+
+    closest = min(rounds, key=badness)
+    judge.settle_for(closest.by(recipe))
+    return closest
+
+
 def _above_floor(trials: Trials, judge: Judge, floor: float) -> None:
-    """The plan's own recipe and, unless that passes, ones that spend more bytes to pass."""
+    """The plan's own recipe and, unless that passes, ones that are mended or spend more bytes."""
     plan = judge.plan
-    first = judge.enter(trials.as_set)
+    judge.enter(trials.as_set)
+    if not plan.animated:
+        trials = _mended(trials, judge)
     if judge.leader:
         return
+    first = trials.by(plan.recipe)
     top = ladders.top_of(plan.recipe)
     ladder = ladders.cheaper_bits(top)
     lacking = -_headroom(judge, first, floor)
@@ -56,8 +79,7 @@ def _above_floor(trials: Trials, judge: Judge, floor: float) -> None:
     if not plan.recipe.auto or first.candidate.figures["k"] > tuning.Search.nearly_full * top.k:
         del ladder[0]  # it would be the same candidate again
         start += lacking
-        is_far = lacking > tuning.Ladders.free_bits
-        is_far |= judge.strain(first) > tuning.Search.mendable_spot
+        is_far = lacking > tuning.Ladders.free_bits or judge.strain(first) > 1
         if is_far and plan.allows_truecolor and plan.goal.unasked:
             return
     if ladder:

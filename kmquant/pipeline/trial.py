@@ -1,18 +1,20 @@
 """One row of the judge's table: a candidate, with its bytes, its score and its worst spot."""
 
 from collections.abc import Callable, Iterator
+from copy import copy
 from functools import partial
 
 from kmquant import progress
+from kmquant.analysis.emphasis import emphasis_for
 from kmquant.analysis.stats import Analysis
 from kmquant.color.icc import is_measurable
 from kmquant.errors import TargetError
 from kmquant.lazy import lazy
-from kmquant.model import Picture
+from kmquant.model import F32Array, Picture
 from kmquant.pipeline.candidates import Candidate
 from kmquant.pipeline.lossless import is_lossless
 from kmquant.pipeline.renderer import Renderer
-from kmquant.pipeline.scoring import scores_by_batch, spot_in
+from kmquant.pipeline.scoring import Spots, scores_by_batch, spots_in
 from kmquant.recipe import Recipe
 
 
@@ -29,6 +31,8 @@ class Trial:
         self._candidate: Candidate | None = None
         self._scores: dict[int, float] | None = None
         self._spot: float | None = None
+        #: Those of its last frame, once its worst spot has been found.
+        self.spots: Spots | None = None
         self._size: int | None = None
         self._still: list[Picture] | None = None  # what it shows, kept from its spot to its score
         self._surely_over = 0.0  # the most bytes that an estimate has shown it to exceed
@@ -55,6 +59,7 @@ class Trial:
         twin = Trial(lambda: candidate, self.renderer, self._as_set)
         twin._scores = self._scores
         twin._spot = self._spot
+        twin.spots = self.spots
         return twin
 
     @lazy
@@ -158,7 +163,8 @@ class Trial:
         for analysis, shown in self.pairs():
             if self._spot is None and analysis.visibility is not None:
                 patches = unasked and not analysis.grounds.is_photographed
-                worst = max(worst, spot_in(analysis, shown, patches=patches).excess)
+                self.spots = spots_in(analysis, shown, patches=patches)
+                worst = max(worst, float(self.spots.tiles.max()))
             yield analysis.picture, shown
         self._spot = worst
 
@@ -171,6 +177,15 @@ class Trials:
         recipe = renderer.plan.recipe
         self.as_set = Trial(partial(renderer.render, recipe), renderer)
         self._by_recipe = {recipe: self.as_set}
+        self._emphasis: F32Array | None = None
+
+    def mending(self, failed: Trial) -> "Trials":
+        """Trials of the same still, with more weight wherever the `failed` one of these has spots."""
+        assert failed.spots is not None
+        others = copy(self)
+        others._by_recipe = {}
+        others._emphasis = emphasis_for(failed.spots.tiles, self._emphasis)
+        return others
 
     def of(self, make: Callable[[], Candidate]) -> Trial:
         """The trial of any candidate for this source."""
@@ -178,5 +193,5 @@ class Trials:
 
     def by(self, recipe: Recipe) -> Trial:
         if recipe not in self._by_recipe:
-            self._by_recipe[recipe] = self.of(partial(self.renderer.render, recipe))
+            self._by_recipe[recipe] = self.of(partial(self.renderer.render, recipe, self._emphasis))
         return self._by_recipe[recipe]

@@ -11,9 +11,9 @@ from kmquant.batch.review import cropping
 from kmquant.batch.review.cropping import Pair
 from kmquant.color.profiles import in_srgb
 from kmquant.errors import KmquantError
-from kmquant.kernels.spots import Spot
+from kmquant.metrics.spots import Spot
 from kmquant.model import Picture, U8Array
-from kmquant.pipeline.scoring import scores_by_batch, spot_in
+from kmquant.pipeline.scoring import scores_by_batch, spots_in
 
 _CLOSE_SIDE = 48
 _LIGHT = 200  # the least level, in every channel, of a colour that hardly shows on white
@@ -64,7 +64,7 @@ def look(pairs: Iterator[tuple[Analysis, Picture]]) -> Look | None:
             pair = in_srgb(analysis.picture), in_srgb(shown)
             if len(opening) * analysis.pixels[..., 0].size < cropping.MOST_PIXELS:
                 opening.append(pair)
-            spot = spot_in(analysis, shown, patches=True)
+            spot = Spot.worst_of(spots_in(analysis, shown, patches=True).tiles)
             if not worst or spot.excess > worst[0][0].excess:
                 worst[:] = [(spot, number, pair)]
             yield pair

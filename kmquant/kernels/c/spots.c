@@ -21,19 +21,20 @@ static float first_unspared(float *excesses, int count, int spared) {
     return spared < count ? excesses[spared] : 0;
 }
 
-/* The greatest excess that a square's marks share. A mark is a drawn pixel that has changed, or
-   that differs from the one to its left: so a word counts the same on any amount of plain ground.
-   `place` gets the number of the pixel that moved most in that square. */
+/* The excess that each square's marks share. A mark is a drawn pixel that has changed, or that
+   differs from the one to its left: so a word counts the same on any amount of plain ground.
+   It is written to the one of `tiles` whose pixel moved most, and they start as zeros. A square
+   that is within its limits, and is not the worst so far, may be given less than it has. */
 EXPORT void worst_marks(const Limits *limits, const Sparing *sparing, const u8 *source, i64 source_channels,
                         const u8 *result, i64 result_channels, const u8 *visibility, i64 height, i64 width,
-                        float *out, i64 *place) {
-    float worst = 0;
+                        float *tiles) {
+    float floor = 0;
     for (i64 top = 0; top < height; top += WINDOW)
         for (i64 left = 0; left < width; left += WINDOW) {
-            float excesses[WINDOW * WINDOW]; /* only those above the worst so far */
+            float excesses[WINDOW * WINDOW]; /* only those above the floor */
             int marks = 0, count = 0;
-            float worst_before = worst, peak = 0;
-            i64 peak_place = 0;
+            float peak = 0;
+            i64 peak_tile = 0;
             for (i64 y = top; y < MIN(top + WINDOW, height); y++) {
                 static const u8 undrawn[WINDOW];
                 i64 start = y * width + left, end = start + MIN(WINDOW, width - left);
@@ -48,20 +49,55 @@ EXPORT void worst_marks(const Limits *limits, const Sparing *sparing, const u8 *
                     float excess = excess_of(limits, own, shown, visibility[i]);
                     if (excess > peak) {
                         peak = excess;
-                        peak_place = i;
+                        peak_tile = y / TILE * ((width + TILE - 1) / TILE) + (i - y * width) / TILE;
                     }
-                    worst = MAX(worst, excess / sparing->lone_limit);
-                    if (excess > worst) excesses[count++] = excess;
+                    if (excess > floor) excesses[count++] = excess;
                 }
             }
             int spared = MAX(sparing->spared, (int)(marks * sparing->share));
-            if (count > spared) {
-                float shared = first_unspared(excesses, count, spared);
-                worst = MAX(worst, shared);
-            }
-            if (worst > worst_before) *place = peak_place;
+            float shared = count > spared ? first_unspared(excesses, count, spared) : 0;
+            if (peak) tiles[peak_tile] = MAX(shared, peak / sparing->lone_limit);
+            if (peak) floor = MIN(MAX(floor, tiles[peak_tile]), 1);
         }
-    *out = worst;
+}
+
+/* The mean of four pixels, in which each colour counts by its opacity. */
+static u32 mean_of(const u32 *keys) {
+    u32 alphas = 0, mean = 0;
+    for (int i = 0; i < 4; i++) alphas += ALPHA_OF(keys[i]);
+    for (int c = 0; c < 3 && alphas; c++) {
+        u32 sum = alphas / 2;
+        for (int i = 0; i < 4; i++) sum += CHANNEL_OF(keys[i], c) * ALPHA_OF(keys[i]);
+        mean |= sum / alphas << 8 * c;
+    }
+    return mean | (alphas + 2) / 4 << 24;
+}
+
+/* Writes a picture at half its size, as RGBA keys. An odd last row or column is repeated.
+   `work` holds 2 * (width + 1) numbers. */
+EXPORT void halve(const u8 *pixels, i64 height, i64 width, i64 channels, u32 *work, u32 *restrict out) {
+    const u32 alternate = 0x00ff00ff; /* two channels, with room for their sums */
+    u32 *restrict upper = work, *restrict lower = work + width + 1;
+    i64 across = (width + 1) / 2;
+    for (i64 y = 0; y < height; y += 2, out += across) {
+        row_keys(pixels + y * width * channels, width, channels, 0, upper);
+        row_keys(pixels + MIN(y + 1, height - 1) * width * channels, width, channels, 0, lower);
+        upper[width] = upper[width - 1];
+        lower[width] = lower[width - 1];
+        for (i64 x = 0; x < across; x++) {
+            u32 a = upper[2 * x], b = upper[2 * x + 1], c = lower[2 * x], d = lower[2 * x + 1];
+            u32 even = (a & alternate) + (b & alternate) + (c & alternate) + (d & alternate) + 0x20002;
+            u32 odd = (a >> 8 & alternate) + (b >> 8 & alternate) + (c >> 8 & alternate) + (d >> 8 & alternate) + 0x20002;
+            out[x] = (even >> 2 & alternate) | (odd >> 2 & alternate) << 8;
+        }
+        /* That plain mean is right unless both the colours and the opacities differ. */
+        for (i64 x = 0; x < across && channels == 4; x++) {
+            if (ALPHA_OF(out[x]) == 255) continue;
+            const u32 keys[] = {upper[2 * x], upper[2 * x + 1], lower[2 * x], lower[2 * x + 1]};
+            u32 differing = (keys[0] ^ keys[1]) | (keys[0] ^ keys[2]) | (keys[0] ^ keys[3]);
+            if (differing & ALPHA_MASK && differing & RGB_MASK) out[x] = mean_of(keys);
+        }
+    }
 }
 
 typedef struct {
@@ -124,12 +160,10 @@ static void blur(const float *from, i64 rows, i64 columns, i64 stride, float *re
 
 EXPORT i64 patch_scratch(i64 height, i64 width) { return (PLANES * ((height + 1) / 2) + 2 * CELL_ROWS) * (width / 2 + 17); }
 
-/* The square of how much the worst patch of a few pixels shows, over a grey `ground`. The margins
-   are rows of cells that only serve as surroundings. `work` is patch_scratch zeros. `place` gets
-   the number of the first pixel of that patch's middle cell. */
-EXPORT void worst_patch(const Eye *eye, const u8 *source, i64 source_channels, const u8 *result,
-                        i64 result_channels, i64 height, i64 width, i64 ground, i64 top_margin,
-                        i64 bottom_margin, float *work, float *out, i64 *place) {
+/* For each cell, the square of how much the patch of a few pixels around it shows, over a grey
+   `ground`. `work` is patch_scratch zeros. */
+EXPORT void patches(const Eye *eye, const u8 *source, i64 source_channels, const u8 *result,
+                    i64 result_channels, i64 height, i64 width, i64 ground, float *work, float *out) {
     i64 rows = (height + 1) / 2, columns = (width + 1) / 2, stride = width / 2 + 17;
     float *plane[PLANES], *rest = work + PLANES * rows * stride, *cells[] = {rest, rest + CELL_ROWS * stride};
     for (int p = 0; p < PLANES; p++) plane[p] = work + p * rows * stride;
@@ -157,13 +191,13 @@ EXPORT void worst_patch(const Eye *eye, const u8 *source, i64 source_channels, c
         }
     }
     /* Contrast is averaged as its root, so that one edge nearby hides less than grain all round. */
-    float *contrast = plane[CONTRAST], worst = 0;
+    float *contrast = plane[CONTRAST];
     blur(plane[LIGHTNESS], rows, columns, stride, plane[SPARE], contrast);
     for (i64 i = 0; i < rows * stride; i++) contrast[i] = __builtin_sqrtf(__builtin_fabsf(contrast[i] - plane[LIGHTNESS][i]));
     blur(contrast, rows, columns, stride, plane[SPARE], contrast);
     for (int p = MISSES; p <= CONTRAST; p++) blur(plane[p], rows, columns, stride, plane[SPARE], plane[p]);
-    for (i64 y = top_margin; y < rows - bottom_margin; y++) {
-        float *restrict shows = rest;
+    for (i64 y = 0; y < rows; y++) {
+        float *restrict shows = out + y * columns;
         i64 up = y ? -stride : 0, down = y + 1 < rows ? stride : 0;
         for (i64 x = 0, at = y * stride; x < columns; x++, at++) {
             const float *h = plane[LEVEL] + at, *v = plane[UPRIGHT] + at;
@@ -173,12 +207,5 @@ EXPORT void worst_patch(const Eye *eye, const u8 *source, i64 source_channels, c
             for (int a = 0; a < 3; a++) sum += eye->broad[a] * plane[MISSES + a][at] * plane[MISSES + a][at];
             shows[x] = sum * (1 + eye->brightness / 255 * plane[LIGHTNESS][at]);
         }
-        i32 most = float_bits(worst); /* floats that are not negative sort as their bits do */
-        for (i64 x = 0; x < columns; x++) most = MAX(most, float_bits(shows[x]));
-        if (most == float_bits(worst)) continue;
-        for (i64 x = 0; x < columns; x++)
-            if (float_bits(shows[x]) == most) *place = 2 * (y * width + x);
-        memcpy(&worst, &most, sizeof worst);
     }
-    *out = worst;
 }

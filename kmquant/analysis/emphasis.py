@@ -1,0 +1,82 @@
+"""A picture analysed once more, with more weight on the places where a result has failed."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kmquant import tuning
+from kmquant.analysis import texture
+from kmquant.analysis.histogram import Histogram, histogram, merge
+from kmquant.analysis.stats import Analysis, ColorStats
+from kmquant.kernels.drawn import scaled
+from kmquant.kernels.histogram import Weights
+from kmquant.kernels.measure import TILE
+from kmquant.lazy import lazy
+from kmquant.model import F32Array, I64Array, U8Array
+
+
+def _spread(tiles: F32Array) -> F32Array:
+    """For each tile, the greatest within reach of it."""
+    tiles = tiles.copy()
+    for lines in (tiles, tiles.T) * tuning.Mending.reach:
+        before = lines.copy(order="K")
+        np.maximum(lines[1:], before[:-1], out=lines[1:])
+        np.maximum(lines[:-1], before[1:], out=lines[:-1])
+    return tiles
+
+
+def emphasis_for(spots: F32Array, earlier: F32Array | None) -> F32Array:
+    """The weight that each tile gains, given its excess in a result that had the `earlier` gains."""
+    failing = _spread(spots * (spots > tuning.Mending.least_excess))
+    gains = tuning.Mending.weight * failing * failing
+    if earlier is not None:
+        gains += earlier * np.maximum(failing * failing, 1)
+    return np.minimum(gains, tuning.Mending.most_weight)
+
+
+class Emphasised(Analysis):
+    """Some tiles count for more in the palette, and the dither trades less of them for bytes."""
+
+    def __init__(self, plain: Analysis, emphasis: F32Array) -> None:
+        vars(self).update(vars(plain))
+        for name in ("levels", "visibility", "stats"):
+            vars(self).pop(name, None)
+        self._plain = plain
+        self._tiles_at = emphasis.nonzero()
+        self._gains = emphasis[self._tiles_at]
+
+    @lazy
+    def _pixels_at(self) -> tuple[I64Array, I64Array]:
+        """The rows and the columns of those tiles' pixels, laid out as one row of tiles."""
+        height, width, _ = self.pixels.shape
+        rows, columns = (TILE * at.repeat(TILE) for at in self._tiles_at)
+        steps = np.arange(TILE)
+        rows = rows + steps[:, None]
+        columns = columns + np.resize(steps, len(columns))
+        return np.minimum(rows, height - 1), np.minimum(columns, width - 1)
+
+    @lazy
+    def levels(self) -> U8Array:
+        levels = self._plain.levels.copy()
+        own = levels[self._tiles_at]
+        levels[self._tiles_at] = np.where(own == texture.DRAWN, own, np.minimum(own, tuning.Mending.level))
+        return levels
+
+    @lazy
+    def visibility(self) -> U8Array | None:
+        if self._plain.visibility is None:
+            return None
+        visibility = self._plain.visibility.copy()
+        visibility[self._pixels_at] = scaled(visibility[self._pixels_at], tuning.Mending.visibility)
+        return visibility
+
+    @lazy
+    def stats(self) -> ColorStats:
+        plain = self._plain.stats
+        bins = self._recipe.budget.bins
+        shares = self._gains[None] / tuning.Mending.most_weight
+        weights = Weights(np.ceil(255 * shares).astype(np.uint8), in_run=1)
+        own = histogram(self.pixels[self._pixels_at], weights, bins)
+        sums = own.sums * round(tuning.Mending.most_weight)
+        sums[:, 0] = 0
+        return replace(plain, histogram=merge([plain.histogram, Histogram(own.keys, sums, own.level)], bins))
