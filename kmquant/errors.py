@@ -1,5 +1,8 @@
 """Failures that a user can act on."""
 
+#: In the note of a file that keeps its samples for this reason. The summary counts them by it.
+MAY_BE_DATA = "may be data"
+
 
 class KmquantError(Exception):
     """Something is wrong with an input, an output or the surroundings. The message says what."""

@@ -111,7 +111,9 @@ class Recipe(NamedTuple):
     @property
     def smooths_grain(self) -> bool:
         """Whether a drawing's faint grain is given up for bytes."""
-        return self.perceptual and self.dither.priced and self.rate_weight > tuning.Grain.kept_at_price
+        return (
+            self.perceptual and self.dither.priced and self.rate_weight > tuning.Grain.kept_at_price
+        )
 
     @property
     def poster(self) -> bool:

@@ -66,7 +66,7 @@ _CHOICES = {
     "dither": Dither,
     "resize_filter": ResizeFilter,
 }
-_FLAGS = ("lossless", "first_frame", "scan")
+_FLAGS = ("lossless", "first_frame", "scan", "pictures")
 _TRUTHS = ("True", "False", "np.True_", "np.False_", "1", "0", "None")
 _OPTION_NAMES = {"k": "-k", "start": "--from", "end": "--to"}
 
@@ -138,6 +138,7 @@ class Settings:
     lossless: bool = _conflicting(
         False, "k", "quality", "max_bytes", "palette", "keep", "bits", *PICTURE_EDITS, *TIME_EDITS
     )
+    pictures: bool = False  # the user's word that no source is data
     max_pixels: int | None = None
     first_frame: bool = False
     fps: float | None = None
@@ -188,6 +189,12 @@ class Settings:
     def untrimmed(self) -> "Settings":
         """The settings that read every frame, if these pick some out by their time."""
         return replace(self, start=None, end=None, first_frame=False) if self.is_trimmed else self
+
+    @property
+    def asks_for_a_loss(self) -> bool:
+        """Whether the user has said how much a file may lose, which a 16-bit one waits for."""
+        limits = self.k, self.quality, self.min_quality
+        return not self.lossless and any(limit is not None for limit in limits)
 
     @property
     def has_target(self) -> bool:

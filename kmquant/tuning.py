@@ -482,6 +482,8 @@ class Data:
     #: measure, and screenshots, charts and photos 0.48 or more. Half of a picture can give less.
     least_in_light = 0.42
     least_in_light_in_a_half = 0.37
+    #: Under a coloured lamp, such as a sunset, they move along the picture's mean colour instead.
+    least_in_own_light = 0.62
     #: A half with less than this share of the steps is too empty to be judged by them.
     least_in_a_half = 0.05
     #: A picture's edges are soft or its areas grainy. Steps between flat patches are a quarter at
@@ -490,6 +492,8 @@ class Data:
     #: Most colours of a picture belong to soft edges or grain. Nearly all of a mask's fill a patch,
     #: however ragged the patches are, and whatever line is drawn between them.
     most_in_patches = 0.8
+    #: The most levels that 14-bit measurements span, once their 16-bit file is read at 8.
+    narrow_range = 64
     #: Half of a picture may well be a few plain panels.
     few_colors = 16
     #: What under this share of the pixels have says nothing of alpha as a whole.
@@ -508,6 +512,13 @@ class Data:
     #: The ramps of a dim table are steep only over several pixels, as are a picture's gradients.
     stride = 4
     most_on_long_ramps = 0.55
+    #: The share of a picture's climb, at most, whose steepness lies within this ratio. Shadows and
+    #: enlarged photos give up to 0.4, and fields and tables 0.55 or more.
+    most_equally_steep = 0.46
+    like_slope = 1.28
+    #: In a logo, this share of the steps between neighbours are of no more than so many levels.
+    least_plain = 0.7
+    plain_step = 3
 
 
 class Hidden:

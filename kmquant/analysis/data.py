@@ -6,7 +6,8 @@ photo, so the surest questions are also put to each half.
 """
 
 from collections.abc import Iterable
-from math import isqrt
+from itertools import chain
+from math import isqrt, sqrt
 
 import numpy as np
 
@@ -53,14 +54,18 @@ def _sides(height: int, width: int) -> list[tuple[slice, slice]]:
 def _holds_directions(pixels: U8Array) -> bool:
     """Whether these N x C colours are surface directions.
 
-    They are if nearly all are vectors of unit length or, as some tools do not normalise them, if
-    all point out of the surface and on average straight out.
+    They are if nearly all are vectors of unit length, and not all lean to one side, as the blues of
+    a sky do. Some tools do not normalise them. Then all point out of the surface, on average
+    straight out, and none is white.
     """
     vectors = unpack(distinct(pack(pixels[:, :3])))[:, :3] / 127.5 - 1
-    if np.mean(abs(np.sqrt(np.square(vectors).sum(axis=1)) - 1) < 0.06) > 0.9:
+    is_one_sided = vectors[:, 0].min() > 0.1 or vectors[:, 0].max() < -0.1
+    if np.mean(abs(np.sqrt(np.square(vectors).sum(axis=1)) - 1) < 0.06) > 0.9 and not is_one_sided:
         return True
     x, y, z = (pixels[:, channel].mean() / 127.5 - 1 for channel in range(3))
-    return bool(max(abs(x), abs(y)) < 0.1 and z > 0.6 and np.mean(pixels[:, 2] > 127) > 0.99)
+    if max(abs(x), abs(y)) >= 0.1 or z <= 0.6 or np.mean(pixels[:, 2] > 127) <= 0.99:
+        return False
+    return bool(np.mean(pixels[:, :3].min(axis=1) > 240) < 2 * tuning.Data.rare)
 
 
 def _grid_step(frame: U8Array) -> int:
@@ -130,28 +135,81 @@ def _colors_fill_patches(frame: U8Array) -> bool:
     return False
 
 
+def _is_artwork(frame: U8Array) -> bool:
+    """Whether an H x W x C frame is a logo or an icon: plain shapes, which alpha cuts out softly.
+
+    Its few colours were picked by hand, so they need not behave as light does.
+    """
+    if frame.shape[2] < 4:
+        return False
+    rows = frame[:: _grid_step(frame)].astype(np.int16)
+    alpha = rows[..., 3]
+    is_clear = alpha == 0
+    beside_clear = np.maximum(alpha[:, 1:], alpha[:, :-1])[is_clear[:, 1:] != is_clear[:, :-1]]
+    if 2 * np.count_nonzero(beside_clear < OPAQUE) <= len(beside_clear):
+        return False
+    steps = abs(np.diff(rows[..., :3], axis=1)).max(axis=2)
+    weights = np.minimum(alpha[:, 1:], alpha[:, :-1])
+    plain = weights[steps * (weights / OPAQUE) <= tuning.Data.plain_step].sum()
+    return bool(plain > tuning.Data.least_plain * weights.sum()) and not Hidden(frame).is_picture
+
+
+def _has_one_steepness(frame: U8Array, stride: int) -> bool:
+    """Whether the slopes of an H x W x C frame, over twice `stride` pixels, are those of a table.
+
+    Each channel of a distance field or a look-up table climbs about as fast everywhere. A shadow
+    or an enlarged photo has straight slopes too, but of every steepness.
+    """
+    if min(frame.shape[:2]) <= 2 * stride:
+        return True  # it is a single ramp
+    height, width, channels = frame.shape
+    pixels = frame.reshape(-1, channels)
+    rows = stride * width
+    at = np.arange(rows, height * width - rows, height * width // _STEPS | 1)
+    around = pixels[at + np.array([-stride, stride, -rows, rows, 0])[:, None]].astype(np.int32)
+    left, right, up, down, middle = around
+    slopes = np.sqrt(np.square(right - left) + np.square(down - up))
+    bends = np.maximum(abs(left + right - 2 * middle), abs(up + down - 2 * middle))
+    is_unclipped = (around.min(axis=0) > 0) & (around.max(axis=0) < OPAQUE)
+    climbs = np.minimum(slopes, tuning.Data.longest_step / 2) * is_unclipped
+    is_ramp = (slopes >= tuning.Data.steep) & (2 * bends <= slopes)
+    alike = 0.0
+    for channel, on_ramp in enumerate(is_ramp.T):
+        steep = slopes[on_ramp, channel] + 1
+        order = np.argsort(steep, kind="stable")
+        below = np.append(0, np.cumsum(climbs[on_ramp, channel][order]))
+        ends = np.searchsorted(steep[order], steep[order] * tuning.Data.like_slope)
+        alike += np.max(below[ends] - below[:-1], initial=0)
+    return bool(alike > tuning.Data.most_equally_steep * climbs.sum())
+
+
 def _sign_in_colors(frame: U8Array) -> str | None:
     """What is unlike a picture in the colours of an H x W x C frame."""
     pixels = frame.reshape(-1, frame.shape[2])
     sample = pixels[:: len(pixels) // _SAMPLES | 1]
+    shown = sample[sample[:, -1] > 0] if frame.shape[2] == 4 else sample[:0]
     # The slopes of a surface can rise and fall together, and would then pass for shading.
-    if _holds_directions(sample):
+    if _holds_directions(sample) or (len(shown) and _holds_directions(shown)):
         return "its colours are directions, as in a normal map"
     if _alpha_is_a_map(frame):
         return _NO_SHAPE
     hidden = Hidden(frame)
     if hidden.count == len(pixels) and not hidden.is_one_color:
         return _ALL_CLEAR
-    if _colors_fill_patches(frame):
-        return "half or more of it is flat patches, as in a mask or a depth map"
     return None
+
+
+def _is_in_light(steps: Steps, least: float) -> bool:
+    """Whether this share of the steps is of white light, or most are of a coloured one."""
+    is_colored = steps.in_own_light >= tuning.Data.least_in_own_light * steps.length
+    return bool(is_colored or steps.in_light >= least * steps.length)
 
 
 def _channels_vary_apart(whole: Steps, halves: list[Steps]) -> bool:
     busy = [half for half in halves if half.length > tuning.Data.least_in_a_half * whole.length]
-    if any(half.in_light < tuning.Data.least_in_light_in_a_half * half.length for half in busy):
+    if not all(_is_in_light(half, tuning.Data.least_in_light_in_a_half) for half in busy):
         return True
-    return bool(whole.in_light < tuning.Data.least_in_light * whole.length)
+    return not _is_in_light(whole, tuning.Data.least_in_light)
 
 
 def _has_ramps(steps: Steps, strides: Steps) -> bool:
@@ -163,28 +221,53 @@ def _has_ramps(steps: Steps, strides: Steps) -> bool:
     )
 
 
-def sign_of_data(pictures: Iterable[Picture]) -> str | None:
-    """What is unlike a picture in these frames, in words for a report; None if nothing is."""
-    strides, *quarters = (
-        Steps(longest=tuning.Data.longest_step, steep=tuning.Data.steep) for _ in range(5)
-    )
-    for number, picture in enumerate(pictures):
-        frame = picture.frames[0]
-        if number == 0 and (sign := _sign_in_colors(frame)):
-            return sign
-        every = frame[..., 0].size // _STEPS | 1
-        strides.add(frame, _WHOLE, tuning.Data.stride, every)
-        for steps, window in zip(quarters, _quarters(*frame.shape[:2]), strict=True):
-            steps.add(frame, window, 1, every)
+def _mean_color(frame: U8Array) -> tuple[float, ...]:
+    """The direction of an H x W x C frame's mean colour, as a vector of length 1 or 0."""
+    every = _grid_step(frame)
+    sums = frame[::every, ::every, :3].sum(axis=(0, 1), dtype=np.int64).tolist()
+    length = sqrt(sum(total * total for total in sums))
+    return tuple(total / max(length, 1) for total in sums)
+
+
+def _sign_in_shading(frame: U8Array, quarters: list[Steps]) -> str | None:
+    """How colours differ from those of things in a light, given the first `frame`."""
     whole = total(quarters)
     halves = [total([quarters[first], quarters[second]]) for first, second in _HALVES]
+    if _colors_fill_patches(frame):
+        return "half or more of it is flat patches, as in a mask or a depth map"
     if _channels_vary_apart(whole, halves):
         return "its channels vary apart, unlike a picture's"
     if min(whole.moves) == 0 < whole.length:
         return "one of its channels never changes, unlike a picture's"
     if whole.lone > tuning.Data.most_lone * whole.length:
         return "it is all flat patches with hard edges, as a mask is"
-    if _has_ramps(whole, strides):
+    return None
+
+
+def sign_of_data(pictures: Iterable[Picture], *, deep: bool = False) -> str | None:
+    """What is unlike a picture in these frames, in words for a report; None if nothing is.
+
+    If `deep`, they are the high bytes of 16-bit samples.
+    """
+    frames = (picture.frames[0] for picture in pictures)
+    first = next(frames)
+    if deep and np.ptp(first[..., :3], axis=(0, 1)).max() <= tuning.Data.narrow_range:
+        return "its 16-bit samples use only a small part of their range"
+    if sign := _sign_in_colors(first):
+        return sign
+    light = _mean_color(first)
+    strides, *quarters = (
+        Steps(longest=tuning.Data.longest_step, steep=tuning.Data.steep, light=light)
+        for _ in range(5)
+    )
+    for frame in chain([first], frames):
+        every = frame[..., 0].size // _STEPS | 1
+        strides.add(frame, _WHOLE, tuning.Data.stride, every)
+        for steps, window in zip(quarters, _quarters(*frame.shape[:2]), strict=True):
+            steps.add(frame, window, 1, every)
+    if (sign := _sign_in_shading(first, quarters)) and not _is_artwork(first):
+        return sign
+    if _has_ramps(total(quarters), strides) and any(_has_one_steepness(first, n) for n in (1, 3)):
         return _RAMPS
     return None
 

@@ -26,7 +26,7 @@ def _spread(tiles: F32Array) -> F32Array:
 
 
 def emphasis_for(spots: F32Array, earlier: F32Array | None) -> F32Array:
-    """The weight that each tile gains, given its excess in a result that had the `earlier` gains."""
+    """The weight that each tile gains, given its excess in a result with the `earlier` gains."""
     failing = _spread(spots * (spots > tuning.Mending.least_excess))
     gains = tuning.Mending.weight * failing * failing
     if earlier is not None:
@@ -59,7 +59,9 @@ class Emphasised(Analysis):
     def levels(self) -> U8Array:
         levels = self._plain.levels.copy()
         own = levels[self._tiles_at]
-        levels[self._tiles_at] = np.where(own == texture.DRAWN, own, np.minimum(own, tuning.Mending.level))
+        levels[self._tiles_at] = np.where(
+            own == texture.DRAWN, own, np.minimum(own, tuning.Mending.level)
+        )
         return levels
 
     @lazy
@@ -79,4 +81,6 @@ class Emphasised(Analysis):
         own = histogram(self.pixels[self._pixels_at], weights, bins)
         sums = own.sums * round(tuning.Mending.most_weight)
         sums[:, 0] = 0
-        return replace(plain, histogram=merge([plain.histogram, Histogram(own.keys, sums, own.level)], bins))
+        return replace(
+            plain, histogram=merge([plain.histogram, Histogram(own.keys, sums, own.level)], bins)
+        )

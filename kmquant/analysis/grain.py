@@ -23,7 +23,9 @@ def without_grain(frame: U8Array, tiles: Tiles) -> U8Array | None:
     # Within a grainy area, some tiles have runs by chance.
     is_grainy = grown(is_grainy, 1) & (tiles.ranges > 0)
     is_read = grown(is_grainy, 1) & is_faint
-    grain = Grain(tuning.Grain.reach, tuning.Grain.agreement, tuning.Grain.lag, tuning.Grain.faintest)
+    grain = Grain(
+        tuning.Grain.reach, tuning.Grain.agreement, tuning.Grain.lag, tuning.Grain.faintest
+    )
     smoothed = frame.copy()
 
     def smooth(rows: slice) -> None:

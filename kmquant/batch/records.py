@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from kmquant.batch.remainder import Remainder
+
 Record = dict[str, Any]
 
 FIELDS = (
@@ -54,6 +56,7 @@ class Delivered(NamedTuple):
     unstripped: str | None = None  # why it keeps what was to go; that is said even under -q
     fails_check: bool = False  # though no rewrite can mend it
     is_from_video: bool = False  # if so, the source's size says nothing about the result's
+    remainder: Remainder | None = None  # after a run in place
 
 
 def record(input: str, status: str, report: Record | None = None, **fields: object) -> Record:

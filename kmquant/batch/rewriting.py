@@ -12,6 +12,7 @@ from kmquant.batch.delivery import Skip, SourceChanged, require_version
 from kmquant.batch.jobs import image_job, read_image
 from kmquant.batch.outputs import Entry
 from kmquant.batch.records import Delivered, Record, record, with_note
+from kmquant.batch.remainder import may_be_data, remainder_of
 from kmquant.batch.runner import Failure, Job, Made
 from kmquant.errors import KmquantError, Unsupported, cause
 from kmquant.formats.header import HEAD_BYTES, identify
@@ -165,6 +166,14 @@ class InPlace:
         return Delivered(record(path, status, made.report, output=path), changed, made.look)
 
     def finish(self, entry: Entry, outcome: Made | Failure | Skip | Delivered) -> Delivered:
+        result = self._delivered(entry, outcome)
+        if result.record["status"] == "failed":
+            return result
+        settings = self._request_for(entry.source.path).settings
+        protected = bool(entry.protected_by)
+        return result._replace(remainder=remainder_of(result.record, settings, protected=protected))
+
+    def _delivered(self, entry: Entry, outcome: Made | Failure | Skip | Delivered) -> Delivered:
         if isinstance(outcome, Delivered):
             return outcome
         path = entry.source.path
@@ -188,6 +197,7 @@ class InPlace:
         if self._cache and source and not result.unstripped:
             if not isinstance(outcome, Made) or outcome.data == source:
                 self._cache.remember(source, request, result.record)
-            elif not self._check:  # rewriting a result changes no byte
+            # Rewriting a result changes no byte. But only a run on it can say that it may be data.
+            elif not (self._check or may_be_data(result.record)):
                 self._cache.remember(bytes(outcome.data), request, None)
         return result._replace(log=() if isinstance(outcome, Skip) else outcome.log)

@@ -1,5 +1,6 @@
 """From the paths on a command line to the files that they stand for."""
 
+import contextlib
 import os
 import stat
 import sys
@@ -47,6 +48,7 @@ class Selection:
         self.passed_over = 0  # files that a walk saw, and did not take
         self.left_out: list[str] = []  # the images and folders that it did not take, for any reason
         self.ignored: list[str] = []  # those of them that only a .gitignore kept out
+        self.svg_sizes: list[int] = []  # of the SVGs that it passed over only for their kind
 
     def is_excluded(self, root: str, name: str) -> bool:
         matching = [glob for glob in self._exclude if _matches(glob, root, name)]
@@ -105,6 +107,9 @@ def _is_wanted(entry: os.DirEntry[str], root: str, name: str, selection: Selecti
         return False
     if entry.is_dir():
         return selection.enters(entry.path)
+    if name.lower().endswith(".svg") and selection.takes(root, name):
+        with contextlib.suppress(OSError):  # it was removed during the walk
+            selection.svg_sizes.append(entry.stat().st_size)
     is_image = entry.is_file() and name.lower().endswith(selection.suffixes)
     return is_image and selection.takes(root, name)
 

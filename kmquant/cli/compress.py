@@ -15,7 +15,7 @@ from kmquant.batch.records import Delivered, with_note
 from kmquant.cli import options, picture_options
 from kmquant.cli.choices import Choices
 from kmquant.cli.declaring import Command, flag, help_all, option
-from kmquant.cli.printing import first_few, print_error, remarks_on, report_all
+from kmquant.cli.printing import Rewriting, first_few, print_error, remarks_on, report_all
 from kmquant.errors import UsageError
 from kmquant.formats.header import VIDEOS
 from kmquant.formats.registry import FORMATS
@@ -193,6 +193,11 @@ Examples:
     protects=True,
 )
 @flag(
+    "Output",
+    "--pictures",
+    help="Take no file for data, such as a mask or a height map.",
+)
+@flag(
     "Editing",
     "--scan",
     help="Turn a photo of a page or a board into clean pens on white.",
@@ -286,6 +291,11 @@ def compress(**_: Any) -> int:
 
         review = review_of(click.get_current_context(), choices, selection, entries)
 
+    def fix() -> str:
+        from kmquant.cli.repeating import Commands
+
+        return Commands(click.get_current_context(), choices, entries).for_run()
+
     with start_workers(len(entries), run["jobs"], run["scheduler"]) as workers:
         results = (_in_place if rewriting else _new_files)(choices, entries, workers)
         results = map(partial(_noting_overruled, choices), results)
@@ -297,6 +307,7 @@ def compress(**_: Any) -> int:
             verbose=run["verbose"] or run["explain"],
             image_on_stdout=to_stdout,
             remarks=remarks,
+            rewriting=Rewriting(run["check"], fix, selection.svg_sizes) if rewriting else None,
         )
     if review:
         review.write()

@@ -76,6 +76,10 @@ class Option(click.Option):
 class Command(click.Command):
     """If it has `--help-all`, its help describes the common options and only lists the others."""
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["arguments"] = tuple(args)  # as they were typed, for `repeating.py`
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         with status_line.showing(not ctx.params.get("quiet")):
             return super().invoke(ctx)

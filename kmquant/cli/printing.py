@@ -3,10 +3,12 @@
 import os
 import sys
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import TextIO
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple, TextIO
 
 from kmquant.batch.records import Delivered, Record
+from kmquant.batch.remainder import Reason, Remainder
+from kmquant.batch.saving import Saving
 from kmquant.batch.walk import Selection
 from kmquant.cli.status_line import cleared, is_terminal
 from kmquant.errors import KmquantError
@@ -14,6 +16,14 @@ from kmquant.errors import KmquantError
 _SWATCHES = 32
 _PATHS_LISTED = 3
 _TALLY = ("written", "handed on", "to rewrite", "failed", "left alone")
+
+
+class Rewriting(NamedTuple):
+    """What the summary of a run in place, or of its check, knows beyond the results."""
+
+    is_check: bool
+    fix: Callable[[], str]  # gives the command that makes a check's changes
+    svg_sizes: Sequence[int]
 
 
 def printable(text: str) -> str:
@@ -166,6 +176,47 @@ def remarks_on(selection: Selection, settings_files: Sequence[str], *, quiet: bo
     return remarks
 
 
+def _remaining(remainders: Sequence[Remainder]) -> Iterator[str]:
+    """A line for each reason, the heaviest first."""
+    sizes = Counter[Reason]()
+    for reason, size in remainders:
+        sizes[reason] += size
+    counts = Counter(reason for reason, _ in remainders)
+    for reason, size in sizes.most_common():
+        where, advice = reason.value
+        files = "1 file" if counts[reason] == 1 else f"{counts[reason]:,} files"
+        yield f"  {size:,} bytes remain {where} ({files})" + (f": {advice}" if advice else "")
+
+
+class _Totals:
+    """What a run of several files adds up to."""
+
+    def __init__(self) -> None:
+        self.counts = Counter[str]()
+        self._has_changed = False
+        self._savings: list[Saving] = []
+        self._remainders: list[Remainder] = []
+
+    def add(self, result: Delivered) -> None:
+        self.counts[_tally_word(result)] += 1
+        self._has_changed |= result.changed
+        self._savings.append(Saving.of(result))
+        if result.remainder:
+            self._remainders.append(result.remainder)
+
+    def lines(self, files: int, run: Rewriting | None) -> Iterator[str]:
+        tally = ", ".join(f"{self.counts[word]} {word}" for word in _TALLY if self.counts[word])
+        saving = Saving.total(self._savings)
+        sizes = ""
+        if self._has_changed and saving.before:
+            sizes = f"; {_sizes(saving.before, saving.after)}, over {saving.whole(files)}"
+        yield f"{files} files: {tally or 'nothing to do'}{sizes}"
+        if run is None or (run.is_check and not self._has_changed):
+            return
+        remainders = self._remainders + [Remainder(Reason.SVG, size) for size in run.svg_sizes]
+        yield from _remaining([r for r in remainders if self._has_changed or not r.reason.is_usual])
+
+
 def report_all(
     results: Iterable[Delivered],
     total: int,
@@ -176,6 +227,7 @@ def report_all(
     image_on_stdout: bool = False,
     brief: bool = True,
     remarks: Sequence[str] = (),
+    rewriting: Rewriting | None = None,
 ) -> int:
     """Print each result as it comes, and then the totals and `remarks`. Returns the exit code.
 
@@ -184,16 +236,12 @@ def report_all(
     out = sys.stderr if image_on_stdout else sys.stdout
     several = brief and total != 1
     talk = not (as_json or quiet)
-    counts: Counter[str] = Counter()
-    before = after = 0
+    totals = _Totals()
     fails_check = False
     for result in results:
         record = result.record
         status = result.record["status"]
-        counts[_tally_word(result)] += 1
-        if result.changed and not result.is_from_video:
-            before = before + record["input_bytes"]
-            after = after + record["output_bytes"]
+        totals.add(result)
         if as_json:
             import json
 
@@ -209,12 +257,12 @@ def report_all(
         fails_check |= result.fails_check
         for line in result.log:
             say(f"    {line}", sys.stderr if as_json else out)
-    if several and talk:
-        tally = ", ".join(f"{counts[word]} {word}" for word in _TALLY if counts[word])
-        sizes = f"; {_sizes(before, after)}" if before else ""
-        say(f"{total} files: {tally or 'nothing to do'}{sizes}", out)
-    for remark in remarks if talk else ():
-        say(printable(remark), out)
+    counts = totals.counts
+    closing = [*totals.lines(total, rewriting), *remarks] if several else [*remarks]
+    if rewriting and counts["to rewrite"]:
+        closing.append(f"To fix that, run: {rewriting.fix()}")
+    for line in closing if talk else ():
+        say(printable(line), out)
     if counts["failed"]:
         return 1
     return 3 if counts["to rewrite"] or fails_check else 0

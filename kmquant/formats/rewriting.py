@@ -42,8 +42,6 @@ def readable_form(original: Original, header: Header) -> bytes:
 
     The file's kind is one that is `rewritten` or `stripped_in_place`.
     """
-    if header.deep:
-        raise Skipped("a 16-bit file may be a master or data")
     kind = KINDS[header.kind]
     if is_rewritten(header):
         return _rewriter(header).readable_form(original)

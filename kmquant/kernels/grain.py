@@ -12,7 +12,12 @@ from kmquant.model import Mask, U8Array
 class Grain(Structure):
     """What is taken for grain; grain.c describes the fields."""
 
-    _fields_ = (("reach", c_float * 5), ("agreement", c_float), ("lag", c_float), ("faintest", c_float))
+    _fields_ = (
+        ("reach", c_float * 5),
+        ("agreement", c_float),
+        ("lag", c_float),
+        ("faintest", c_float),
+    )
 
 
 _smooth = Kernel("smooth_grain", POINTER(Grain), U8, Int, Int, Int, U8, F32)

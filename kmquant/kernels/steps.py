@@ -12,8 +12,10 @@ class Steps(Structure):
     _fields_ = (
         ("longest", Int),
         ("steep", Int),
+        ("light", Real * 3),
         ("length", Real),
         ("in_light", Real),
+        ("in_own_light", Real),
         ("lone", Real),
         ("climb", Real),
         ("on_ramps", Real),
@@ -34,7 +36,7 @@ class Steps(Structure):
 
 def total(parts: list[Steps]) -> Steps:
     """The sums of several windows together."""
-    names = "length", "in_light", "lone", "climb", "on_ramps"
+    names = "length", "in_light", "in_own_light", "lone", "climb", "on_ramps"
     sums = {name: sum(getattr(part, name) for part in parts) for name in names}
     moves = tuple(sum(part.moves[channel] for part in parts) for channel in range(3))
     return Steps(**sums, moves=moves)

@@ -81,8 +81,9 @@ def of_patches(source: U8Array, result: U8Array, *, dense: bool) -> F32Array:
             return
         top = max(rows.start - scale * _SURROUNDINGS, 0)
         seen = slice(top, rows.stop + scale * _SURROUNDINGS)
-        pair = [halved(whole[seen]) if dense else whole[seen] for whole in (source, result)]
-        cells = reduce(np.maximum, (squared_patches(*pair, ground, EYE) for ground in grounds))
+        before, after = (halved(one[seen]) if dense else one[seen] for one in (source, result))
+        by_ground = (squared_patches(before, after, ground, EYE) for ground in grounds)
+        cells = reduce(np.maximum, by_ground)
         own = tiles[rows.start // TILE : -(-rows.stop // TILE)]
         found = cells if dense else _by_tile(cells)
         own[:] = np.sqrt(found[(rows.start - top) // TILE :][: len(own)])

@@ -28,16 +28,18 @@ class Goal(NamedTuple):
     #: Whether the user named no colours, score or size, and the source could stay as it is. Then
     #: no loss is excused for being the best that could be done.
     unasked: bool
+    #: Whether a source that does not look like a picture may be data, whose samples have to stay.
+    suspects_data: bool
 
     @property
     def guards_data(self) -> bool:
-        """Whether a source that does not look like a picture has to keep its samples."""
-        return self.fallback != "none" and not self.indexed
+        """Whether such a source gets no lossy result."""
+        return self.fallback != "none" and self.suspects_data
 
     @property
     def offers_lossless(self) -> bool:
         """Whether the source's own samples, recompressed, compete with the lossy results."""
-        return self.guards_data and self.budget is None
+        return self.fallback != "none" and not self.indexed and self.budget is None
 
 
 def goal_for(settings: Settings, fallback: Fallback = "none") -> Goal:
@@ -58,4 +60,5 @@ def goal_for(settings: Settings, fallback: Fallback = "none") -> Goal:
     elif settings.quality is not None:
         aim = "smallest"
     unasked = stands_in and not indexed and aim == "as set"
-    return Goal(aim, score, leeway, settings.max_bytes, fallback, indexed, unasked)
+    suspects_data = not (indexed or settings.pictures)
+    return Goal(aim, score, leeway, settings.max_bytes, fallback, indexed, unasked, suspects_data)

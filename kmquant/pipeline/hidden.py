@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from kmquant.analysis.data import hides_data
 from kmquant.analysis.hidden import Hidden
+from kmquant.errors import MAY_BE_DATA
 from kmquant.formats.rewriting import hidden_in, is_rewritten
 from kmquant.model import Picture
 from kmquant.pipeline.candidates import Candidate
@@ -19,7 +20,7 @@ _NOTES: dict[HiddenFate, str] = {
     "crumbs removed": "removed stray colours under alpha 0",
     "kept in place": "kept the picture under alpha 0, which --strip removes",
     "kept as asked": "kept the picture under alpha 0",
-    "kept as data": "kept the picture under alpha 0, as the file may be data (-k removes it)",
+    "kept as data": f"kept the picture under alpha 0, as the file {MAY_BE_DATA} (-k removes it)",
     "stuck": "kept the picture under alpha 0, which only coding the file again would remove",
 }
 
@@ -31,7 +32,7 @@ def _fate(source: Iterable[Picture], plan: Plan) -> HiddenFate:
         return "kept in place"
     if plan.original and plan.header.unlike_rewritten:
         return "stuck"
-    return "kept as data" if not plan.goal.indexed and hides_data(source) else "removed"
+    return "kept as data" if plan.goal.suspects_data and hides_data(source) else "removed"
 
 
 def _fate_in_file(source: Iterable[Picture], plan: Plan, data: Data) -> HiddenFate | None:

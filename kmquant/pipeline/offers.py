@@ -5,7 +5,7 @@ from functools import partial
 
 from kmquant.analysis.data import sign_of_data
 from kmquant.color.icc import is_measurable
-from kmquant.errors import KmquantError
+from kmquant.errors import MAY_BE_DATA, KmquantError
 from kmquant.formats import rewriting
 from kmquant.formats.lossless_form import LosslessForm
 from kmquant.formats.registry import FORMATS, Format
@@ -123,8 +123,8 @@ class Offers:
         reduced = already_reduced(plan, self._source) if can_stay else None
         if reduced and (plan.header.indexed or plan.header.grey):
             return reduced  # whether it is data or not
-        if goal.guards_data and (sign := sign_of_data(self._source)):
-            self.notes = (f"kept its samples, as it may be data: {sign}",)
+        if goal.guards_data and (sign := sign_of_data(self._source, deep=plan.header.deep)):
+            self.notes = (f"kept its samples, as it {MAY_BE_DATA}: {sign}",)
             return "its samples are kept"
         if reduced:
             return reduced

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from kmquant.errors import KmquantError, UsageError
+from kmquant.errors import KmquantError, Skipped, UsageError
 from kmquant.formats.header import SEQUENCE, Header
 from kmquant.formats.registry import FORMATS, Format
 from kmquant.formats.writing import Original
@@ -118,7 +118,12 @@ def make_plan(
 
 
 def plan_rewrite(settings: Settings, header: Header, original: Original) -> Plan:
-    """The plan for replacing a file, which keeps its format and whatever tags it has."""
+    """The plan for replacing a file, which keeps its format and whatever tags it has.
+
+    Raises `Skipped` for a 16-bit file, unless the user has asked for a loss.
+    """
+    if header.deep and not settings.asks_for_a_loss:
+        raise Skipped("a 16-bit file may be a master or data; -k or --quality reduces it")
     # A kind that we do not write can only be stripped, and then the format plays no part.
     format = FORMATS.get(header.kind.lower(), FORMATS["png"])._replace(color_tags=True)
     return make_plan(settings, header, format, fallback="left alone")._replace(original=original)

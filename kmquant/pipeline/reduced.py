@@ -71,17 +71,19 @@ def already_reduced(plan: Plan, pictures: Iterable[Picture]) -> str | None:
     """In what way the source is reduced, if only its own samples should stand in for it.
 
     An indexed or grey file may be a mask, or our own result, which would wear down on every run.
-    Only a `-k` below its number of colours overrides that, or a `--quality` for a file that can
-    then be marked as done.
+    Only a `-k` below its number of colours overrides that, a `--quality` for a file that can then
+    be marked as done, or the user's word that a grey file is a picture.
     """
     header = plan.header
     goal = plan.goal
     most = plan.settings.most_colors
     is_grey = _has_only_greys(plan, pictures)
-    is_stored_so = header.indexed or is_grey
+    is_stored_so = header.indexed or (is_grey and not plan.settings.pictures)
+    if is_grey and goal.suspects_data:
+        return "it is grey"
+    if header.deep:
+        return None
     if not goal.indexed:
-        if is_grey:
-            return "it is grey"
         if header.takes_one_loss and goal.aim == "smallest":
             return None
         if header.indexed:

@@ -204,7 +204,7 @@ def in_truecolor(trials: Trials, judge: Judge) -> None:
     goal = judge.goal
     wanted = goal.score
     assert wanted is not None
-    finest = 2 if goal.offers_lossless else 1
+    finest = 2 if goal.offers_lossless and not judge.plan.header.deep else 1
     ladder = [Rung(step, -math.log(step)) for step in range(MOST_STEP, finest - 1, -1)]
     guess = max((100 - wanted) / tuning.Search.loss_per_level, 1)
     if goal.unasked and trials.renderer.has_drawing:

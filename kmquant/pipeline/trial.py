@@ -180,7 +180,7 @@ class Trials:
         self._emphasis: F32Array | None = None
 
     def mending(self, failed: Trial) -> "Trials":
-        """Trials of the same still, with more weight wherever the `failed` one of these has spots."""
+        """Trials of the same still, with more weight on the spots of one that has `failed`."""
         assert failed.spots is not None
         others = copy(self)
         others._by_recipe = {}

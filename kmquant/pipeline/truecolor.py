@@ -69,6 +69,7 @@ def at_step(renderer: Renderer, step: int) -> Truecolor:
         rounded = on_lattice(analysis, step, plan.recipe)
         if not all(map(np.array_equal, rounded, analysis.pixels)):  # row by row, to stop early
             picture = replace(source, frames=rounded[None])
-    note = f"no palette would do, so it is {'lossless' if picture is source else 'truecolour'}"
+    is_lossless = picture is source and not plan.header.deep
+    note = f"no palette would do, so it is {'lossless' if is_lossless else 'truecolour'}"
     name = f"truecolour in steps of {step}"
     return Truecolor(picture, source, plan.format, renderer.request(), name, (*source.notes, note))

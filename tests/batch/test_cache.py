@@ -102,6 +102,7 @@ OTHER_VALUES = {
     "dither_strength": 0.5,
     "min_area": 9,
     "scan": True,
+    "pictures": True,
     "resize": (9, 9),
     "resize_filter": "nearest",
     "bits": (5, 6, 5),

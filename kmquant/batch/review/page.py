@@ -50,11 +50,11 @@ def _head(totals: Totals, script: str) -> str:
 
 def _tiles(rows: Sequence[Row], totals: Totals) -> str:
     tiles = [("Files", f'<a href="#files">{len(rows):,}</a>' if rows else "0", totals.tally)]
-    if totals.before:
-        sizes = f"{size(totals.before)} \u2192 {size(totals.after)}"
-        word = "Saving" if totals.after <= totals.before else "Growth"
-        percent = change(totals.before, totals.after)
-        tiles.append((word, size(abs(totals.before - totals.after)), f"{sizes}, {percent}"))
+    _, before, after = totals.saving
+    if before:
+        sizes = f"{size(before)} \u2192 {size(after)} in {totals.saving.whole(len(rows))}"
+        word = "Saving" if after <= before else "Growth"
+        tiles.append((word, size(abs(before - after)), f"{sizes}, {change(before, after)}"))
     if totals.lowest is not None:
         lowest = f'<span class="{grade(totals.lowest)}">{totals.lowest:.1f}</span>'
         tiles.append(("Lowest score", lowest, "SSIMULACRA2: 70 is high, 90 visually lossless"))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from kmquant.batch.records import Delivered
+from kmquant.batch.saving import Saving
 
 #: By this, a later run knows a review that it may replace.
 SIGNATURE = "<!-- kmquant review -->"
@@ -65,6 +66,7 @@ class Row(NamedTuple):
     width: int  # of the result, like the next two; 0 if there is none
     height: int
     frames: int
+    saving: Saving  # its part in that of the run
 
     @classmethod
     def of(cls, result: Delivered) -> "Row":
@@ -83,7 +85,10 @@ class Row(NamedTuple):
             bool(record["lossless"]),
             score is not None or result.look is not None,
             readable("; ".join(filter(None, remarks))),
-            *(record[field] or 0 for field in ("width", "height", "frames")),
+            record["width"] or 0,
+            record["height"] or 0,
+            record["frames"] or 0,
+            Saving.of(result),
         )
 
     @property
@@ -111,8 +116,7 @@ class Row(NamedTuple):
 class Totals(NamedTuple):
     outcomes: dict[str, str]  # the parts of the headline, by status
     tally: str
-    before: int  # the bytes of the files that have a result
-    after: int
+    saving: Saving
     lowest: float | None
 
     @classmethod
@@ -129,12 +133,10 @@ class Totals(NamedTuple):
             for status, phrase in phrases.items()
             if counts[status]
         }
-        made = [row for row in rows if row.after is not None]
         return cls(
             outcomes,
             ", ".join(f"{counts[s]:,} {s}" for s in _STATUSES.values() if counts[s]),
-            sum(row.before or 0 for row in made),
-            sum(row.after or 0 for row in made),
+            Saving.total(row.saving for row in rows),
             min((row.score for row in rows if row.score is not None), default=None),
         )
 

@@ -36,9 +36,10 @@ def render(rows: Sequence[Row], remarks: Sequence[str]) -> str:
     """The summary of `rows`, which come worst first."""
     totals = Totals.of(rows)
     facts = [f"{len(rows):,} in all" + (f": {totals.tally}." if rows else ".")]
-    if totals.before:
-        percent = change(totals.before, totals.after)
-        facts.append(f"{totals.before:,} \u2192 {totals.after:,} bytes (**{percent}**).")
+    _, before, after = totals.saving
+    if before:
+        whole = totals.saving.whole(len(rows))
+        facts.append(f"{before:,} \u2192 {after:,} bytes in {whole} (**{change(before, after)}**).")
     if totals.lowest is not None:
         facts.append(f"The lowest score is **{totals.lowest:.1f}**; 90 is visually lossless.")
     lines = fitting([_line(row) for row in rows[:_MOST_ROWS]], _MOST_BYTES)
