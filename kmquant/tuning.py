@@ -828,6 +828,11 @@ class Lossless:
     least_of_survey = 0.6
     #: Indices get no trial of filters if, at a glance, one makes them so many times larger.
     hopeless_filter = 1.15
+    #: A palette may be put in another order if it has this many translucent entries, or more
+    #: entries than the second, and if that saves this share of the bytes.
+    soft_alphas = 4
+    most_classes = 32
+    worth_an_order = 0.03
     #: A photo as WebP takes at least this share of what a quick pass makes of it.
     least_of_quick_webp = 0.75
     flat_share = 0.12  # of its bytes, to which a flat picture compresses

@@ -49,5 +49,6 @@ def tidied(image: IndexedImage, keep: ColorKeys) -> IndexedImage:
     """
     used = count_bytes(image.frames)[: len(image.colors)] > 0
     used |= (pack(image.colors)[:, None] == keep).any(axis=1)
-    frames, colors = renumbered(image.frames, image.colors, np.flatnonzero(used))
+    order = palette_order(image.colors)
+    frames, colors = renumbered(image.frames, image.colors, order[used[order]])
     return replace(image, frames=frames, colors=colors)

@@ -22,6 +22,7 @@ _NONE, _SUB, _UP, _AVERAGE, _PAETH = range(5)  # PNG's filters
 _BY_ROW = 5  # a further way to filter: each row takes the one that suits it
 _LEVELS: dict[Effort, int] = {"fast": 6, "default": 11, "best": 12}
 _LARGE_BYTES = 1 << 23
+_ICON_BYTES = 1 << 13
 _STRETCH = 16  # rows
 
 
@@ -77,16 +78,25 @@ def rough_size(forms: list[Raster], most_bytes: int) -> int:
     return _least(forms, _Trial(_ROUGH_WAYS, most_bytes, 1)).size
 
 
-def best_filtered(forms: list[Raster], effort: Effort) -> Filtered:
-    """The best raster and filters, of some `forms` that hold the same picture."""
+def _best_of_indexed(form: Raster, effort: Effort) -> Filtered:
     if effort == "best":
-        return _least(forms, _THOROUGH)
+        return _least([form], _THOROUGH)
     # The differences of indices seldom mean anything, and a glance shows that.
-    if [form.color_type for form in forms] == [PALETTE]:
-        plain, filtered = _tried(forms, _Trial(_ROUGH_WAYS, GLANCE_BYTES, 1))
-        if filtered.size > tuning.Lossless.hopeless_filter * plain.size:
-            return plain
-    return _least(forms, _USUAL)
+    plain, filtered = _tried([form], _Trial(_ROUGH_WAYS, GLANCE_BYTES, 1))
+    is_hopeless = filtered.size > tuning.Lossless.hopeless_filter * plain.size
+    return _least([form], _USUAL._replace(ways=(_NONE,)) if is_hopeless else _USUAL)
+
+
+def best_filtered(forms: list[Raster], effort: Effort) -> Filtered:
+    """The best raster and filters, of some `forms` that hold the same picture.
+
+    If all are indexed, the first stays unless another order of its entries saves enough.
+    """
+    if any(form.color_type != PALETTE for form in forms):
+        return _least(forms, _THOROUGH if effort == "best" else _USUAL)
+    first, *others = (_best_of_indexed(form, effort) for form in forms)
+    most = (1 - tuning.Lossless.worth_an_order) * first.size
+    return next((other for other in others if other.size < most), first)
 
 
 def deflated(choice: Filtered, effort: Effort) -> bytes:
@@ -95,13 +105,15 @@ def deflated(choice: Filtered, effort: Effort) -> bytes:
     filtered = partial(_lines, step=choice.raster.samples.shape[2], way=choice.way)
     is_large = rows.size > _LARGE_BYTES and effort != "best"
     is_flat = choice.size <= tuning.Lossless.flat_share * rows.size and effort != "fast"
-    # Our own coder is made for indices and flat pictures. It also works in pieces, which a large
-    # picture needs. libdeflate is a little better at the rest.
-    is_ours = choice.raster.color_type == PALETTE or is_large or is_flat
+    # Our own coder is made for plain indices and flat pictures. It also works in pieces, which a
+    # large picture needs. libdeflate is better at the rest, and at some icons.
+    is_indexed = choice.raster.color_type == PALETTE
+    is_ours = is_large or (choice.way == _NONE if is_indexed else is_flat)
+    is_worth_both = rows.size <= _ICON_BYTES or (effort == "best" and not is_indexed)
     streams = []
     if is_ours:
         streams.append(zlib_stream(rows, "thorough" if effort == "default" else effort, filtered))
-    if not is_ours or (effort == "best" and choice.raster.color_type != PALETTE):
+    if not is_ours or is_worth_both:
         lines = filtered(rows).reshape(-1)
         streams.append(bytes(deflate.zlib_compress(lines.data, _LEVELS[effort])))
     return min(streams, key=len)

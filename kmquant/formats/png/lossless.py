@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kmquant import tuning
-from kmquant.analysis.exact import exactly_indexed
+from kmquant.analysis.exact import exactly_indexed, palette_order, renumbered
 from kmquant.color.profiles import in_color, transposed
 from kmquant.errors import Skipped
 from kmquant.formats.header import Header
@@ -25,6 +25,7 @@ from kmquant.formats.png.filtering import (
 )
 from kmquant.formats.png.raster import GREY, GREY_ALPHA, PALETTE, RGB, RGBA, Raster, bit_depth
 from kmquant.formats.writing import Original
+from kmquant.kernels.measure import count_bytes
 from kmquant.lazy import lazy
 from kmquant.model import OPAQUE, Picture, U8Array
 from kmquant.settings import MAX_COLORS, Effort
@@ -35,8 +36,32 @@ _COLOR_TYPE_AT = 9
 _INTERLACED_AT = 12
 
 
+def _in_order(raster: Raster) -> Raster | None:
+    """An indexed raster with its entries in our order, unless they are or a program may read them.
+
+    The indices of a mask are its classes, and a game may swap the palette of a sprite. Neither has
+    many colours, or several shades of alpha.
+    """
+    colors = raster.colors
+    counts = count_bytes(raster.samples)
+    if counts[len(colors) :].any():
+        return None
+    used = np.flatnonzero(counts)
+    alphas = colors[used, 3]
+    has_soft_alpha = (
+        np.count_nonzero((alphas > 0) & (alphas < OPAQUE)) >= tuning.Lossless.soft_alphas
+    )
+    if not has_soft_alpha and len(used) <= tuning.Lossless.most_classes:
+        return None
+    order = used[palette_order(colors[used])]
+    if (np.diff(order[order != 0]) > 0).all():  # the first entry may be the ground
+        return None
+    indices, colors = renumbered(raster.samples[None, ..., 0].copy(), colors, order)
+    return Raster.indexed(indices[0], colors)
+
+
 def _forms(raster: Raster) -> Iterator[Raster]:
-    """Ways to store the same samples. Indices stay as they are, and so do the values of grey.
+    """Ways to store the same samples, the plainest first. The values of grey stay as they are.
 
     Colour never becomes a grey type, which some readers, such as Java's, show far lighter.
     """
@@ -44,6 +69,8 @@ def _forms(raster: Raster) -> Iterator[Raster]:
     color_type = raster.color_type
     if color_type == PALETTE:
         yield raster._replace(depth=bit_depth(max(len(raster.colors), int(samples.max()) + 1)))
+        if in_order := _in_order(raster):
+            yield in_order
         return
     if raster.depth != 8 or raster.transparency or color_type in (GREY, GREY_ALPHA):
         yield raster
