@@ -135,15 +135,12 @@ class Picture:
             raise UsageError("an image array must be uint8, H x W x 3 (RGB) or H x W x 4 (RGBA)")
         if frames.size == 0:
             raise UsageError("the image has no pixels")
-        if frames.shape[3] == 4 and frames[..., 3].min() == OPAQUE:
-            # As whole pixels: NumPy is slow to copy rows of three bytes.
-            frames = (
-                np.ascontiguousarray(frames)
-                .view([("rgb", "V3"), ("alpha", "u1")])["rgb"]
-                .copy()
-                .view(np.uint8)
-            )
-        object.__setattr__(self, "frames", np.ascontiguousarray(frames))
+        frames = np.ascontiguousarray(frames)
+        # As whole pixels: NumPy is slow to read single bytes, and to copy rows of three.
+        may_be_opaque = frames.shape[3] == 4 and frames[0, 0, 0, 3] == OPAQUE
+        if may_be_opaque and frames.view("<u4").min() >> 24 == OPAQUE:
+            frames = frames.view([("rgb", "V3"), ("alpha", "u1")])["rgb"].copy().view(np.uint8)
+        object.__setattr__(self, "frames", frames)
 
     @property
     def has_alpha(self) -> bool:

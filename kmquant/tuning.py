@@ -162,7 +162,7 @@ class Dense:
 
     copy_tolerance = 1.5
     ink_copy_levels = 9.0
-    edge_copy_levels = 30.0
+    edge_copy_levels = 24.0
 
 
 class Mending:
@@ -777,7 +777,7 @@ class Search:
 
     #: A photo in truecolour loses about so many points for each level of the step.
     loss_per_level = 1.25
-    #: The first step to try where the worst spot decides, and not the score.
+    #: The largest step where the worst spot decides, and not the score.
     drawn_step = 7.0
     #: A step ends the search if it passes with no more than this share to spare. Guesses aim at the
     #: second share of that.
@@ -827,7 +827,7 @@ class Lossless:
     least_of_glance = 0.47
     least_of_survey = 0.6
     #: Indices get no trial of filters if, at a glance, one makes them so many times larger.
-    hopeless_filter = 1.15
+    hopeless_filter = 1.03
     #: A palette may be put in another order if it has this many translucent entries, or more
     #: entries than the second, and if that saves this share of the bytes.
     soft_alphas = 4

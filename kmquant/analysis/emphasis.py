@@ -12,22 +12,14 @@ from kmquant.kernels.drawn import scaled
 from kmquant.kernels.histogram import Weights
 from kmquant.kernels.measure import TILE
 from kmquant.lazy import lazy
+from kmquant.maps import grown
 from kmquant.model import F32Array, I64Array, U8Array
-
-
-def _spread(tiles: F32Array) -> F32Array:
-    """For each tile, the greatest within reach of it."""
-    tiles = tiles.copy()
-    for lines in (tiles, tiles.T) * tuning.Mending.reach:
-        before = lines.copy(order="K")
-        np.maximum(lines[1:], before[:-1], out=lines[1:])
-        np.maximum(lines[:-1], before[1:], out=lines[:-1])
-    return tiles
 
 
 def emphasis_for(spots: F32Array, earlier: F32Array | None) -> F32Array:
     """The weight that each tile gains, given its excess in a result with the `earlier` gains."""
-    failing = _spread(spots * (spots > tuning.Mending.least_excess))
+    reach = tuning.Mending.reach
+    failing = grown(spots * (spots > tuning.Mending.least_excess), down=reach, across=reach)
     gains = tuning.Mending.weight * failing * failing
     if earlier is not None:
         gains += earlier * np.maximum(failing * failing, 1)

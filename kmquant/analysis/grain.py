@@ -7,10 +7,11 @@ grounds. Without it such an area is flat or a clean gradient, and is treated as 
 import numpy as np
 
 from kmquant import tuning
-from kmquant.analysis.marks import Tiles, grown
+from kmquant.analysis.marks import Tiles
 from kmquant.kernels.grain import Grain, smooth_grain
 from kmquant.kernels.measure import TILE
 from kmquant.machine import each_band
+from kmquant.maps import grown
 from kmquant.model import U8Array
 
 
@@ -21,8 +22,8 @@ def without_grain(frame: U8Array, tiles: Tiles) -> U8Array | None:
     if np.count_nonzero(is_grainy) <= tuning.Grain.least_share * is_grainy.size:
         return None
     # Within a grainy area, some tiles have runs by chance.
-    is_grainy = grown(is_grainy, 1) & (tiles.ranges > 0)
-    is_read = grown(is_grainy, 1) & is_faint
+    is_grainy = grown(is_grainy, down=1, across=1) & (tiles.ranges > 0)
+    is_read = grown(is_grainy, down=1, across=1) & is_faint
     grain = Grain(
         tuning.Grain.reach, tuning.Grain.agreement, tuning.Grain.lag, tuning.Grain.faintest
     )

@@ -10,7 +10,9 @@ import numpy as np
 
 from kmquant import tuning
 from kmquant.analysis.nine_patch import nine_patch_colors
+from kmquant.kernels.pixels import count_clear
 from kmquant.lazy import lazy
+from kmquant.maps import grown
 from kmquant.model import OPAQUE, ColorKeys, Mask, Picture, U8Array, unpack
 
 _LEAST_VISIBLE = 1 << 24  # of the colours as 0xAABBGGRR
@@ -18,12 +20,7 @@ _LEAST_VISIBLE = 1 << 24  # of the colours as 0xAABBGGRR
 
 def _grown(mask: Mask, reach: int) -> Mask:
     """The mask, with all that is within `reach` of it along both axes."""
-    grown = mask.copy()
-    for lines in (grown, grown.T):
-        for _ in range(reach):
-            lines[1:] |= lines[:-1]
-            lines[:-1] |= lines[1:]
-    return grown
+    return grown(mask, down=reach, across=reach)
 
 
 def _keys_of(frame: U8Array) -> ColorKeys:
@@ -37,17 +34,19 @@ class Hidden:
     def __init__(self, frame: U8Array) -> None:
         self._frame = frame
         self._keys = _keys_of(frame) if frame.shape[2] == 4 else np.zeros((0, 0), np.uint32)
+        self._least = int(self._keys.min(initial=_LEAST_VISIBLE))
         #: How many pixels are transparent.
-        self.count = int(np.count_nonzero(self._is_clear))
+        self.count = self._of_least = 0
+        if self._least < _LEAST_VISIBLE:
+            self.count, self._of_least = count_clear(self._keys, self._least)
 
     @lazy
     def _usual(self) -> tuple[int, int]:
         """The colour that most transparent pixels have, if they agree at all, and how many do."""
         if self.count == 0:
             return 0, 0
-        least = int(self._keys.min())
-        if 2 * (count := int(np.count_nonzero(self._keys == least))) > self.count:
-            return least, count
+        if 2 * self._of_least > self.count:
+            return self._least, self._of_least
         # A colour that over half of them have is their median.
         median = int(np.partition(self._keys[self._is_clear], self.count // 2)[self.count // 2])
         return median, int(np.count_nonzero(self._keys == median))

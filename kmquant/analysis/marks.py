@@ -10,6 +10,7 @@ from kmquant.kernels.library import limit
 from kmquant.kernels.measure import TILE
 from kmquant.kernels.runs import tile_runs
 from kmquant.machine import each_band
+from kmquant.maps import grown
 from kmquant.model import Mask, U8Array
 
 
@@ -25,15 +26,10 @@ class Tiles(NamedTuple):
         return cls(*(np.concatenate(tiles) for tiles in zip(*parts, strict=True)))
 
 
-def grown(mask: Mask, steps: int, within: Mask | None = None) -> Mask:
-    """A mask of tiles, spread by so many steps along both axes, but only to those `within`."""
-    mask = mask.copy()
-    for side in (mask, mask.T) * steps:
-        before = side.copy(order="K")
-        side[1:] |= before[:-1]
-        side[:-1] |= before[1:]
-        if within is not None:
-            mask &= within
+def _spread(mask: Mask, steps: int, within: Mask) -> Mask:
+    """A mask of tiles, spread by so many steps along both axes, but only through those `within`."""
+    for _ in range(steps):
+        mask = grown(grown(mask, down=1) & within, across=1) & within
     return mask
 
 
@@ -57,7 +53,7 @@ def _photos(is_ground: Mask, is_soft: Mask) -> Mask:
         return inside
     inside &= _count_around(is_ground) <= tuning.Marks.most_ground * square
     # A photo does not spread across the ground, so a caption beside it is no part of it.
-    return grown(grown(inside, 2 * tuning.Marks.photo_reach, within=~is_ground), 1)
+    return grown(_spread(inside, 2 * tuning.Marks.photo_reach, ~is_ground), down=1, across=1)
 
 
 def _by_tile(blocks: Mask, shape: tuple[int, ...]) -> Mask:
@@ -87,6 +83,7 @@ def find_marks(tiles: Tiles, grounds: Grounds) -> Marks:
     if grounds.is_photo:  # its clipped light fades away, and any of its textures may be sharp
         least_range = tuning.Marks.sharp_range
         is_soft = np.ones_like(is_ground)
-    edges = grown(is_ground, tuning.Marks.reach) & (ranges >= least_range)
+    reach = tuning.Marks.reach
+    edges = grown(is_ground, down=reach, across=reach) & (ranges >= least_range)
     photos = _photos(is_ground, is_soft)
     return Marks((edges & ~photos).view(np.uint8), photos)

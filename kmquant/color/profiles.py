@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from kmquant.color.icc import SRGB_CICP, as_profile, through_matrix
+from kmquant.kernels.pixels import recolored
 from kmquant.machine import bands
 from kmquant.model import Picture, Tags, U8Array
 
@@ -90,11 +91,11 @@ def to_srgb(pixels: U8Array, tags: Tags) -> U8Array:
     transform = _transform(icc, "RGB") if icc else None
     if transform is None:
         return pixels
-    out = pixels.copy()
-    rows = out.reshape(-1, *out.shape[-2:])
+    rows = pixels.reshape(-1, *pixels.shape[-2:])
+    out = np.empty(rows.shape, np.uint8)
     for band in bands(*rows.shape[:2]):
-        rows[band, :, :3] = _apply(transform, np.ascontiguousarray(rows[band, :, :3]))
-    return out
+        out[band] = recolored(rows[band], lambda colors: _apply(transform, colors[None]))
+    return out.reshape(pixels.shape)
 
 
 def in_srgb(picture: Picture) -> Picture:

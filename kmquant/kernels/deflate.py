@@ -17,6 +17,7 @@ class Parsing(Structure):
         ("stride", Int),
         ("depth", Int),
         ("long_enough", Int),
+        ("joining", Int),
         ("shortenings", Int),
         ("rounds", Int),
         ("span", Int),

@@ -1,13 +1,19 @@
 """The binding of pixels.c: plain passes over pixels."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from kmquant.kernels.library import U8, U32, Int, Kernel
+from kmquant.kernels.library import I64, U8, U32, Int, Kernel
 from kmquant.machine import each_band
-from kmquant.model import OPAQUE, ColorKeys, IndexedImage, Picture, U8Array, reindexed
+from kmquant.model import OPAQUE, ColorKeys, IndexedImage, Picture, U8Array
 
 _renumber = Kernel("renumber", U8, Int, U8, U8)
 _drop_alpha = Kernel("drop_alpha", U8, Int, U8, returns=Int)
+_look_up = Kernel("look_up", U8, Int, U32, Int, U8)
+_count_clear = Kernel("count_clear", U32, Int, Int, I64)
+_color_runs = Kernel("color_runs", U8, Int, Int, U8, U32, returns=Int)
+_paint_runs = Kernel("paint_runs", U8, Int, U8, U32, Int, U8)
 _flat_squares = Kernel("flat_squares", U8, Int, Int, Int, Int, U32, returns=Int)
 
 
@@ -32,16 +38,37 @@ def without_idle_alpha(pixels: U8Array) -> U8Array:
 
 def looked_up(indices: U8Array, colors: U8Array) -> U8Array:
     """The H x W x 4 pixels of indices into k x 4 colours; H x W x 3 if all of those are opaque."""
-    colors = np.ascontiguousarray(colors)
-    if colors[:, 3].min() < OPAQUE:
-        return reindexed(indices, colors)
-    out = np.empty((*indices.shape, 3), np.uint8)
+    table = np.zeros((256, 4), np.uint8)
+    table[: len(colors)] = colors
+    channels = 4 if colors[:, 3].min() < OPAQUE else 3
+    out = np.empty((*indices.shape, channels), np.uint8)
 
-    def fill(rows: slice) -> None:  # NumPy takes four bytes at a time far faster than three
-        out[rows] = without_idle_alpha(colors.take(indices[rows], axis=0, mode="clip"))
+    def fill(rows: slice) -> None:
+        band = np.ascontiguousarray(indices[rows])
+        _look_up(band, band.size, table.view(np.uint32), channels, out[rows])
 
     each_band(fill, indices.shape)
     return out
+
+
+def count_clear(pixels: ColorKeys, color: int) -> tuple[int, int]:
+    """How many pixels, as 0xAABBGGRR, are transparent; and how many are exactly `color`."""
+    counts = np.zeros(2, np.int64)
+    _count_clear(np.ascontiguousarray(pixels), pixels.size, color, counts)
+    return int(counts[0]), int(counts[1])
+
+
+def recolored(pixels: U8Array, convert: Callable[[U8Array], U8Array]) -> U8Array:
+    """... x C pixels with their RGB put through `convert`, which sees each run once, as N x 3."""
+    pixels = np.ascontiguousarray(pixels)
+    channels = pixels.shape[-1]
+    count = pixels.size // channels
+    colors = np.empty((count, 3), np.uint8)
+    ends = np.empty(count, np.uint32)
+    runs = _color_runs(pixels, count, channels, colors, ends)
+    out = np.empty(pixels.size + 1, np.uint8)
+    _paint_runs(pixels, channels, convert(colors[:runs]), ends, runs, out)
+    return out[:-1].reshape(pixels.shape)
 
 
 def picture_of(image: IndexedImage) -> Picture:

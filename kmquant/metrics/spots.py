@@ -5,7 +5,6 @@ and panels may move only so far from their colour. And no patch of a few pixels 
 is measured much as Butteraugli does, in a small part of its time.
 """
 
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -14,9 +13,11 @@ from kmquant import tuning
 from kmquant.color.space import SRGB_TO_LINEAR
 from kmquant.kernels.drawn import Limits
 from kmquant.kernels.measure import TILE
+from kmquant.kernels.score import CELL_WIDTH, survey_cells
 from kmquant.kernels.spots import Eye, Sparing, halved, squared_patches, worst_marks
 from kmquant.machine import each_band
-from kmquant.model import F32Array, U8Array
+from kmquant.maps import grown, pooled
+from kmquant.model import F32Array, Mask, U8Array
 
 SPARING = Sparing(tuning.Spot.spared, tuning.Spot.spared_share, tuning.Spot.lone_limit)
 EYE = Eye(
@@ -28,7 +29,8 @@ EYE = Eye(
     broad=tuning.Spot.broad,
     brightness=tuning.Spot.brightness,
 )
-_GROUNDS = (255, 26)  # a light and a dark page
+_LIGHT_PAGE = 255
+_DARK_PAGE = 26
 _STRIP_PIXELS = 1 << 16
 _LEAST_STRIP_ROWS = 64
 _SURROUNDINGS = 8  # rows, on each side of a strip
@@ -57,13 +59,28 @@ def of_marks(source: U8Array, result: U8Array, visibility: U8Array, limits: Limi
     return np.concatenate(each_band(of_band, source.shape))
 
 
-def _by_tile(cells: F32Array) -> F32Array:
-    """The greatest of each 2 x 2 cells."""
-    for _ in range(2):  # down the columns, and then along the rows
-        pairs = cells[::2].copy(order="K")
-        np.maximum(pairs[: len(cells) // 2], cells[1::2], out=pairs[: len(cells) // 2])
-        cells = pairs.T
+def _squared_in_columns(source: U8Array, result: U8Array, wanted: Mask, ground: int) -> F32Array:
+    """The squared patch of each cell of a strip, in the `wanted` columns of `survey_cells`.
+
+    The others are cut out, but for those beside them, and get 0.
+    """
+    width = source.shape[1]
+    kept = grown(wanted[None], across=1)[0].repeat(CELL_WIDTH)[:width]
+    if kept.all():
+        return squared_patches(source, result, ground, EYE)
+    cells = np.zeros(((len(source) + 1) // 2, (width + 1) // 2), np.float32)
+    if kept.any():
+        before, after = (strip.compress(kept, axis=1) for strip in (source, result))
+        cells[:, kept[::2]] = squared_patches(before, after, ground, EYE)
     return cells
+
+
+def _squared_in_strip(source: U8Array, result: U8Array) -> F32Array:
+    """The squared patch of each cell, over the worse ground. Only alpha lets the second be seen."""
+    differs, is_translucent = (cells.max(axis=0) for cells in survey_cells(source, result))
+    light = _squared_in_columns(source, result, differs, _LIGHT_PAGE)
+    dark = _squared_in_columns(source, result, differs & is_translucent, _DARK_PAGE)
+    return np.maximum(light, dark)
 
 
 def of_patches(source: U8Array, result: U8Array, *, dense: bool) -> F32Array:
@@ -71,21 +88,17 @@ def of_patches(source: U8Array, result: U8Array, *, dense: bool) -> F32Array:
 
     The picture of a `dense` screen is seen at half its size.
     """
-    height, width, channels = source.shape
-    grounds = _GROUNDS if channels == 4 else _GROUNDS[:1]
+    height, width, _ = source.shape
     scale = 2 if dense else 1
     tiles = np.zeros((-(-height // TILE), -(-width // TILE)), np.float32)
 
     def fill(rows: slice) -> None:
-        if np.array_equal(source[rows], result[rows]):
-            return
         top = max(rows.start - scale * _SURROUNDINGS, 0)
         seen = slice(top, rows.stop + scale * _SURROUNDINGS)
         before, after = (halved(one[seen]) if dense else one[seen] for one in (source, result))
-        by_ground = (squared_patches(before, after, ground, EYE) for ground in grounds)
-        cells = reduce(np.maximum, by_ground)
+        cells = _squared_in_strip(before, after)
         own = tiles[rows.start // TILE : -(-rows.stop // TILE)]
-        found = cells if dense else _by_tile(cells)
+        found = cells if dense else pooled(cells)
         own[:] = np.sqrt(found[(rows.start - top) // TILE :][: len(own)])
 
     each_band(fill, source.shape, scale * max(_STRIP_PIXELS, _LEAST_STRIP_ROWS * width))

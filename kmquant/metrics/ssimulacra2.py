@@ -1,14 +1,24 @@
 """SSIMULACRA2 (Jon Sneyers, 2022): 100 is identical, 70 high quality, 50 medium."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import cast
 
 import numpy as np
 
 from kmquant.color.space import SRGB_TO_LINEAR
-from kmquant.kernels.score import compare_planes, pyramid_level
+from kmquant.kernels.score import (
+    Level,
+    cells_of,
+    compare_planes,
+    pyramid_level,
+    size_of,
+    survey_cells,
+)
 from kmquant.machine import bands, in_threads
-from kmquant.model import OPAQUE, F32Array, F64Array, U8Array
+from kmquant.maps import grown, pooled
+from kmquant.model import OPAQUE, F32Array, F64Array, Mask, U8Array
 
 # The metric's published weights. A row for each scale of X, then of Y, then of B: the 1-norms of
 # the SSIM error, added edges and lost edges, and then their 4-norms.
@@ -41,6 +51,7 @@ _WANTED = (_WEIGHTS.max(axis=1) > _NEGLIGIBLE).reshape(3, _SCALES).T.tolist()  #
 # The finest scales are compared a strip at a time, so that only an eighth-size picture is held.
 _FINE_SCALES = 3
 _OVERLAP = 24  # rows: the blur's reach at the last of those scales, as a multiple of 8
+_CELLS_IN_REACH = 3  # above or below, of the blur
 _STRIP_PIXELS = 1 << 20
 _LEAST_STRIP_ROWS = 256
 _BELL = [math.exp(-offset * offset / (2 * 1.5**2)) for offset in range(6)]
@@ -73,27 +84,80 @@ def _large_enough(rgb: U8Array, side: int) -> U8Array:
     return rgb
 
 
-Level = U8Array | F32Array  # a picture at some scale, as `pyramid_level` takes it
+class _Scale:
+    """One scale of two pictures. Only cells within the blur's reach of a change have any error."""
+
+    def __init__(
+        self, number: int, size: tuple[int, int], differs: Mask, is_translucent: Mask, rows: slice
+    ) -> None:
+        """The errors of these `rows` count. They start on a whole cell."""
+        self._number = number
+        self._width = size[1]
+        self._is_translucent = is_translucent
+        counts = grown(differs, down=_CELLS_IN_REACH, across=1)
+        counts[: rows.start // 2] = counts[(rows.stop + 1) // 2 :] = False
+        self._sees_ground = counts & grown(is_translucent, down=_CELLS_IN_REACH, across=1)
+        self._sees_none = counts & ~self._sees_ground
+        self._opaque_sums: F64Array | None = None
+        #: Both pictures at the next scale, over the last ground.
+        self.halves = list(np.empty((2, 3, (size[0] + 1) // 2, (size[1] + 1) // 2), np.float32))
+
+    def errors(self, pair: Sequence[Level], ground: int) -> F64Array:
+        """Their sums over a grey `ground`, in the shape of the weights.
+
+        After the first ground, only what lets it through is worked on again.
+        """
+        is_first = self._opaque_sums is None
+        parts = [self._sees_ground, self._sees_none] if is_first else [self._sees_ground]
+        blurred = [grown(part, down=_CELLS_IN_REACH) for part in parts]
+        convert = partial(
+            pyramid_level,
+            ground=ground,
+            curve=SRGB_TO_LINEAR,
+            wanted=_WANTED[self._number],
+            converted=grown(blurred[0] | blurred[-1], across=1),
+            halved=self._is_translucent | is_first,
+        )
+        before, after = map(convert, pair, self.halves)
+        sums = np.zeros((len(parts), *_WEIGHTS.shape))
+        for plane, (old, new) in enumerate(zip(before, after, strict=True)):
+            for own, part, around in zip(sums, parts, blurred, strict=True):
+                if old is not None and new is not None and part.any():
+                    found = compare_planes(old, new, self._width, part, around, _TAPS)
+                    own[plane * _SCALES + self._number] = found
+        if self._opaque_sums is None:
+            self._opaque_sums = sums[1]
+        return np.asarray(sums[0] + self._opaque_sums)
 
 
 def _compare(
-    pair: Sequence[Level], scales: range, ground: int, rows: slice
-) -> tuple[F64Array, list[F32Array]]:
-    """The summed errors of some `rows` at these scales, in the shape of the weights.
+    pair: Sequence[Level], numbers: range, grounds: Sequence[int], rows: slice
+) -> Iterator[tuple[F64Array, list[F32Array]]]:
+    """For each ground, the summed errors of some `rows` at these scales.
 
-    Also returns those rows of both pictures at the next scale.
+    Each comes with those rows of both pictures at the next scale.
     """
-    sums = np.zeros(_WEIGHTS.shape)
-    for scale in scales:
-        (before, first), (after, second) = (
-            pyramid_level(level, ground, SRGB_TO_LINEAR, _WANTED[scale]) for level in pair
-        )
-        for plane, (old, new) in enumerate(zip(before, after, strict=True)):
-            if old is not None and new is not None:
-                sums[plane * _SCALES + scale] = compare_planes(old, new, rows, _TAPS)
-        pair = (first, second)
+    first, second = pair
+    size = size_of(first)
+    if first.dtype == np.uint8:
+        differs, is_translucent = survey_cells(cast(U8Array, first), cast(U8Array, second))
+    else:
+        differs = np.ones(cells_of(*size), bool)
+        is_translucent = ~differs
+    scales = []
+    for number in numbers:
+        scales.append(_Scale(number, size, differs, is_translucent, rows))
+        size = size_of(scales[-1].halves[0])
+        differs = pooled(differs)
+        is_translucent = pooled(is_translucent)
         rows = slice(rows.start // 2, (rows.stop + 1) // 2)
-    return sums, [first[:, rows].copy(), second[:, rows].copy()]
+    for ground in grounds:
+        sums = np.zeros(_WEIGHTS.shape)
+        levels = pair
+        for scale in scales:
+            sums += scale.errors(levels, ground)
+            levels = scale.halves
+        yield sums, [half[:, rows].copy() for half in scales[-1].halves]
 
 
 def _score_of(sums: F64Array, height: int, width: int) -> float:
@@ -122,7 +186,7 @@ def lowest_score(
         top = max(rows.start - _OVERLAP, 0)
         strips = [to_srgb(picture[top : rows.stop + _OVERLAP]) for picture in pair]
         own = slice(rows.start - top, rows.stop - top)
-        return [_compare(strips, range(_FINE_SCALES), ground, own) for ground in grounds]
+        return list(_compare(strips, range(_FINE_SCALES), grounds, own))
 
     cuts = bands(height, width, max(_STRIP_PIXELS, _LEAST_STRIP_ROWS * width))
     by_strip = list(in_threads(fine, cuts))
@@ -131,7 +195,7 @@ def lowest_score(
         sums, smaller = zip(*(strip[number] for strip in by_strip), strict=True)
         small = [np.concatenate(parts, axis=1) for parts in zip(*smaller, strict=True)]
         rows = slice(0, small[0].shape[1])
-        coarse, _ = _compare(small, range(_FINE_SCALES, _SCALES), ground, rows)
+        ((coarse, _),) = _compare(small, range(_FINE_SCALES, _SCALES), [ground], rows)
         scores.append(_score_of(sum(sums, coarse), height, width))
     return min(scores)
 

@@ -207,8 +207,11 @@ def in_truecolor(trials: Trials, judge: Judge) -> None:
     finest = 2 if goal.offers_lossless and not judge.plan.header.deep else 1
     ladder = [Rung(step, -math.log(step)) for step in range(MOST_STEP, finest - 1, -1)]
     guess = max((100 - wanted) / tuning.Search.loss_per_level, 1)
-    if goal.unasked and trials.renderer.has_drawing:
-        guess = min(guess, tuning.Search.drawn_step)
+    # Only a step that passes is encoded, which takes far longer than the rest. So the window is
+    # wide, and the first step to pass is mostly the last.
+    window = Window(0, tuning.Search.step_margin, aim=tuning.Search.step_aim)
+    if goal.unasked and trials.renderer.has_drawing:  # a larger step would save little
+        ladder = [rung for rung in ladder if rung.choice <= tuning.Search.drawn_step]
 
     def headroom(step: int) -> float:
         """Both the loss of score and the worst spot grow about in proportion to the step."""
@@ -220,7 +223,4 @@ def in_truecolor(trials: Trials, judge: Judge) -> None:
             )
         return -math.log(used)
 
-    # Only a step that passes is encoded, which takes far longer than the rest. So the window is
-    # wide, and the first step to pass is mostly the last.
-    window = Window(0, tuning.Search.step_margin, aim=tuning.Search.step_aim)
     climb(ladder, -math.log(guess), headroom, window)

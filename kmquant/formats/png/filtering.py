@@ -83,8 +83,9 @@ def _best_of_indexed(form: Raster, effort: Effort) -> Filtered:
         return _least([form], _THOROUGH)
     # The differences of indices seldom mean anything, and a glance shows that.
     plain, filtered = _tried([form], _Trial(_ROUGH_WAYS, GLANCE_BYTES, 1))
-    is_hopeless = filtered.size > tuning.Lossless.hopeless_filter * plain.size
-    return _least([form], _USUAL._replace(ways=(_NONE,)) if is_hopeless else _USUAL)
+    if filtered.size <= tuning.Lossless.hopeless_filter * plain.size:
+        return _least([form], _USUAL)
+    return plain
 
 
 def best_filtered(forms: list[Raster], effort: Effort) -> Filtered:
@@ -95,8 +96,13 @@ def best_filtered(forms: list[Raster], effort: Effort) -> Filtered:
     if any(form.color_type != PALETTE for form in forms):
         return _least(forms, _THOROUGH if effort == "best" else _USUAL)
     first, *others = (_best_of_indexed(form, effort) for form in forms)
-    most = (1 - tuning.Lossless.worth_an_order) * first.size
-    return next((other for other in others if other.size < most), first)
+    for other in others:
+        # Without a filter, the order hardly matters. A glance does not compare with a trial.
+        if other.way != _NONE:
+            (own,) = _tried([first.raster], _USUAL._replace(ways=(first.way,)))
+            if other.size < (1 - tuning.Lossless.worth_an_order) * own.size:
+                return other
+    return first
 
 
 def deflated(choice: Filtered, effort: Effort) -> bytes:

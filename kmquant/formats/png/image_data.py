@@ -17,10 +17,10 @@ from kmquant.settings import Effort
 
 PIECE_BYTES = 1 << 19
 _SEARCHES: dict[str, dict[str, int]] = {
-    "fast": {"depth": 4, "long_enough": 8, "shortenings": 0, "rounds": 0},
-    "default": {"depth": 24, "long_enough": 8, "shortenings": 2, "rounds": 1},
-    "thorough": {"depth": 48, "long_enough": 16, "shortenings": 4, "rounds": 1},
-    "best": {"depth": 256, "long_enough": 64, "shortenings": 6, "rounds": 3},
+    "fast": {"depth": 4, "long_enough": 8, "joining": 250, "shortenings": 0, "rounds": 0},
+    "default": {"depth": 12, "long_enough": 8, "joining": 250, "shortenings": 2, "rounds": 1},
+    "thorough": {"depth": 32, "long_enough": 16, "joining": 16, "shortenings": 3, "rounds": 1},
+    "best": {"depth": 256, "long_enough": 64, "joining": 0, "shortenings": 6, "rounds": 3},
 }
 _WINDOW = 1 << 15
 _SPAN = 1 << 16

@@ -79,6 +79,17 @@ INLINE u32 at_most(vf a, vf b) {
 #endif
 }
 
+/* Whether any bit of any lane is set. */
+INLINE int any_set(vi v) {
+#if LANES == 16
+    return _mm512_test_epi32_mask((__m512i)v, (__m512i)v) != 0;
+#elif LANES == 8
+    return !_mm256_testz_si256((__m256i)v, (__m256i)v);
+#else
+    return (v[0] | v[1] | v[2] | v[3]) != 0;
+#endif
+}
+
 INLINE float least(vf v) {
 #ifdef NEON
     return vminnmvq_f32((float32x4_t)v);

@@ -19,6 +19,7 @@ typedef struct {
     i64 stride;      /* bytes from one row to the next */
     i64 depth;       /* earlier positions tried in a hash chain */
     i64 long_enough; /* a copy of this length is not weighed against starting one later */
+    i64 joining;     /* the most bytes that a longest copy gives up, to end where the one before does */
     i64 shortenings; /* nodes before a copy's end at which it may stop too */
     i64 rounds;      /* of finding the cheapest path, once the blocks are known */
     i64 span;        /* about how many nodes are held, and cut into blocks, at a time */
@@ -118,8 +119,15 @@ static Node *find_nodes(Finder *f, const Parsing *p, i64 at, Node *nodes, Token 
     Token previous = {0, 0};
     Node *node = nodes;
     i32 edge_count = 0;
+    i64 joined = -LONGEST; /* where the last whole copy of the longest length ends */
     for (i64 path = at; at < f->end && (node - nodes < p->span || at != path); node++) {
         Copies c = find_copies(f, p, at, previous.distance, edges + edge_count);
+        /* Each way into a flat area would cross it on nodes of its own, unless they join. */
+        int is_whole = c.longest.length == LONGEST;
+        if (is_whole && at + LONGEST - joined <= p->joining) {
+            c.longest.length = joined - at;
+            for (int e = 0; e < c.count; e++) c.edges[e].length = MIN(c.edges[e].length, c.longest.length);
+        } else if (is_whole) joined = at + LONGEST;
         *node = (Node){at, edge_count, 0, c.count ? c.longest : (Token){1, f->data[at]}};
         edge_count += c.count;
         if (at == path) path += node->choice.length;
@@ -128,7 +136,7 @@ static Node *find_nodes(Finder *f, const Parsing *p, i64 at, Node *nodes, Token 
             u32 end = at + c.edges[e].length;
             reached[end % RING / 64] |= 1ull << end % 64;
         }
-        int inside = c.longest.length >= p->long_enough && (previous.length >= c.longest.length || c.longest.length == LONGEST);
+        int inside = c.longest.length >= p->long_enough && (previous.length >= c.longest.length || is_whole);
         previous = c.longest;
         at++;
         if (!inside) continue;

@@ -190,7 +190,7 @@ EXPORT void mend(const Limits *limits, const u8 *pixels, i64 channels, const u8 
     for (int j = 0; j < 256; j++)
         for (int c = 0; c < 3; c++) opaque[c][j] = j < k && palette[4 * j + 3] == 255 ? palette[4 * j + c] : FAR;
     for (i64 i = 0; i < count; i++) {
-        for (u64 eight; i + 8 < count && (memcpy(&eight, visibility + i, 8), !eight);) i += 8;
+        while (i + 8 < count && !eight_at(visibility + i)) i += 8;
         if (!visibility[i]) continue;
         u32 key = pixel_key(pixels + i * channels, channels), own = pixel_key(palette + 4 * indices[i], 4);
         float excess = key == own ? 0 : excess_of(limits, key, own, visibility[i]);

@@ -2,7 +2,7 @@
 
    "Close" grows with the block's contrast, as JPEG's ringing does, so noise does not hide a ground.
    Only every third row is read, which is enough to tell. */
-#include "sizes.h"
+#include "rows.h"
 
 enum { ROW_STEP = 3, SAMPLES = (GROUND_BLOCK + ROW_STEP - 1) / ROW_STEP * GROUND_BLOCK };
 
@@ -41,16 +41,24 @@ INLINE i16 bend_at(const Samples *s, int i) {
     return most;
 }
 
-INLINE void read_block(const int channels, const u8 *corner, i64 stride, int height, int width, Samples *s) {
-    s->count = 0;
+/* Returns whether the block is all one colour. */
+INLINE int read_block(const int channels, const u8 *corner, i64 stride, int height, int width, Samples *s) {
+    u32 keys[SAMPLES], unlike = 0;
+    int count = 0;
+    for (int y = 0; y < height; y += ROW_STEP, count += width) row_keys(corner + y * stride, width, channels, 0, keys + count);
+    s->count = count;
     s->width = width;
-    for (int y = 0; y < height; y += ROW_STEP, s->count += width)
-        for (int x = 0; x < width; x++) {
-            const u8 *pixel = corner + y * stride + x * channels;
-            u8 alpha = channels == 4 ? pixel[3] : 255;
-            for (int c = 0; c < 3; c++) s->channel[c][s->count + x] = alpha ? pixel[c] : 0;
-            s->channel[3][s->count + x] = alpha;
-        }
+    for (int i = 0; i < count; i++) unlike |= keys[i] ^ keys[0];
+    for (int c = 0; c < 4 && unlike; c++)
+        for (int i = 0; i < count; i++) s->channel[c][i] = CHANNEL_OF(keys[i], c);
+    return !unlike;
+}
+
+/* What `survey_block` would find in a block of one colour. */
+static void survey_flat(const Samples *s, i32 *found) {
+    memset(found, 0, FINDINGS * sizeof *found);
+    found[SEEN] = found[GROUND] = s->count;
+    found[TRIOS] = s->count / s->width * MAX(s->width - 2, 0);
 }
 
 static int contrast_of(const Samples *s) {
@@ -110,8 +118,7 @@ EXPORT void survey_blocks(const u8 *pixels, i64 height, i64 width, i64 channels,
         for (i64 left = 0; left < width; left += GROUND_BLOCK, found += FINDINGS) {
             const u8 *corner = pixels + (top * width + left) * channels;
             int rows = MIN(GROUND_BLOCK, height - top), columns = MIN(GROUND_BLOCK, width - left);
-            if (channels == 4) read_block(4, corner, 4 * width, rows, columns, &samples);
-            else read_block(3, corner, 3 * width, rows, columns, &samples);
-            survey_block(&samples, tolerances, found);
+            if (read_block(channels, corner, channels * width, rows, columns, &samples)) survey_flat(&samples, found);
+            else survey_block(&samples, tolerances, found);
         }
 }

@@ -70,8 +70,11 @@ EXPORT i64 bin_pixels(Bins *shared, const u8 *pixels, i64 height, i64 width, i64
             if (!visibility) continue;
             u8 most = sums[VISIBILITY];
             u16 solids = 0;
-            for (i64 i = first + x; i < first + end; i++)
-                most = most_visible(most, visibility[i]), solids += is_solid(visibility[i]);
+            for (i64 i = first + x; i < first + end; i++) {
+                while (i + 8 < first + end && !eight_at(visibility + i)) i += 8;
+                most = most_visible(most, visibility[i]);
+                solids += is_solid(visibility[i]);
+            }
             sums[VISIBILITY] = most;
             sums[SOLIDS] += solids;
         }

@@ -268,6 +268,7 @@ INLINE void map_with(const int fours, const Mapping *map, const u8 *pixels, i64 
                 memset(out + at, gap.entry, gap.end - x);
                 memset(errors + x, 0, (gap.end - x) * sizeof *errors);
                 if (gap.end > x) hashed = y * width + gap.end;
+                priced += gap.end - x; /* a gap says nothing of the literals */
                 x = gap.end;
                 gap = next_gap(&m, keys, x, width);
                 prepare_row(&m, t, s, memory->nearest, source, x, gap.start, channels, tiles,

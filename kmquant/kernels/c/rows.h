@@ -20,11 +20,13 @@ INLINE void row_keys(const u8 *pixels, i64 width, i64 channels, int hidden, u32 
     for (; x < width; x++) keys[x] = pixel_key(pixels + 3 * x, 3);
 }
 
-/* Whether the eight bytes from `bytes` on are all the same, as most are in a drawing's indices. */
-INLINE int eight_alike(const u8 *bytes) {
+INLINE u64 eight_at(const u8 *bytes) {
     u64 eight;
-    return memcpy(&eight, bytes, 8), eight == bytes[0] * 0x0101010101010101u;
+    return memcpy(&eight, bytes, 8), eight;
 }
+
+/* Whether the eight bytes from `bytes` on are all the same, as most are in a drawing's indices. */
+INLINE int eight_alike(const u8 *bytes) { return eight_at(bytes) == bytes[0] * 0x0101010101010101u; }
 
 /* `table[index]` for each of the `indices`, which may be `out` too. */
 INLINE void look_up_bytes(const u8 *indices, i64 count, const u8 *table, u8 *out) {
@@ -41,11 +43,7 @@ INLINE void look_up_bytes(const u8 *indices, i64 count, const u8 *table, u8 *out
 INLINE i64 run_end(const u32 *keys, i64 x, i64 width) {
     u32 key = keys[x++];
     if (x == width || keys[x] != key) return x;
-    for (; x + 8 <= width; x += 8) {
-        u32 other = 0;
-        for (int i = 0; i < 8; i++) other |= keys[x + i] ^ key;
-        if (other) break;
-    }
+    while (x + LANES <= width && !any_set(*(const vi *)(keys + x) ^ (i32)key)) x += LANES;
     while (x < width && keys[x] == key) x++;
     return x;
 }

@@ -10,6 +10,7 @@
 #define MAX_LOCKS 1024 /* colours that are tied to one entry */
 #define NEIGHBOURS 16  /* entries that a priced dither weighs for one pixel */
 #define MAX_PROBES 32  /* earlier runs that it remembers for one context */
+#define SCORE_CELL 16  /* pixels across the two rows that a score works on, or passes over */
 #define TILE 4         /* pixels along the side of a square that has one texture level */
 
 #define PUBLISH(name) EXPORT const i64 limit_##name = name

@@ -112,23 +112,45 @@ typedef struct {
 enum { LIGHTNESS, MISSES, FINE = MISSES + 3, CONTRAST, LEVEL, UPRIGHT, SPARE, PLANES };
 enum { LUMAS = 3, CELL_ROWS = LUMAS + 4 }; /* three rows of light, and the lumas of the four corners */
 
-/* For each 2 x 2 cell in two rows, over a grey `ground`: its mean linear light, and its lumas. */
-INLINE void read_cells(const Eye *eye, const u8 *upper, const u8 *lower, i64 width, const i64 channels,
-                       int ground, i64 stride, float *out) {
-    for (i64 x = 0; x < width; x += 2) {
-        i64 next = MIN(x + 1, width - 1);
-        const u8 *corners[] = {upper + x * channels, upper + next * channels, lower + x * channels,
-                               lower + next * channels};
-        float sum[3] = {0};
-        for (int i = 0; i < 4; i++) {
-            int shown[3], alpha = channels == 4 ? corners[i][3] : 255;
-            for (int c = 0; c < 3; c++) {
-                shown[c] = alpha == 255 ? corners[i][c] : (corners[i][c] * alpha + ground * (255 - alpha) + 127) / 255;
-                sum[c] += eye->curve[shown[c]];
-            }
-            out[(LUMAS + i) * stride + x / 2] = (7 * shown[0] + 16 * shown[1] + 2 * shown[2]) * (1.0f / 25);
+/* One row as it shows over a grey `ground`, as keys. An odd last pixel is repeated. */
+INLINE void read_row(const u8 *pixels, i64 width, i64 channels, u32 ground, u32 *restrict keys) {
+    row_keys(pixels, width, channels, 0, keys);
+    keys[width] = keys[width - 1];
+    u32 all = ALPHA_MASK;
+    for (i64 x = 0; x < width; x++) all &= keys[x];
+    for (i64 x = 0; x <= width && all != ALPHA_MASK; x++) {
+        u32 alpha = ALPHA_OF(keys[x]), shown = 0;
+        for (int c = 0; c < 3; c++) {
+            u32 mixed = CHANNEL_OF(keys[x], c) * alpha + ground * (255 - alpha) + 128;
+            shown |= (mixed + (mixed >> 8)) >> 8 << 8 * c; /* which divides by 255, and rounds */
         }
-        for (int c = 0; c < 3; c++) out[c * stride + x / 2] = sum[c] / 4;
+        keys[x] = shown;
+    }
+}
+
+INLINE float luma_of(u32 key) {
+    return (i32)(7 * CHANNEL_OF(key, 0) + 16 * CHANNEL_OF(key, 1) + 2 * CHANNEL_OF(key, 2)) * (1.0f / 25);
+}
+
+/* For each 2 x 2 cell in two such rows: its mean linear light, and its lumas. */
+INLINE void read_cells(const Eye *eye, const u32 *upper, const u32 *lower, i64 columns, i64 stride, float *restrict out) {
+    for (int row = 0; row < 2; row++) {
+        const u32 *keys = row ? lower : upper;
+        float *restrict left = out + (LUMAS + 2 * row) * stride, *restrict right = left + stride;
+        for (i64 x = 0; x < columns; x++) {
+            left[x] = luma_of(keys[2 * x]);
+            right[x] = luma_of(keys[2 * x + 1]);
+        }
+    }
+    float light[3] = {0};
+    for (i64 x = 0; x < columns; x++, upper += 2, lower += 2) {
+        int repeats = x && !memcmp(upper, upper - 2, 8) && !memcmp(lower, lower - 2, 8);
+        for (int c = 0; c < 3 && !repeats; c++) {
+            const float *curve = eye->curve;
+            float top = curve[CHANNEL_OF(upper[0], c)] + curve[CHANNEL_OF(upper[1], c)];
+            light[c] = (top + curve[CHANNEL_OF(lower[0], c)] + curve[CHANNEL_OF(lower[1], c)]) / 4;
+        }
+        for (int c = 0; c < 3; c++) out[c * stride + x] = light[c];
     }
 }
 
@@ -158,7 +180,7 @@ static void blur(const float *from, i64 rows, i64 columns, i64 stride, float *re
     }
 }
 
-EXPORT i64 patch_scratch(i64 height, i64 width) { return (PLANES * ((height + 1) / 2) + 2 * CELL_ROWS) * (width / 2 + 17); }
+EXPORT i64 patch_scratch(i64 height, i64 width) { return (PLANES * ((height + 1) / 2) + 2 * CELL_ROWS + 4) * (width / 2 + 17); }
 
 /* For each cell, the square of how much the patch of a few pixels around it shows, over a grey
    `ground`. `work` is patch_scratch zeros. */
@@ -166,14 +188,15 @@ EXPORT void patches(const Eye *eye, const u8 *source, i64 source_channels, const
                     i64 result_channels, i64 height, i64 width, i64 ground, float *work, float *out) {
     i64 rows = (height + 1) / 2, columns = (width + 1) / 2, stride = width / 2 + 17;
     float *plane[PLANES], *rest = work + PLANES * rows * stride, *cells[] = {rest, rest + CELL_ROWS * stride};
+    u32 *keys = (u32 *)(rest + 2 * CELL_ROWS * stride);
     for (int p = 0; p < PLANES; p++) plane[p] = work + p * rows * stride;
     for (i64 y = 0; y < rows; y++) {
         for (int side = 0; side < 2; side++) {
             i64 channels = side ? result_channels : source_channels;
             const u8 *upper = (side ? result : source) + 2 * y * width * channels;
-            const u8 *lower = upper + (2 * y + 1 < height) * width * channels;
-            if (channels == 3) read_cells(eye, upper, lower, width, 3, ground, stride, cells[side]);
-            else read_cells(eye, upper, lower, width, 4, ground, stride, cells[side]);
+            read_row(upper, width, channels, ground, keys);
+            read_row(upper + (2 * y + 1 < height) * width * channels, width, channels, ground, keys + 2 * stride);
+            read_cells(eye, keys, keys + 2 * stride, columns, stride, cells[side]);
         }
         for (i64 x = 0, at = y * stride; x < columns; x += LANES, at += LANES) {
             vf before[3], after[3], miss[4], squares = {0};
