@@ -168,12 +168,16 @@ class Dense:
 class Mending:
     """Further tries at a picture whose worst spot fails."""
 
+    #: The usual rounds, and the most while drawn things still change colour.
     rounds = 2
-    #: A tile gains weight from this excess on, and so do the tiles within so many of it.
-    least_excess = 0.8
-    reach = 1
+    most_rounds = 4
+    #: On a full palette, one round will do if it leaves no worse a patch than this.
+    close_enough = 1.35
+    finer_bins = 4  # times those of the first try
+    #: A tile gains weight from this excess on.
+    least_excess = 0.7
     #: The weight that it gains at an excess of 1, in that of a smooth area, and the most.
-    weight = 8.0
+    weight = 5.0
     most_weight = 64.0
     #: How much more an error then shows in what is drawn there.
     visibility = 2.0
@@ -374,7 +378,7 @@ class Marks:
     #: A square that reaches so many tiles from its middle is part of a photo if few of its tiles
     #: are ground. In a drawing, many must also have no sharp edge, as dense text and scatter plots
     #: do.
-    photo_reach = 5
+    photo_reach = 3
     most_ground = 0.15
     least_soft = 0.5
     #: The levels that a tile with a sharp edge spans.

@@ -12,14 +12,12 @@ from kmquant.kernels.drawn import scaled
 from kmquant.kernels.histogram import Weights
 from kmquant.kernels.measure import TILE
 from kmquant.lazy import lazy
-from kmquant.maps import grown
 from kmquant.model import F32Array, I64Array, U8Array
 
 
 def emphasis_for(spots: F32Array, earlier: F32Array | None) -> F32Array:
     """The weight that each tile gains, given its excess in a result with the `earlier` gains."""
-    reach = tuning.Mending.reach
-    failing = grown(spots * (spots > tuning.Mending.least_excess), down=reach, across=reach)
+    failing = spots * (spots > tuning.Mending.least_excess)
     gains = tuning.Mending.weight * failing * failing
     if earlier is not None:
         gains += earlier * np.maximum(failing * failing, 1)
@@ -66,13 +64,11 @@ class Emphasised(Analysis):
 
     @lazy
     def stats(self) -> ColorStats:
-        plain = self._plain.stats
-        bins = self._recipe.budget.bins
+        whole = self._plain.fine_histogram
         shares = self._gains[None] / tuning.Mending.most_weight
         weights = Weights(np.ceil(255 * shares).astype(np.uint8), in_run=1)
-        own = histogram(self.pixels[self._pixels_at], weights, bins)
+        own = histogram(self.pixels[self._pixels_at], weights, len(whole.keys))
         sums = own.sums * round(tuning.Mending.most_weight)
-        sums[:, 0] = 0
-        return replace(
-            plain, histogram=merge([plain.histogram, Histogram(own.keys, sums, own.level)], bins)
-        )
+        sums[:, 0] = 0  # their pixels have been counted once already
+        both = merge([whole, Histogram(own.keys, sums, own.level)], len(whole.keys))
+        return replace(self._plain.stats, histogram=both)

@@ -191,7 +191,12 @@ class Analysis:
             limit = limit * max(recipe.k, 8) // 32
         return histogram(pixels, weights, limit).scaled(step * step)
 
-    def _histogram(self) -> Histogram:
+    @lazy
+    def fine_histogram(self) -> Histogram:
+        """In the bins that mending needs, to tell an ink from the colours that are close to it."""
+        return self._histogram(tuning.Mending.finer_bins * self._recipe.budget.bins)
+
+    def _histogram(self, bins: int) -> Histogram:
         recipe = self._recipe
         weights = Weights()
         if recipe.poster:
@@ -199,7 +204,7 @@ class Analysis:
         if recipe.perceptual:
             tiles = texture.weights(self.levels)
             weights = Weights(tiles, self.visibility, drawn.weights())
-        return histogram(self.pixels, weights, recipe.budget.bins)
+        return histogram(self.pixels, weights, bins)
 
     @lazy
     def stats(self) -> ColorStats:
@@ -210,7 +215,7 @@ class Analysis:
         hidden = Hidden(pixels)
         marks = nine_patch_colors(pixels)
         return ColorStats(
-            self._histogram(),
+            self._histogram(recipe.budget.bins),
             self._flats if recipe.visual else NONE,
             self._colors,
             hidden=(hidden.count, hidden.color),

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable
 
-from kmquant import tuning
 from kmquant.analysis.drawn import INK_LEEWAY
 from kmquant.pipeline.goal import LEEWAY_FOR_SIZE
 from kmquant.pipeline.plan import Plan
@@ -28,12 +27,11 @@ class Judge:
         self._patch_limit = 1.0
 
     def settle_for(self, closest: Trial) -> None:
-        """Let patches show as much as in a trial that mending could not better, if that is little.
+        """Let patches show as much as in a trial that mending could not better.
 
         The next choice is truecolour, at twice the bytes. Drawn things keep their limits.
         """
-        if closest.spot <= tuning.Mending.most_unmended:
-            self._patch_limit = max(closest.spot, 1)
+        self._patch_limit = max(closest.spot, 1)
 
     def enter(self, trial: Trial) -> Trial:
         """Add a trial to the table. Bulky ones that have lost so far give up their memory."""

@@ -10,6 +10,7 @@ from kmquant.pipeline import ladders
 from kmquant.pipeline.climb import Climb, Rung, Window, climb, climb_until
 from kmquant.pipeline.goal import LEEWAY_FOR_SIZE
 from kmquant.pipeline.judge import Judge
+from kmquant.pipeline.mending import mended
 from kmquant.pipeline.trial import Trial, Trials
 from kmquant.pipeline.truecolor import at_step
 from kmquant.recipe import Recipe
@@ -43,32 +44,12 @@ def _climb_to_score(
     return climb(ladder, start, headroom, _score_window(wanted)).lowest_to_reach
 
 
-def _mended(trials: Trials, judge: Judge) -> Trials:
-    """Tries a still again while its worst spot fails. Returns the trials that came closest."""
-    recipe = judge.plan.recipe
-    rounds = [trials]
-    for _ in range(tuning.Mending.rounds):
-        last = rounds[-1].by(recipe)
-        if not 1 < judge.strain(last) < tuning.Mending.hopeless:
-            return rounds[-1]
-        rounds.append(rounds[-1].mending(last))
-        judge.enter(rounds[-1].by(recipe))
-
-    def badness(one: Trials) -> tuple[bool, float]:
-        trial = one.by(recipe)
-        return trial.spot > 0 and trial.spots is not None and trial.spots.drawn > 1, trial.spot
-
-    closest = min(rounds, key=badness)
-    judge.settle_for(closest.by(recipe))
-    return closest
-
-
 def _above_floor(trials: Trials, judge: Judge, floor: float) -> None:
     """The plan's own recipe and, unless that passes, ones that are mended or spend more bytes."""
     plan = judge.plan
     judge.enter(trials.as_set)
-    if not plan.animated:
-        trials = _mended(trials, judge)
+    if plan.goal.unasked and not plan.animated:
+        trials = mended(trials, judge, floor)
     if judge.leader:
         return
     first = trials.by(plan.recipe)
