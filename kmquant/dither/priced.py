@@ -124,7 +124,7 @@ def _dither_for(table: Mapping, palette: Palette, recipe: Recipe, *, dense: bool
         use_prior=tuning.Copies.use_prior,
         use_decay=tuning.Copies.use_decay,
         repricing=tuning.Copies.repricing,
-        probes=budget.probes,
+        probes=budget.probes // 2 if palette.for_drawing else budget.probes,  # which repeats more
         followed=budget.followed,
     )
     # A copy may move a drawn pixel by a share of what would show, and never far.

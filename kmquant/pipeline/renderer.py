@@ -109,10 +109,11 @@ class Renderer:
 
     def _analysed(self) -> Iterator[Analysis]:
         original = self.plan.original
+        keeps_grain = self.plan.animated or self.plan.header.indexed
+        is_smoothed = self.plan.recipe.smooths_grain and not keeps_grain
         for source, picture in prepared(self.source, self.plan):
             self._original = original and original._replace(converted=picture.tags != source.tags)
             analysis = Analysis(picture, self.plan.recipe)
-            is_smoothed = self.plan.recipe.smooths_grain and not self.plan.animated
             yield analysis.smoothed() if is_smoothed else analysis
 
     @lazy

@@ -19,7 +19,7 @@ PIECE_BYTES = 1 << 19
 _SEARCHES: dict[str, dict[str, int]] = {
     "fast": {"depth": 4, "long_enough": 8, "joining": 250, "shortenings": 0, "rounds": 0},
     "default": {"depth": 12, "long_enough": 8, "joining": 250, "shortenings": 2, "rounds": 1},
-    "thorough": {"depth": 32, "long_enough": 16, "joining": 16, "shortenings": 3, "rounds": 1},
+    "thorough": {"depth": 24, "long_enough": 16, "joining": 250, "shortenings": 2, "rounds": 1},
     "best": {"depth": 256, "long_enough": 64, "joining": 0, "shortenings": 6, "rounds": 3},
 }
 _WINDOW = 1 << 15

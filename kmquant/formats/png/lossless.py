@@ -30,7 +30,7 @@ from kmquant.lazy import lazy
 from kmquant.model import OPAQUE, Picture, U8Array
 from kmquant.settings import MAX_COLORS, Effort
 
-_SURVEY_BYTES = 1 << 22
+_SURVEY_BYTES = 1 << 19
 # In IHDR.
 _COLOR_TYPE_AT = 9
 _INTERLACED_AT = 12

@@ -113,12 +113,16 @@ INLINE float bits_float(i32 bits) {
 }
 
 /* Cube root of positive numbers, by Newton's method on x^(-1/3): libm's differs by platform. */
-INLINE vf cube_root(vf x) {
+INLINE vf cube_root_in(const int steps, vf x) {
     vi third = __builtin_convertvector(__builtin_convertvector((vi)x, vf) * (1.0f / 3), vi);
     vf r = (vf)(0x54a21d2a - third);
-    for (int i = 0; i < 3; i++) r = r * (4.0f / 3 - (x * (1.0f / 3)) * r * (r * r));
+    for (int i = 0; i < steps; i++) r = r * (4.0f / 3 - (x * (1.0f / 3)) * r * (r * r));
     return x * r * r;
 }
+
+INLINE vf cube_root(vf x) { return cube_root_in(3, x); }
+/* Within 1 in 40,000, which will do for the difference of two that lie close. */
+INLINE vf rough_cube_root(vf x) { return cube_root_in(2, x); }
 
 /* An entry's number fits in the low bits of a cost or a key, so that one number carries both. */
 enum { ENTRY_BITS = 8, ENTRY_MASK = (1 << ENTRY_BITS) - 1 };

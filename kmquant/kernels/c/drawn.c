@@ -186,6 +186,8 @@ INLINE Closest closest_entry(const Limits *limits, u32 key, u8 visibility, const
 EXPORT void mend(const Limits *limits, const u8 *pixels, i64 channels, const u8 *visibility, i64 count,
                  const u8 *palette, i64 k, u8 *indices) {
     Closest memo[1 << MEMO_BITS] = {{0}}; /* a drawing repeats its colours */
+    float bounds[256];
+    excess_per_level(limits, bounds);
     Opaque opaque;
     for (int j = 0; j < 256; j++)
         for (int c = 0; c < 3; c++) opaque[c][j] = j < k && palette[4 * j + 3] == 255 ? palette[4 * j + c] : FAR;
@@ -193,7 +195,8 @@ EXPORT void mend(const Limits *limits, const u8 *pixels, i64 channels, const u8 
         while (i + 8 < count && !eight_at(visibility + i)) i += 8;
         if (!visibility[i]) continue;
         u32 key = pixel_key(pixels + i * channels, channels), own = pixel_key(palette + 4 * indices[i], 4);
-        float excess = key == own ? 0 : excess_of(limits, key, own, visibility[i]);
+        if (excess_at_most(bounds, key, own, visibility[i]) <= 1) continue;
+        float excess = excess_of(limits, key, own, visibility[i]);
         if (excess <= 1) continue;
         float worthwhile = MAX(excess / 2, 1);
         Closest *found = memo + hash_bits(key ^ (u32)visibility[i] << 24, MEMO_BITS);

@@ -32,3 +32,23 @@ INLINE float excess_of(const Limits *limits, u32 source, u32 result, int visibil
     int is_grey = (source & 0xffff) == (source >> 8 & 0xffff); /* red and green against green and blue */
     return is_grey ? MAX(excess, (high - low) * b / (255 * limits->tint)) : excess;
 }
+
+/* For each visibility, the most excess that a move of one level in any channels can give. */
+INLINE void excess_per_level(const Limits *limits, float *bounds) {
+    for (int visibility = 0; visibility < 256; visibility++) {
+        float colour = limits->thin_colour + (limits->wide_colour - limits->thin_colour) * visibility * (1.0f / 255);
+        float seen = __builtin_sqrtf(1 + (2 * 2 + 1.5f * 1.5f) * colour * colour) * visibility / (255 * limits->seen);
+        float levels = MIN(is_ink(visibility) ? limits->ink : limits->edge, limits->tint / 2);
+        bounds[visibility] = 1.001f * MAX(seen, 1 / levels);
+    }
+}
+
+/* What `excess_of` cannot be above, given those `bounds`. It is far quicker to work out. */
+INLINE float excess_at_most(const float *bounds, u32 source, u32 result, int visibility) {
+    int most = 0;
+    for (int c = 0; c < 3; c++) {
+        int step = (int)CHANNEL_OF(result, c) - (int)CHANNEL_OF(source, c);
+        most = MAX(most, ABS(step));
+    }
+    return ALPHA_OF(source) == ALPHA_OF(result) ? most * bounds[visibility] : FAR;
+}

@@ -8,7 +8,7 @@
    The runs tried are the adjacent ones (left, and the three above) and recent ones that start with
    similar colours, from a hash table. All are ranked by their first four pixels, and the best few
    are followed to their end. If none pays, the pixel becomes a literal, preferring common entries.
-   A long run of a locked colour has no choice to make, and is filled in without any of this. */
+   A long run of a locked colour, or of an entry's own, has no choice to make, and is just filled in. */
 #include "abreast.h"
 #include "priced.h"
 #include "rows.h"
@@ -16,10 +16,11 @@
 #define REACH (32768 - 256) /* deflate's window, less room for the rows' filter bytes */
 #define MAX_COPY 258
 #define HASH_BITS 12
+#define SURE_BITS 10
 #define MOST_FOURS (1 + MAX_PROBES / 4) /* of runs that are ranked: the adjacent ones, and the probes */
 #define COPY_MASK 63 /* the low bits of a copy's cost give way to its number, so one MIN finds both */
-#define GAP 24   /* pixels of one locked colour that are worth passing over */
-#define MARGIN 4 /* of those, at each end, that a copy may still run through */
+#define GAP 12   /* pixels of one colour that are worth passing over */
+#define MARGIN 3 /* of those, at each end, that a copy may still run through */
 
 typedef struct {
     float copy_bits, distance_bits; /* the cost of a copy, and of each doubling of its distance */
@@ -47,10 +48,17 @@ typedef struct {
     u8 nearest, locked, last_usable;
 } Pixel;
 
+/* What `sure_entry` has found for a colour. */
+typedef struct {
+    u32 key;
+    i16 entry, is_known;
+} Sure;
+
 typedef struct {
     u64 starts[MAX_PROBES / 4 << HASH_BITS]; /* for each `run_hash`, recent positions: the low 16 bits
                                                 of four in each number, the latest lowest */
     Cache nearest;
+    Sure sure[1 << SURE_BITS];
     float neighbours[256][4][NEIGHBOURS], code_lengths[256][NEIGHBOURS], uses[256];
 } Memory;
 
@@ -228,12 +236,24 @@ typedef struct {
     int entry;
 } Gap;
 
+/* The entry that a pixel is locked to, or that has its very colour; or else -1. */
+static int sure_entry(const Mapper *m, const u8 *pixel, i64 channels) {
+    Span span;
+    load_span(m, pixel, 1, channels, &span);
+    if (span.locked[0] >= 0) return span.locked[0];
+    int entry = cheapest(m->all.axis[0], MAX_CENTRES, 0, span.usable[0], span_point(&span, 0));
+    f4 miss = span_point(&span, 0) - m->map.entries[entry];
+    return total(miss * miss) == 0 ? entry : -1;
+}
+
 /* The next stretch from `x` on that can be passed over; an empty one at the row's end if none. */
-INLINE Gap next_gap(const Mapper *m, const u32 *keys, i64 x, i64 width) {
+INLINE Gap next_gap(const Mapper *m, Sure *known, const u32 *keys, i64 x, i64 width) {
     for (i64 end; m->map.locks && x < width; x = end) {
         end = run_end(keys, x, width);
-        int entry = end - x < GAP ? -1 : m->entry[lock_slot(m, keys[x])];
-        if (entry >= 0) return (Gap){x ? x + MARGIN : 0, end < width ? end - MARGIN : end, entry};
+        if (end - x < GAP) continue;
+        Sure *sure = known + hash_bits(keys[x], SURE_BITS);
+        if (!sure->is_known || sure->key != keys[x]) *sure = (Sure){keys[x], sure_entry(m, (const u8 *)(keys + x), 4), 1};
+        if (sure->entry >= 0) return (Gap){x ? x + MARGIN : 0, end < width ? end - MARGIN : end, sure->entry};
     }
     return (Gap){width, width, 0};
 }
@@ -270,7 +290,7 @@ INLINE void map_with(const int fours, const Mapping *map, const u8 *pixels, i64 
                 if (gap.end > x) hashed = y * width + gap.end;
                 priced += gap.end - x; /* a gap says nothing of the literals */
                 x = gap.end;
-                gap = next_gap(&m, keys, x, width);
+                gap = next_gap(&m, memory->sure, keys, x, width);
                 prepare_row(&m, t, s, memory->nearest, source, x, gap.start, channels, tiles,
                             visibility ? visibility + y * width : 0, groups, errors, row);
                 continue;

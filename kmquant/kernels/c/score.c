@@ -77,12 +77,12 @@ INLINE void to_xyb(Row *rgb, float *const *planes, i64 at) {
     const float bias = 0.0037930732552754493f, root_bias = 0.15595420054924863f;
     EACH_VECTOR(x) {
         vf r = AT(rgb[0] + x), g = AT(rgb[1] + x), b = AT(rgb[2] + x);
-        vf l = cube_root(0.30f * r + 0.622f * g + 0.078f * b + bias) - root_bias;
-        vf m = cube_root(0.23f * r + 0.692f * g + 0.078f * b + bias) - root_bias;
+        vf l = rough_cube_root(0.30f * r + 0.622f * g + 0.078f * b + bias) - root_bias;
+        vf m = rough_cube_root(0.23f * r + 0.692f * g + 0.078f * b + bias) - root_bias;
         if (planes[0]) AT(planes[0] + at + x) = (l - m) * 7.0f + 0.42f;
         if (planes[1]) AT(planes[1] + at + x) = (l + m) * 0.5f + 0.01f;
         if (!planes[2]) continue;
-        vf s = cube_root(0.24342269f * r + 0.20476744f * g + 0.55180987f * b + bias) - root_bias;
+        vf s = rough_cube_root(0.24342269f * r + 0.20476744f * g + 0.55180987f * b + bias) - root_bias;
         AT(planes[2] + at + x) = s - (l + m) * 0.5f + 0.55f;
     }
 }

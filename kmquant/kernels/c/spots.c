@@ -28,7 +28,8 @@ static float first_unspared(float *excesses, int count, int spared) {
 EXPORT void worst_marks(const Limits *limits, const Sparing *sparing, const u8 *source, i64 source_channels,
                         const u8 *result, i64 result_channels, const u8 *visibility, i64 height, i64 width,
                         float *tiles) {
-    float floor = 0;
+    float floor = 0, bounds[256];
+    excess_per_level(limits, bounds);
     for (i64 top = 0; top < height; top += WINDOW)
         for (i64 left = 0; left < width; left += WINDOW) {
             float excesses[WINDOW * WINDOW]; /* only those above the floor */
@@ -46,6 +47,7 @@ EXPORT void worst_marks(const Limits *limits, const Sparing *sparing, const u8 *
                     marks += visibility[i] && (own != shown || own != before);
                     before = own;
                     if (own == shown || !visibility[i]) continue;
+                    if (excess_at_most(bounds, own, shown, visibility[i]) <= floor) continue;
                     float excess = excess_of(limits, own, shown, visibility[i]);
                     if (excess > peak) {
                         peak = excess;
@@ -157,9 +159,9 @@ INLINE void read_cells(const Eye *eye, const u32 *upper, const u32 *lower, i64 c
 /* Lightness, red-green and blue-yellow, on which black to white spans 255. */
 INLINE void opponents(const float *light, i64 stride, vf *out) {
     vf r = AT(light), g = AT(light + stride), b = AT(light + 2 * stride);
-    vf l = 325.0f * cube_root(0.30f * r + 0.622f * g + 0.078f * b + 0.01f);
-    vf m = 325.0f * cube_root(0.23f * r + 0.692f * g + 0.078f * b + 0.01f);
-    vf s = 325.0f * cube_root(0.2434f * r + 0.2048f * g + 0.5518f * b + 0.01f);
+    vf l = 325.0f * rough_cube_root(0.30f * r + 0.622f * g + 0.078f * b + 0.01f);
+    vf m = 325.0f * rough_cube_root(0.23f * r + 0.692f * g + 0.078f * b + 0.01f);
+    vf s = 325.0f * rough_cube_root(0.2434f * r + 0.2048f * g + 0.5518f * b + 0.01f);
     out[0] = (l + m) * 0.5f;
     out[1] = l - m;
     out[2] = s - out[0];
