@@ -11,10 +11,11 @@ Value = TypeVar("Value", np.bool_, np.float32)
 def grown(values: NDArray[Value], *, down: int = 0, across: int = 0) -> NDArray[Value]:
     """For each place, the greatest of those up to so many above or below it, and beside it."""
     values = values.copy()
-    for lines in (values,) * down + (values.T,) * across:
-        before = lines.copy(order="K")
-        np.maximum(lines[1:], before[:-1], out=lines[1:])
-        np.maximum(lines[:-1], before[1:], out=lines[:-1])
+    for lines, steps in ((values, down), (values.T, across)):
+        before = lines.copy(order="K") if steps else lines
+        for step in range(1, steps + 1):
+            np.maximum(lines[step:], before[:-step], out=lines[step:])
+            np.maximum(lines[:-step], before[step:], out=lines[:-step])
     return values
 
 

@@ -23,8 +23,10 @@ OPAQUE = 255
 def pack(colors: U8Array) -> ColorKeys:
     """RGB(A) colours as one number each, 0xAABBGGRR. Every fully transparent colour is 0."""
     if colors.shape[-1] == 3:
-        red, green, blue = (colors[..., channel].astype(np.uint32) for channel in range(3))
-        return np.asarray(red | green << 8 | blue << 16 | OPAQUE << 24, np.uint32)
+        rgba = np.full((*colors.shape[:-1], 4), OPAQUE, np.uint8)
+        for channel in range(3):
+            rgba[..., channel] = colors[..., channel]
+        return np.asarray(rgba.view("<u4")[..., 0])
     keys = np.ascontiguousarray(colors, np.uint8).view("<u4")[..., 0]
     return np.asarray(keys * (colors[..., 3] != 0))
 

@@ -113,6 +113,7 @@ def _dither_for(table: Mapping, palette: Palette, recipe: Recipe, *, dense: bool
     if not budget.followed:
         worth = prices(palette, recipe)
         return lambda pixels, levels, _: kernels.quick(table, pixels, levels, worth)
+    ease = 2 if palette.for_drawing else 1  # a drawing's best copy is seldom in doubt
     search = kernels.CopySearch(
         copy_bits=tuning.Copies.copy_bits,
         distance_bits=tuning.Copies.distance_bits,
@@ -124,8 +125,8 @@ def _dither_for(table: Mapping, palette: Palette, recipe: Recipe, *, dense: bool
         use_prior=tuning.Copies.use_prior,
         use_decay=tuning.Copies.use_decay,
         repricing=tuning.Copies.repricing,
-        probes=budget.probes // 2 if palette.for_drawing else budget.probes,  # which repeats more
-        followed=budget.followed,
+        probes=budget.probes // ease,
+        followed=budget.followed // ease,
     )
     # A copy may move a drawn pixel by a share of what would show, and never far.
     visibility = np.arange(256, dtype=np.uint8)

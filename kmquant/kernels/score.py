@@ -7,7 +7,6 @@ from kmquant.kernels.library import (
     F64,
     OPTIONAL_F32,
     OPTIONAL_U8,
-    SCRATCH,
     U8,
     U32,
     Int,
@@ -35,8 +34,7 @@ _pyramid_level = Kernel(
     *[OPTIONAL_F32] * 3,
     F32,
 )
-_compare_scratch = Kernel("compare_scratch", Int, returns=Int)
-_compare_planes = Kernel("compare_planes", F32, F32, Int, Int, U8, U8, F32, SCRATCH, F64)
+_compare_planes = Kernel("compare_planes", F32, F32, Int, Int, U8, U8, F32, F64)
 
 
 def size_of(level: Level) -> tuple[int, int]:
@@ -105,7 +103,6 @@ def compare_planes(
     if not first.shape == second.shape == (height, compared.shape[1] * CELL_WIDTH):
         raise ValueError("the pictures differ in size")
     cells = _flags(compared, height, width), _flags(blurred, height, width)
-    scratch = np.zeros(_compare_scratch(width), np.uint8)
-    sums = np.empty(6)
-    _compare_planes(first, second, height, width, *cells, taps, scratch, sums)
+    sums = np.zeros(6)
+    _compare_planes(first, second, height, width, *cells, taps, sums)
     return sums

@@ -32,7 +32,7 @@ EYE = Eye(
 _LIGHT_PAGE = 255
 _DARK_PAGE = 26
 _STRIP_PIXELS = 1 << 16
-_LEAST_STRIP_ROWS = 64
+_LEAST_STRIP_ROWS = 128
 _SURROUNDINGS = 8  # rows, on each side of a strip
 
 
@@ -69,8 +69,12 @@ def _squared_in_columns(source: U8Array, result: U8Array, wanted: Mask, ground: 
     if kept.all():
         return squared_patches(source, result, ground, EYE)
     cells = np.zeros(((len(source) + 1) // 2, (width + 1) // 2), np.float32)
-    if kept.any():
-        before, after = (strip.compress(kept, axis=1) for strip in (source, result))
+    bounds = np.flatnonzero(np.diff(kept, prepend=False, append=False)).reshape(-1, 2).tolist()
+    if bounds:
+        before, after = (
+            np.concatenate([strip[:, left:right] for left, right in bounds], axis=1)
+            for strip in (source, result)
+        )
         cells[:, kept[::2]] = squared_patches(before, after, ground, EYE)
     return cells
 

@@ -20,7 +20,7 @@ from kmquant.settings import Effort
 
 _NONE, _SUB, _UP, _AVERAGE, _PAETH = range(5)  # PNG's filters
 _BY_ROW = 5  # a further way to filter: each row takes the one that suits it
-_LEVELS: dict[Effort, int] = {"fast": 6, "default": 11, "best": 12}
+_LEVELS: dict[Effort, int] = {"fast": 6, "default": 10, "best": 12}
 _LARGE_BYTES = 1 << 23
 _ICON_BYTES = 1 << 13
 _STRETCH = 16  # rows
@@ -33,7 +33,7 @@ class _Trial(NamedTuple):
 
 
 _EVERY_WAY = (_NONE, _SUB, _UP, _AVERAGE, _PAETH, _BY_ROW)
-_USUAL = _Trial(_EVERY_WAY, 1 << 18, 5)
+_USUAL = _Trial(_EVERY_WAY, 1 << 17, 5)
 _THOROUGH = _Trial(_EVERY_WAY, 1 << 22, 6)
 #: The two extremes: no filter, which suits drawings, and Paeth's, for smooth areas.
 _ROUGH_WAYS = (_NONE, _PAETH)

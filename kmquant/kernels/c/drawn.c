@@ -195,7 +195,7 @@ EXPORT void mend(const Limits *limits, const u8 *pixels, i64 channels, const u8 
         while (i + 8 < count && !eight_at(visibility + i)) i += 8;
         if (!visibility[i]) continue;
         u32 key = pixel_key(pixels + i * channels, channels), own = pixel_key(palette + 4 * indices[i], 4);
-        if (excess_at_most(bounds, key, own, visibility[i]) <= 1) continue;
+        if (key == own || excess_at_most(bounds, key, own, visibility[i]) <= 1) continue;
         float excess = excess_of(limits, key, own, visibility[i]);
         if (excess <= 1) continue;
         float worthwhile = MAX(excess / 2, 1);

@@ -19,7 +19,11 @@ typedef struct {
 } Plane;
 
 INLINE f4 colour_of(u32 key) {
+#if LANES > 4
+    i4 channels = (i4)_mm_cvtepu8_epi32(_mm_cvtsi32_si128(key));
+#else
     i4 channels = (i4){key, key >> 8, key >> 16, key >> 24} & 255;
+#endif
     return __builtin_convertvector(channels, f4);
 }
 
@@ -32,7 +36,11 @@ INLINE u32 key_of(f4 colour) {
 
 INLINE int is_within(f4 step, float levels) {
     i4 beyond = step * step > levels * levels;
+#if LANES > 4
+    return !_mm_movemask_ps((__m128)beyond);
+#else
     return !(beyond[0] | beyond[1] | beyond[2] | beyond[3]);
+#endif
 }
 
 INLINE float squared_length(f4 step) {
@@ -74,19 +82,19 @@ INLINE Plane shared_plane(const Grain *grain, const Plane *own, const u8 *kind, 
 INLINE void smooth_tile(const Grain *grain, Plane plane, float reach, u8 *out, i64 stride, const i64 channels,
                         i64 to_before) {
     f4 wanted[TILE][TILE];
-    int is_grain = 1, has_clear = 0;
+    int has_clear = 0;
     for (int y = 0; y < TILE; y++)
         for (int x = 0; x < TILE; x++) {
             wanted[y][x] = plane.middle + plane.across * (x - 1.5f) + plane.down * (y - 1.5f);
-            f4 own = colour_of(pixel_key(out + y * stride + x * channels, channels));
-            is_grain &= is_within(own - wanted[y][x], reach);
-            has_clear |= own[3] == 0;
+            u32 own = pixel_key(out + y * stride + x * channels, channels);
+            if (!is_within(colour_of(own) - wanted[y][x], reach)) return;
+            has_clear |= !own;
         }
-    if (is_grain && has_clear && plane.middle[3] < grain->faintest) {
+    if (has_clear && plane.middle[3] < grain->faintest) {
         for (int y = 0; y < TILE; y++) memset(out + y * stride, 0, TILE * channels);
         return;
     }
-    for (int y = 0; y < TILE && is_grain; y++)
+    for (int y = 0; y < TILE; y++)
         for (int x = 0; x < TILE; x++) {
             u8 *pixel = out + y * stride + x * channels;
             u32 own = pixel_key(pixel, channels), key = pixel_key(pixel - to_before, channels);

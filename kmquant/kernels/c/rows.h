@@ -6,8 +6,16 @@
 INLINE void row_keys(const u8 *pixels, i64 width, i64 channels, int hidden, u32 *restrict keys) {
     i64 x = 0;
     if (channels == 4) {
-        memcpy(keys, pixels, 4 * width);
-        for (; !hidden && x < width; x++) keys[x] = ALPHA_OF(keys[x]) ? keys[x] : 0;
+        for (; x + LANES <= width; x += LANES) {
+            vi some;
+            memcpy(&some, pixels + 4 * x, sizeof some);
+            if (!hidden) some &= (some & (i32)ALPHA_MASK) != 0;
+            *(vi *)(keys + x) = some;
+        }
+        for (; x < width; x++) {
+            memcpy(keys + x, pixels + 4 * x, 4);
+            keys[x] = hidden || ALPHA_OF(keys[x]) ? keys[x] : 0;
+        }
         return;
     }
 #if LANES > 4

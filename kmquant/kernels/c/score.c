@@ -50,16 +50,15 @@ INLINE float light_of(u32 key, int channel, int ground, const float *curve) {
     return curve[alpha == 255 ? value : (value * alpha + ground * (255 - alpha) + 127) / 255];
 }
 
-/* One row of a cell of stored pixels, as linear RGB. */
-INLINE void light_row(const u8 *pixels, i64 count, const i64 channels, int ground, const float *curve, Row *rgb) {
-    u32 keys[SCORE_CELL];
-    read_keys(pixels, count, channels, keys);
+/* Whether all of a cell's `keys` are the same. */
+INLINE int is_flat(u32 keys[2][SCORE_CELL]) {
     vi unlike = {0};
-    EACH_VECTOR(x) unlike |= *(vi *)(keys + x) ^ (i32)keys[0];
-    if (!any_set(unlike)) {
-        for (int c = 0; c < 3; c++) EACH_VECTOR(x) AT(rgb[c] + x) = splat(light_of(keys[0], c, ground, curve));
-        return;
-    }
+    EACH_VECTOR(x) unlike |= (*(vi *)(keys[0] + x) ^ (i32)keys[0][0]) | (*(vi *)(keys[1] + x) ^ (i32)keys[0][0]);
+    return !any_set(unlike);
+}
+
+/* One row of a cell's keys, as linear RGB. */
+INLINE void light_row(const u32 *keys, int ground, const float *curve, Row *rgb) {
 #pragma GCC unroll 4
     for (int x = 0; x < SCORE_CELL; x++)
         for (int c = 0; c < 3; c++) rgb[c][x] = light_of(keys[x], c, ground, curve);
@@ -97,6 +96,12 @@ INLINE void halve_rows(const float *upper, const float *lower, i64 count, float 
     else memcpy(out, means, count * sizeof *out);
 }
 
+/* The colour of the last cell that had only one, which most of a screenshot's cells repeat. */
+typedef struct {
+    i64 key;
+    Row rgb[3], xyb[3];
+} Flat;
+
 /* One scale. The source is `stored` pixels through `curve` or, if that is NULL, three `linear` planes.
    Cells that are `converted` go to the XYB planes that are not NULL, whose rows are whole cells long.
    Those that are `halved` go to `half`, the three linear planes of the next scale. */
@@ -105,18 +110,36 @@ EXPORT void pyramid_level(const u8 *stored, i64 channels, i64 ground, const floa
                           float *plane_y, float *plane_b, float *half) {
     i64 across = (width + SCORE_CELL - 1) / SCORE_CELL, half_height = (height + 1) / 2, half_width = (width + 1) / 2;
     float *const planes[] = {plane_x, plane_y, plane_b};
+    Flat flat = {.key = -1};
     for (i64 top = 0, cell = 0; top < height; top += 2)
         for (i64 left = 0; left < width; left += SCORE_CELL, cell++) {
             if (!converted[cell] && !halved[cell]) continue;
-            i64 count = MIN(SCORE_CELL, width - left);
-            Row rgb[2][3];
+            const i64 rows[] = {top, MIN(top + 1, height - 1)}, count = MIN(SCORE_CELL, width - left);
+            u32 keys[2][SCORE_CELL];
+            Row own[2][3], *rgb[] = {own[0], own[1]};
             for (int row = 0; row < 2; row++) {
-                i64 y = MIN(top + row, height - 1), at = y * width + left;
+                i64 at = rows[row] * width + left;
                 if (!stored)
-                    for (int c = 0; c < 3; c++) load_row(linear + c * height * width + at, count, rgb[row][c]);
-                else if (channels == 3) light_row(stored + 3 * at, count, 3, ground, curve, rgb[row]);
-                else light_row(stored + 4 * at, count, 4, ground, curve, rgb[row]);
-                if (converted[cell]) to_xyb(rgb[row], planes, y * across * SCORE_CELL + left);
+                    for (int c = 0; c < 3; c++) load_row(linear + c * height * width + at, count, own[row][c]);
+                else if (channels == 3) read_keys(stored + 3 * at, count, 3, keys[row]);
+                else read_keys(stored + 4 * at, count, 4, keys[row]);
+            }
+            int has_one_color = stored && is_flat(keys);
+            if (has_one_color && flat.key != keys[0][0]) {
+                flat.key = keys[0][0];
+                light_row(keys[0], ground, curve, flat.rgb);
+                to_xyb(flat.rgb, (float *[]){flat.xyb[0], flat.xyb[1], plane_b ? flat.xyb[2] : 0}, 0);
+            }
+            for (int row = 0; row < 2; row++) {
+                i64 at = rows[row] * across * SCORE_CELL + left;
+                if (has_one_color) {
+                    rgb[row] = flat.rgb;
+                    for (int c = 0; c < 3 && converted[cell]; c++)
+                        if (planes[c]) EACH_VECTOR(x) AT(planes[c] + at + x) = AT(flat.xyb[c] + x);
+                    continue;
+                }
+                if (stored) light_row(keys[row], ground, curve, own[row]);
+                if (converted[cell]) to_xyb(own[row], planes, at);
             }
             for (int c = 0; c < 3 && halved[cell]; c++)
                 halve_rows(rgb[0][c], rgb[1][c], (count + 1) / 2, half + (c * half_height + top / 2) * half_width + left / 2);
@@ -125,40 +148,39 @@ EXPORT void pyramid_level(const u8 *stored, i64 channels, i64 ground, const floa
 
 enum { FIRST, SECOND, SQUARES, MISSES, MOMENTS }; /* what is blurred */
 
+#define SLAB 16 /* cells across the part that is compared at a time, so that its rows stay in the cache */
+
 /* What is kept for one column of cells. */
 typedef struct {
     Row blurred[TAPS][MOMENTS]; /* along their rows, for the last few rows */
     Row sums[6];
 } Column;
 
-EXPORT i64 compare_scratch(i64 width) {
-    i64 across = (width + SCORE_CELL - 1) / SCORE_CELL;
-    return across * sizeof(Column) + MOMENTS * (across + 2) * sizeof(Row);
-}
-
-/* Blurs one row of the two planes along itself, in the cells that are `wanted`. `lines` has a row
-   for each moment, with a cell of zeros at both ends: the blur sees zeros beyond the edges, as the
-   reference's does. */
-INLINE void blur_row(const float *first, const float *second, i64 width, const u8 *wanted, const float *taps,
-                     float *lines, Column *columns, int slot) {
-    i64 across = (width + SCORE_CELL - 1) / SCORE_CELL, stride = (across + 2) * SCORE_CELL;
-    lines += SCORE_CELL;
-    for (i64 cell = 0; cell < across; cell++) {
-        if (!(wanted[MAX(cell - 1, 0)] | wanted[cell] | wanted[MIN(cell + 1, across - 1)])) continue;
-        EACH_VECTOR(x) {
-            i64 at = cell * SCORE_CELL + x;
-            vf a = AT(first + at), b = AT(second + at);
-            AT(lines + FIRST * stride + at) = a;
-            AT(lines + SECOND * stride + at) = b;
-            AT(lines + SQUARES * stride + at) = a * a + b * b;
-            AT(lines + MISSES * stride + at) = (a - b) * (a - b);
+/* Blurs one row of a slab of the two planes along itself, in the cells that are `wanted`. The slab
+   starts at pixel `left`. The blur sees zeros beyond the edges, as the reference's does. */
+INLINE void blur_row(const float *first, const float *second, i64 left, i64 width, const u8 *wanted, int cells,
+                     const float *taps, Column *columns, int slot) {
+    float lines[MOMENTS][(SLAB + 2) * SCORE_CELL];
+    for (int cell = -1; cell <= cells; cell++) {
+        int is_needed = 0;
+        for (int near = MAX(cell - 1, 0); near <= MIN(cell + 1, cells - 1); near++) is_needed |= wanted[near];
+        if (!is_needed) continue;
+        i64 start = left + cell * SCORE_CELL, own = (cell + 1) * SCORE_CELL;
+        i64 inside = start < 0 ? 0 : MAX(MIN(width - start, SCORE_CELL), 0);
+        for (int x = 0; x < SCORE_CELL && inside; x += LANES) {
+            vf a = AT(first + start + x), b = AT(second + start + x);
+            AT(lines[FIRST] + own + x) = a;
+            AT(lines[SECOND] + own + x) = b;
+            AT(lines[SQUARES] + own + x) = a * a + b * b;
+            AT(lines[MISSES] + own + x) = (a - b) * (a - b);
         }
+        for (int q = 0; q < MOMENTS && inside < SCORE_CELL; q++)
+            memset(lines[q] + own + inside, 0, (SCORE_CELL - inside) * sizeof(float));
     }
-    for (int q = 0; q < MOMENTS; q++) memset(lines + q * stride + width, 0, RADIUS * sizeof *lines);
-    for (i64 cell = 0; cell < across; cell++)
+    for (int cell = 0; cell < cells; cell++)
         for (int q = 0; q < MOMENTS && wanted[cell]; q++)
             EACH_VECTOR(x) {
-                const float *middle = lines + q * stride + cell * SCORE_CELL + x;
+                const float *middle = lines[q] + (cell + 1) * SCORE_CELL + x;
                 vf sum = AT(middle) * taps[0];
                 for (int i = 1; i <= RADIUS; i++) sum += (AT(middle - i) + AT(middle + i)) * taps[i];
                 AT(columns[cell].blurred[slot][q] + x) = sum;
@@ -191,29 +213,32 @@ INLINE void add_errors(Column *column, const int *slots, const float *first, con
 
 /* Compares two planes, whose rows are whole cells long, in the cells that are `compared`. The cells
    that are `blurred` are those within RADIUS rows of one. They and their neighbours on both sides
-   must have been converted. `sums` gets the SSIM error, the added edges and the lost edges, and then
-   their fourth powers. `scratch` is compare_scratch(width) zero bytes. */
+   must have been converted. `sums` gains the SSIM error, the added edges and the lost edges, and then
+   their fourth powers. */
 EXPORT void compare_planes(const float *first, const float *second, i64 height, i64 width, const u8 *compared,
-                           const u8 *blurred, const float *given_taps, void *scratch, double *sums) {
+                           const u8 *blurred, const float *given_taps, double *sums) {
     i64 across = (width + SCORE_CELL - 1) / SCORE_CELL, stride = across * SCORE_CELL;
-    Column *columns = scratch;
     float taps[RADIUS + 1];
     memcpy(taps, given_taps, sizeof taps);
-    for (i64 ahead = 0; ahead < height + RADIUS; ahead++) {
-        int slots[TAPS];
-        for (int i = 0; i < TAPS; i++) slots[i] = (ahead + 1 + i) % TAPS;
-        if (ahead < height)
-            blur_row(first + ahead * stride, second + ahead * stride, width, blurred + ahead / 2 * across, taps,
-                     (float *)(columns + across), columns, ahead % TAPS);
-        else
-            for (i64 cell = 0; cell < across; cell++) memset(columns[cell].blurred[ahead % TAPS], 0, MOMENTS * sizeof(Row));
-        for (i64 y = ahead - RADIUS, cell = 0; y >= 0 && cell < across; cell++) {
-            i64 at = y * stride + cell * SCORE_CELL;
-            if (compared[y / 2 * across + cell]) add_errors(columns + cell, slots, first + at, second + at, taps);
+    for (i64 slab = 0; slab < across; slab += SLAB) {
+        Column columns[SLAB] __attribute__((aligned(64)));
+        int cells = MIN(SLAB, across - slab);
+        i64 left = slab * SCORE_CELL;
+        memset(columns, 0, cells * sizeof *columns);
+        for (i64 ahead = 0; ahead < height + RADIUS; ahead++) {
+            int slot = ahead % TAPS, slots[TAPS];
+            i64 y = ahead - RADIUS;
+            if (ahead >= height)
+                for (int cell = 0; cell < cells; cell++) memset(columns[cell].blurred[slot], 0, MOMENTS * sizeof(Row));
+            else if (memchr(blurred + ahead / 2 * across + slab, 1, cells))
+                blur_row(first + ahead * stride, second + ahead * stride, left, width, blurred + ahead / 2 * across + slab,
+                         cells, taps, columns, slot);
+            if (y < 0 || !memchr(compared + y / 2 * across + slab, 1, cells)) continue;
+            for (int i = 0; i < TAPS; i++) slots[i] = (slot + 1 + i) % TAPS;
+            for (i64 cell = 0, at = y * stride + left; cell < cells; cell++, at += SCORE_CELL)
+                if (compared[y / 2 * across + slab + cell]) add_errors(columns + cell, slots, first + at, second + at, taps);
         }
-    }
-    for (int e = 0; e < 6; e++) {
-        sums[e] = 0;
-        for (i64 x = 0; x < width; x++) sums[e] += columns[x / SCORE_CELL].sums[e][x % SCORE_CELL];
+        for (int e = 0; e < 6; e++)
+            for (i64 x = 0; x < MIN(cells * SCORE_CELL, width - left); x++) sums[e] += columns[x / SCORE_CELL].sums[e][x % SCORE_CELL];
     }
 }
