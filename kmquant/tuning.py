@@ -148,6 +148,10 @@ class Sight:
     ink_levels = 12
     edge_levels = 40
     tint_levels = 9
+    #: The same for a translucent edge that matches the page, and for each level by which it
+    #: differs.
+    faint_edge_levels = 16
+    levels_by_contrast = 0.16
 
 
 class Dense:
@@ -361,11 +365,13 @@ class Grain:
     most_run_pixels = 2
     least_share = 0.005  # of the tiles, for it to be worth a pass
     reach = (1.6, 3.0, 4.0, 4.5, 4.5)
+    rounding = 0.75
     agreement = 1.0
     lag = 0.9
     faintest = 1.5
     #: It stays where the price of a bit is no more than this share of the usual.
     kept_at_price = 0.5
+    kept_at_step = 2  # and in truecolour, up to this step
 
 
 class Marks:
@@ -459,6 +465,7 @@ class Truecolor:
     pull = (0.25, 0.08, 0.4)
     brightness = (0.3, 0, 0.1)
     long_run = 8
+    smooth_level = 1  # a clean gradient has no more texture, however it curves
     drawn_step = 8  # at this step, text and lines may move as far as is just visually lossless
     #: A picture has been rounded already if one step from the first divides this share of its
     #: telling pixels, which have so many colours.

@@ -25,7 +25,11 @@ def without_grain(frame: U8Array, tiles: Tiles) -> U8Array | None:
     is_grainy = grown(is_grainy, down=1, across=1) & (tiles.ranges > 0)
     is_read = grown(is_grainy, down=1, across=1) & is_faint
     grain = Grain(
-        tuning.Grain.reach, tuning.Grain.agreement, tuning.Grain.lag, tuning.Grain.faintest
+        reach=tuning.Grain.reach,
+        rounding=tuning.Grain.rounding,
+        agreement=tuning.Grain.agreement,
+        lag=tuning.Grain.lag,
+        faintest=tuning.Grain.faintest,
     )
     smoothed = frame.copy()
 

@@ -89,7 +89,7 @@ class Analysis:
 
     def smoothed(self) -> "Analysis":
         """The analysis of the same picture without its faint grain, if it is a drawing with any."""
-        if self._colors is not None or (self.grounds.is_photo and not self.picture.has_alpha):
+        if self._colors is not None or not (self.picture.has_alpha or self.grounds.is_drawing):
             return self
         pixels = without_grain(self.pixels, self._tiles)
         return self if pixels is None else Analysis(self.picture, self._recipe, pixels)

@@ -11,6 +11,7 @@ from kmquant import tuning
 from kmquant.analysis.drawn import limits
 from kmquant.analysis.stats import Analysis
 from kmquant.kernels.lattice import Lattice, round_to_lattice
+from kmquant.kernels.measure import TILE
 from kmquant.machine import each_band
 from kmquant.model import OPAQUE, U8Array, distinct, pack, unpack
 from kmquant.recipe import Recipe
@@ -23,6 +24,7 @@ _SAMPLES = 1 << 14
 def on_lattice(analysis: Analysis, step: int, recipe: Recipe) -> U8Array:
     """The analysed picture as H x W x C pixels that are mostly multiples of `step`."""
     pixels = analysis.pixels
+    levels = analysis.levels
     visibility = analysis.visibility
     strength = tuning.Truecolor.strength * recipe.dither_strength * recipe.dither.mixes
     lattice = Lattice(
@@ -31,6 +33,7 @@ def on_lattice(analysis: Analysis, step: int, recipe: Recipe) -> U8Array:
         tuning.Truecolor.pull,
         tuning.Truecolor.brightness,
         tuning.Truecolor.long_run,
+        tuning.Truecolor.smooth_level,
     )
     leeway = min(step / tuning.Truecolor.drawn_step, recipe.leeway or 1)
     allowed = limits(leeway, analysis.slack, margin=0.9)
@@ -40,7 +43,9 @@ def on_lattice(analysis: Analysis, step: int, recipe: Recipe) -> U8Array:
     def fill(rows: slice) -> None:
         seen = slice(max(rows.start - _RUN_UP, 0), rows.stop)
         drawn = None if visibility is None else visibility[seen]
-        band = round_to_lattice(pixels[seen], drawn, flats, lattice, allowed)
+        band = round_to_lattice(
+            pixels[seen], levels[seen.start // TILE :], drawn, flats, lattice, allowed
+        )
         out[rows] = band[rows.start - seen.start :]
 
     each_band(fill, pixels.shape)
@@ -52,12 +57,16 @@ def is_on_lattice(frame: U8Array) -> bool:
     pixels = frame.reshape(-1, frame.shape[2])
     every = len(pixels) // _SAMPLES | 1
     keys = pack(pixels[1::every])
-    outside_runs = (keys != pack(pixels[:-1:every])) & (keys != 0)
+    # Runs and gentle slopes are left as they are, so only a pixel that stands apart tells anything.
+    steps = abs(pixels[1::every, :3].astype(np.int16) - pixels[:-1:every, :3]).max(
+        axis=1, initial=0
+    )
+    stands_apart = (steps >= tuning.Truecolor.least_known_step) & (keys != 0)
     # Greys and pure hues are often multiples by chance. Two different levels seldom are.
-    low, middle, high = np.sort(unpack(keys[outside_runs])[:, :3], axis=1).T
+    low, middle, high = np.sort(unpack(keys[stands_apart])[:, :3], axis=1).T
     darker = np.where(low > 0, low, middle)
     lighter = np.where(high < OPAQUE, high, middle)
-    telling = keys[outside_runs][(darker > 0) & (darker < lighter) & (lighter < OPAQUE)]
+    telling = keys[stands_apart][(darker > 0) & (darker < lighter) & (lighter < OPAQUE)]
     # All three levels must be multiples of one step, and 255 counts as a multiple of any.
     divisors = np.gcd.reduce(unpack(telling)[:, :3] % OPAQUE, axis=1)
     counts = np.bincount(divisors, minlength=256)

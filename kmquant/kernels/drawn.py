@@ -58,6 +58,8 @@ class Limits(Structure):
         ("seen", c_float),
         ("ink", c_float),
         ("edge", c_float),
+        ("faint_edge", c_float),
+        ("by_contrast", c_float),
         ("tint", c_float),
         ("thin_colour", c_float),
         ("wide_colour", c_float),

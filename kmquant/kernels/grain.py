@@ -14,6 +14,7 @@ class Grain(Structure):
 
     _fields_ = (
         ("reach", c_float * 5),
+        ("rounding", c_float),
         ("agreement", c_float),
         ("lag", c_float),
         ("faintest", c_float),

@@ -18,6 +18,7 @@ class Lattice(Structure):
         ("pull", c_float * 3),
         ("brightness", c_float * 3),
         ("long_run", Int),
+        ("smooth_level", Int),
     )
 
 
@@ -29,6 +30,7 @@ _round = Kernel(
     Int,
     Int,
     Int,
+    U8,
     OPTIONAL_U8,
     U32,
     Int,
@@ -38,10 +40,18 @@ _round = Kernel(
 
 
 def round_to_lattice(
-    pixels: U8Array, visibility: U8Array | None, flats: ColorKeys, lattice: Lattice, limits: Limits
+    pixels: U8Array,
+    levels: U8Array,
+    visibility: U8Array | None,
+    flats: ColorKeys,
+    lattice: Lattice,
+    limits: Limits,
 ) -> U8Array:
-    """H x W x C pixels on the lattice, but for `flats` and drawn ones that `limits` hold back."""
+    """H x W x C pixels on the lattice, but for `flats` and drawn ones that `limits` hold back.
+
+    `levels` has the texture of each tile.
+    """
     out = pixels.copy()
     work = np.zeros(9 * (pixels.shape[1] + 2), np.float32)
-    _round(lattice, limits, pixels, *pixels.shape, visibility, flats, len(flats), work, out)
+    _round(lattice, limits, pixels, *pixels.shape, levels, visibility, flats, len(flats), work, out)
     return out

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.dither.lattice import is_on_lattice, on_lattice
 from kmquant.formats import writing
 from kmquant.formats.registry import Format
@@ -66,8 +67,10 @@ def at_step(renderer: Renderer, step: int) -> Truecolor:
     source = analysis.picture
     picture = source
     if step > 1:
+        if step <= tuning.Grain.kept_at_step:
+            analysis = analysis.with_grain
         rounded = on_lattice(analysis, step, plan.recipe)
-        if not all(map(np.array_equal, rounded, analysis.pixels)):  # row by row, to stop early
+        if not all(map(np.array_equal, rounded, source.frames[0])):  # row by row, to stop early
             picture = replace(source, frames=rounded[None])
     is_lossless = picture is source and not plan.header.deep
     note = f"no palette would do, so it is {'lossless' if is_lossless else 'truecolour'}"

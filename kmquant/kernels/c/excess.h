@@ -5,30 +5,36 @@
 typedef struct {
     float seen;      /* the most that the change may show, in grey levels at full visibility */
     float ink, edge; /* the most levels that any channel may move, in ink and elsewhere */
+    float faint_edge, by_contrast; /* the same for a translucent edge that matches the page, and what each
+                                      level of contrast with the page adds: that is all that hides its error */
     float tint;      /* the most that a grey's channels may part */
     float thin_colour, wide_colour; /* how much a change of hue shows, at no and at full visibility */
 } Limits;
 
 /* How far a pixel has moved, over black or over white, as a multiple of what its limits allow. */
 INLINE float excess_of(const Limits *limits, u32 source, u32 result, int visibility) {
-    int a = ALPHA_OF(source), b = ALPHA_OF(result), low = 255, high = 0;
+    int a = ALPHA_OF(source), b = ALPHA_OF(result), low = 255, high = 0, light = 0;
     float colour = limits->thin_colour + (limits->wide_colour - limits->thin_colour) * visibility * (1.0f / 255);
-    float step[3], most = 0, seen = 0;
+    float step[3], moved = 0, seen = 0;
     for (int c = 0; c < 3; c++) {
         int value = CHANNEL_OF(result, c);
         step[c] = (value * b - (int)CHANNEL_OF(source, c) * a) * (1.0f / 255);
         low = MIN(low, value);
         high = MAX(high, value);
+        light += CHANNEL_OF(source, c);
     }
-    for (int white = 0; white <= (a != b); white++) {
+    for (int white = 0; white <= (MIN(a, b) < 255); white++) {
         float red = step[0] - white * (b - a), green = step[1] - white * (b - a), blue = step[2] - white * (b - a);
         float grey = 0.28f * red + 0.64f * green + 0.08f * blue;
         float red_green = colour * (red - green), blue_yellow = colour * 0.75f * (blue - grey);
         seen = MAX(seen, grey * grey + red_green * red_green + blue_yellow * blue_yellow);
-        most = MAX(most, MAX(ABS(red), MAX(ABS(green), ABS(blue))));
+        float levels = is_ink(visibility) ? limits->ink : limits->edge;
+        float contrast = (white ? 3 * 255 - light : light) * a * (1.0f / (3 * 255));
+        if (a < 255) levels = MIN(levels, limits->faint_edge + limits->by_contrast * contrast);
+        moved = MAX(moved, MAX(ABS(red), MAX(ABS(green), ABS(blue))) / levels);
     }
     float excess = __builtin_sqrtf(seen) * visibility / (255 * limits->seen);
-    excess = MAX(excess, most / (is_ink(visibility) ? limits->ink : limits->edge));
+    excess = MAX(excess, moved);
     int is_grey = (source & 0xffff) == (source >> 8 & 0xffff); /* red and green against green and blue */
     return is_grey ? MAX(excess, (high - low) * b / (255 * limits->tint)) : excess;
 }
@@ -50,5 +56,5 @@ INLINE float excess_at_most(const float *bounds, u32 source, u32 result, int vis
         int step = (int)CHANNEL_OF(result, c) - (int)CHANNEL_OF(source, c);
         most = MAX(most, ABS(step));
     }
-    return ALPHA_OF(source) == ALPHA_OF(result) ? most * bounds[visibility] : FAR;
+    return ALPHA_OF(source & result) == 255 ? most * bounds[visibility] : FAR;
 }

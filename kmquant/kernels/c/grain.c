@@ -9,6 +9,7 @@ enum { BUSY, PLAIN, GRAINY }; /* what a tile is. Only the last changes, and the 
 
 typedef struct {
     float reach[5];  /* the most levels by which grain lies from its plane, by that plane's `pairs` */
+    float rounding;  /* a tile with no pixel further from it is clean already */
     float agreement; /* the most that the mean of two opposite tiles differs from the one between */
     float lag;       /* the most that a repeated pixel differs from the plane */
     float faintest;  /* the alpha below which a tile that is partly transparent becomes wholly so */
@@ -82,19 +83,20 @@ INLINE Plane shared_plane(const Grain *grain, const Plane *own, const u8 *kind, 
 INLINE void smooth_tile(const Grain *grain, Plane plane, float reach, u8 *out, i64 stride, const i64 channels,
                         i64 to_before) {
     f4 wanted[TILE][TILE];
-    int has_clear = 0;
+    int has_clear = 0, is_clean = 1;
     for (int y = 0; y < TILE; y++)
         for (int x = 0; x < TILE; x++) {
             wanted[y][x] = plane.middle + plane.across * (x - 1.5f) + plane.down * (y - 1.5f);
             u32 own = pixel_key(out + y * stride + x * channels, channels);
             if (!is_within(colour_of(own) - wanted[y][x], reach)) return;
+            is_clean &= is_within(colour_of(own) - wanted[y][x], grain->rounding);
             has_clear |= !own;
         }
     if (has_clear && plane.middle[3] < grain->faintest) {
         for (int y = 0; y < TILE; y++) memset(out + y * stride, 0, TILE * channels);
         return;
     }
-    for (int y = 0; y < TILE; y++)
+    for (int y = 0; y < TILE && !is_clean; y++)
         for (int x = 0; x < TILE; x++) {
             u8 *pixel = out + y * stride + x * channels;
             u32 own = pixel_key(pixel, channels), key = pixel_key(pixel - to_before, channels);

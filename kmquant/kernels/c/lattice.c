@@ -14,6 +14,7 @@ typedef struct {
     float pull[3];       /* towards the value that PNG's Paeth filter guesses, in steps */
     float brightness[3]; /* how much of a channel's error green makes up */
     i64 long_run;        /* so many equal pixels in a row stay as they are */
+    i64 smooth_level;    /* so do tiles of no more texture, in which the rounding would be all the grain */
 } Lattice;
 
 INLINE int paeth(int left, int up, int corner) {
@@ -38,10 +39,11 @@ INLINE void round_drawn(const Limits *limits, int step, u32 key, int visibility,
 }
 
 /* `out` starts as a copy of `pixels`. Alpha does not change, nor do transparent pixels, long runs
-   and the `flat_count` colours in `flats`. `visibility` may be NULL. `work` is 9 * (width + 2) zeros. */
+   and the `flat_count` colours in `flats`. `levels` has each tile's texture, and `visibility` may be NULL.
+   `work` is 9 * (width + 2) zeros. */
 EXPORT void round_to_lattice(const Lattice *lattice, const Limits *limits, const u8 *pixels, i64 height,
-                             i64 width, i64 channels, const u8 *visibility, const u32 *flats, i64 flat_count,
-                             float *work, u8 *out) {
+                             i64 width, i64 channels, const u8 *levels, const u8 *visibility, const u32 *flats,
+                             i64 flat_count, float *work, u8 *out) {
     static const int order[] = {2, 0, 1};
     const Lattice t = *lattice;
     u8 may_be_flat[1 << FLAT_BITS] = {0};
@@ -57,7 +59,7 @@ EXPORT void round_to_lattice(const Lattice *lattice, const Limits *limits, const
                 continue;
             }
             u32 key = keys[x];
-            int stays = !key;
+            int stays = !key || levels[y / TILE * ((width + TILE - 1) / TILE) + x / TILE] <= t.smooth_level;
             for (i64 i = 0; may_be_flat[hash_bits(key, FLAT_BITS)] && !stays && i < flat_count; i++) stays = flats[i] == key;
             if (stays) continue;
             u8 *own = out + y * row + x * channels;
