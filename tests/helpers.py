@@ -206,7 +206,8 @@ def write_video(path, frames, rate=10, times=None):
 
     with av.open(path, "w") as file:
         stream = file.add_stream("png", rate)
-        stream.height, stream.width, stream.pix_fmt = *frames.shape[1:3], "rgb24"
+        codec = stream.codec_context
+        codec.height, codec.width, codec.pix_fmt = *frames.shape[1:3], "rgb24"
         for time, pixels in zip(times or range(len(frames)), frames, strict=True):
             frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
             frame.pts = time

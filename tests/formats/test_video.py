@@ -40,8 +40,7 @@ def encode(frames, format="mp4", codec=None, *, times=None, sound=0, piped=False
     muxing, matrix = more.pop("muxing", {}), more.pop("matrix", None)
     with av.open(Pipe(file) if piped else file, "w", format, container_options=muxing) as out:
         stream = out.add_stream(codec or CODECS.get(format, "mpeg4"), 10)
-        stream.width, stream.height = frames[0].width, frames[0].height
-        for name, value in more.items():
+        for name, value in ({"width": frames[0].width, "height": frames[0].height} | more).items():
             setattr(stream.codec_context, name, value)
         if matrix:
             a, b, c, d = (65536 * sign for sign in matrix)

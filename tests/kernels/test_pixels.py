@@ -81,8 +81,7 @@ def test_probes_come_in_fours():
         with_copies(Mapping, unused, unused, None, Prices(), CopySearch(probes=6), unused, unused)
 
 
-@pytest.mark.parametrize("shares_memory", [True, False])
-def test_a_large_jpeg_is_decoded_into_one_array(shares_memory, monkeypatch):
+def test_a_large_jpeg_is_decoded_into_one_array(monkeypatch):
     Image.fromarray(np.tile(photo(), (4, 4, 1))).save(file := io.BytesIO(), "JPEG", quality=20)
     expected = np.asarray(Image.open(file))
     data, header = reading.load(io.BytesIO(file.getvalue()), Settings())
@@ -91,9 +90,9 @@ def test_a_large_jpeg_is_decoded_into_one_array(shares_memory, monkeypatch):
 
     def noting(mode, size, buffer, *rest):
         buffers.append(buffer)
-        return frombuffer(mode, size, buffer, *rest) if shares_memory else Image.new(mode, size)
+        return frombuffer(mode, size, buffer, *rest)
 
     monkeypatch.setattr(Image, "frombuffer", noting)
     decoded = reading.decode(data, header).frames[0]
     assert np.array_equal(decoded, expected)
-    assert np.shares_memory(decoded, buffers[0]) == shares_memory
+    assert np.shares_memory(decoded, buffers[0])

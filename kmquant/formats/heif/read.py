@@ -18,6 +18,17 @@ from kmquant.model import Tags
 from kmquant.settings import Settings
 
 
+class _Unlimited:
+    """Pillow's AVIF decoder without its limit on pixels, which ours has taken the place of."""
+
+    def __init__(self, decoder: Any) -> None:
+        self._decoder = decoder
+
+    def get_frame(self, number: int, limit: int | None = None) -> Any:
+        no_limit = () if limit is None else (0,)  # before version 13, it takes none
+        return self._decoder.get_frame(number, *no_limit)
+
+
 def _open_heic(data: bytes) -> Any:
     """The primary image, not yet decoded. libheif crops it and turns it upright."""
     try:
@@ -67,6 +78,7 @@ def decode(data: bytes, header: Header) -> Decoded:
             still = Image.frombytes(heic.mode, heic.size, pixels, "raw", heic.mode, heic.stride)
             return Decoded([Frame(samples_of(still))], _tags(heic.info, container))
         image = AvifImageFile(io.BytesIO(data))
+        image._decoder = _Unlimited(image._decoder)
         crop = container.crop(*image.size)
         is_still = header.frames == 1
         frames = (

@@ -60,10 +60,14 @@ def _density(jpeg: jpeg_stream.Checked, exif: bytes) -> bytes | None:
 
 
 def _decode_into(image: "Image.Image", jpeg: jpeg_stream.Checked, layout: str) -> None:
-    try:
-        image.frombytes(jpeg.stream, "jpeg", layout, "")
-    except ValueError:
-        raise damaged("JPEG", _REFUSED) from None
+    """Fills the image's own memory. `frombytes` would first copy one that lies in an array."""
+    from PIL import Image
+
+    decoder = Image._getdecoder(image.mode, "jpeg", (layout, ""))
+    decoder.setimage(image.im, (0, 0, *image.size))
+    wants_more, error = decoder.decode(jpeg.stream)
+    if wants_more >= 0 or error:
+        raise damaged("JPEG", _REFUSED)
 
 
 def _rgb(jpeg: jpeg_stream.Checked, size: tuple[int, int]) -> U8Array:
@@ -71,11 +75,7 @@ def _rgb(jpeg: jpeg_stream.Checked, size: tuple[int, int]) -> U8Array:
     from PIL import Image
 
     padded = np.empty((size[1], size[0], 4), np.uint8)
-    image = Image.frombuffer("RGBX", size, padded, "raw", "RGBX", 0, 1)
-    _decode_into(image, jpeg, "RGB")
-    if not image.readonly:  # Pillow is free to move an image that it changes to memory of its own
-        return np.asarray(image.convert("RGB"))
-    del image
+    _decode_into(Image.frombuffer("RGBX", size, padded, "raw", "RGBX", 0, 1), jpeg, "RGB")
     return packed_in_place(padded)
 
 

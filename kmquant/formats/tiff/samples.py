@@ -37,6 +37,19 @@ _LACKING = {
 class _StoredImage(TiffImageFile):
     """The samples as they are stored, with no turning and no pixel limit but ours."""
 
+    @property
+    def _tile_size(self) -> tuple[int, int]:
+        """The size before turning. Pillow applies its limit to this while it is still 0 x 0."""
+        return self.size
+
+    @_tile_size.setter
+    def _tile_size(self, size: tuple[int, int] | None) -> None:
+        pass
+
+    def getexif(self) -> Image.Exif:
+        """Pillow would turn the picture by this, and warn of its flaws."""
+        return Image.Exif()
+
     def _setup(self) -> None:
         tags = self.tag_v2
         tags.pop(Tag.ORIENTATION, None)
@@ -48,9 +61,6 @@ class _StoredImage(TiffImageFile):
 
     def load_prepare(self) -> None:
         self.im = Image.new(self.mode, self.size, None).im
-
-    def load_end(self) -> None:
-        """Pillow would parse the EXIF data here, and warn of its flaws."""
 
 
 def _as_grey(data: bytes, tags: Directory) -> bytes:

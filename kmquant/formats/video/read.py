@@ -15,7 +15,7 @@ from kmquant.formats.orientation import upright
 from kmquant.formats.video import shape, timeline
 from kmquant.formats.video.colors import Converter
 from kmquant.formats.video.length import is_cut
-from kmquant.formats.video.track import Track, opened
+from kmquant.formats.video.track import Track, fraction, opened
 from kmquant.kernels.pixels import without_idle_alpha
 from kmquant.model import Picture, Tags, Timing
 from kmquant.settings import Settings
@@ -25,7 +25,7 @@ _TONE_MAPPED = "HDR was tone-mapped to sRGB"
 
 
 def _pixel_aspect(track: Track) -> Fraction:
-    return Fraction(track.video.sample_aspect_ratio or 1)
+    return fraction(track.video.sample_aspect_ratio) or Fraction(1)
 
 
 def _first_picture(

@@ -9,7 +9,7 @@ from statistics import median_low
 
 import av
 
-from kmquant.formats.video.track import Track
+from kmquant.formats.video.track import Track, fraction
 
 _MOST_REORDERED = 16  # frames that may be stored before one that shows earlier
 _USUAL_DELAY = Fraction(1, 25)
@@ -51,7 +51,7 @@ def _stated_ends(track: Track) -> Iterator[Fraction]:
     if track.kind == "MP4" and video.frames:  # one in fragments has no count, and no true length
         for stream in (video, *container.streams.audio):
             ticks = (stream.start_time or 0) + (stream.duration or 0)
-            yield ticks * Fraction(stream.time_base or 0) / track.tick
+            yield ticks * fraction(stream.time_base) / track.tick
     elif track.kind == "AVI" and video.frames < _UNKNOWN_AVI_LENGTH:
         yield Fraction(video.frames)
     elif track.kind == "Matroska" and video.duration is None:  # or FFmpeg guessed from the bit rate

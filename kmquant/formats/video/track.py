@@ -33,6 +33,11 @@ _THREADS = 2  # each holds frames of its own
 _PADDING_PIXELS = 1 << 20
 
 
+def fraction(ratio: Any) -> Fraction:
+    """One of FFmpeg's ratios, whose type differs between versions of PyAV. An unknown one is 0."""
+    return Fraction(ratio.numerator, ratio.denominator) if ratio else Fraction(0)
+
+
 def _decoder_options(max_pixels: int | None) -> dict[str, str]:
     """A decoder counts its padding as pixels, so its limit is loose. It only saves the memory."""
     limit = 2 * (max_pixels or MAX_FRAME_PIXELS) + _PADDING_PIXELS
@@ -55,7 +60,7 @@ class Track:
         self.container = container
         self.video = video
         self.kind = kind
-        self.tick = Fraction(video.time_base)
+        self.tick = fraction(video.time_base)
         self._options = _decoder_options(max_pixels)
         #: Whether frames may be stored in another order than they show.
         self._reorders = bool(video.codec_context.has_b_frames)
