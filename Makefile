@@ -7,6 +7,7 @@ IMAGES ?= sample_images
 GRAPHICS ?=
 LARGE ?=
 DOCS ?=
+REPOS ?=
 CLIPS ?=
 SCANS ?=
 ONLY ?=
@@ -59,7 +60,7 @@ lint: .venv/has-dev
 
 bench: .venv/has-bench
 	KMQUANT_KERNELS=$(KERNELS) $(BIN)/python -m benchmarks "$(IMAGES)" --graphics "$(GRAPHICS)" --large "$(LARGE)" \
-		--docs "$(DOCS)" --clips "$(CLIPS)" --scans "$(SCANS)" --only "$(ONLY)"
+		--docs "$(DOCS)" --repos "$(REPOS)" --clips "$(CLIPS)" --scans "$(SCANS)" --only "$(ONLY)"
 
 tune: .venv/has-bench
 	$(BIN)/python -m tools.tune $(FOLDERS) $(TUNE)

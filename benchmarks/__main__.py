@@ -27,6 +27,8 @@ SECTIONS = {
     "docs": (manuals.against_pngquant, "docs", "butteraugli_main"),
     "in-place": (manuals.in_place, "docs", "butteraugli_main"),
     "docs-speed": (manuals.speed, "docs"),
+    "repos": (manuals.repositories, "repos", "butteraugli_main"),
+    "repos-speed": (manuals.speed_on_repositories, "repos"),
     "tall": (manuals.tall_screenshot, "docs"),
     "photos": (manuals.photos_in_place, "photos"),
     "looks": (looks.against_pngquant, "photos"),
@@ -59,6 +61,7 @@ parser.add_argument("images", help="a folder of photos")
 parser.add_argument("--graphics", default="", help="a folder of icons and screenshots")
 parser.add_argument("--large", default="", help="a folder of photos of 10 megapixels or more")
 parser.add_argument("--docs", default="", help="a tree of a manual's screenshots and charts")
+parser.add_argument("--repos", default="", help="a folder of the PNGs of each repository")
 parser.add_argument("--clips", default="", help="a folder of folders of frames, at 10 a second")
 parser.add_argument("--scans", default="", help="a folder of photos of notes, boards and pages")
 parser.add_argument("--only", default="", help=f"some of: {','.join(SECTIONS)}")
@@ -72,7 +75,7 @@ if not images_in(arguments.images):
 compileall.compile_dir(kmquant.__path__[0], quiet=1)  # as pip does, unless the install is editable
 subprocess.run([KMQUANT, "--version"], check=True)
 with tempfile.TemporaryDirectory() as scratch:
-    folders = arguments.images, arguments.graphics, arguments.large, arguments.docs
+    folders = arguments.images, arguments.graphics, arguments.large, arguments.docs, arguments.repos
     inputs = Inputs.as_png(Path(scratch), *folders, clips=arguments.clips, scans=arguments.scans)
     for name in names:
         section, needed, *tools = SECTIONS[name]

@@ -37,13 +37,14 @@ class Inputs:
     graphics: list
     large: list
     docs: list
+    repos: list  # each name starts with that of its repository, and a plus sign
     clips: str
     scans: list  # as they are, since both sides read JPEG
 
     @classmethod
     def as_png(cls, scratch, *folders, clips, scans):
         """Copies of each folder's images as PNG, which every peer reads."""
-        groups = [[], [], [], []]
+        groups = [[] for _ in folders]
         for number, (folder, group) in enumerate(zip(folders, groups, strict=True)):
             (scratch / str(number)).mkdir()
             for path in images_in(folder):

@@ -1,9 +1,9 @@
-"""Screenshots and charts from real manuals, against pngquant and oxipng."""
+"""Screenshots and charts from real manuals and repositories, against pngquant and oxipng."""
 
 import os
 import shutil
 import zlib
-from itertools import cycle
+from itertools import cycle, groupby
 from statistics import fmean, median
 
 from PIL import Image
@@ -68,8 +68,8 @@ def against_pngquant(inputs):
     print(f"\nOurs is the larger on {sum(size > 1 for size in sizes)} files.")
 
 
-def speed(inputs):
-    folder = inputs.repeated(inputs.docs, len(inputs.docs))  # so that no two files are equal
+def _speed(inputs, sources, title):
+    folder = inputs.repeated(sources, len(sources))  # so that no two files are equal
 
     def rewriting():
         copy = shutil.copytree(folder, inputs.empty("copy"), dirs_exist_ok=True)
@@ -80,9 +80,17 @@ def speed(inputs):
         for _ in range(5)
     ]
     base, *times = map(median, zip(*rounds, strict=True))
-    heading("the manuals", "pngquant alone", "kmquant", "faster by")
+    heading(title, "pngquant alone", "kmquant", "faster by")
     for name, time in zip(("to new files", "in place"), times, strict=True):
         row(name, f"{base:.2f} s", f"{time:.2f} s", f"{base / time:.2f}")
+
+
+def speed(inputs):
+    _speed(inputs, inputs.docs, "the manuals")
+
+
+def speed_on_repositories(inputs):
+    _speed(inputs, inputs.repos, "the repositories")
 
 
 def tall_screenshot(inputs):
@@ -116,10 +124,42 @@ def _total(folder, sources):
     return sum((folder / path.name).stat().st_size for path in sources)
 
 
+def _total_of_peers(quantized, sources):
+    """After pngquant, whose results are in the folder `quantized`, and then oxipng."""
+    return sum(min(_after_oxipng(quantized / p.name), p.stat().st_size) for p in sources)
+
+
+def _print_looks(inputs, own, peer, sources):
+    """The lowest score in the folder `own`, and its worst spots beside those in `peer`."""
+    looks = [scores(inputs, one, sources, ground=_PAGE, as_shown=True) for one in (own, peer)]
+    over = [
+        f"{path.name} ({mine.worst_spot:.2f} and {theirs.worst_spot:.2f})"
+        for path, mine, theirs in zip(sources, *looks, strict=True)
+        if mine.worst_spot > max(2, 1.1 * theirs.worst_spot)
+    ]
+    print(f"\nThe lowest score is {min(mine.ssimulacra2 for mine in looks[0]):.1f}.")
+    print(f"{len(over)} worst spots are above both 2 and 1.1 times pngquant's.", *over, sep="\n")
+
+
+def repositories(inputs):
+    own, _, _ = _rewritten(inputs, inputs.repos)
+    peer = pngquant(inputs, inputs.repos[0].parent)
+    groups = groupby(inputs.repos, key=lambda path: path.name.partition("+")[0])
+    totals = {}
+    for name, [*sources] in groups:
+        sizes = _total(sources[0].parent, sources), _total(own, sources)
+        totals[name] = len(sources), *sizes, _total_of_peers(peer, sources)
+    totals["all"] = [sum(column) for column in zip(*totals.values(), strict=True)]
+    heading("repository", "files", "source", "`--in-place`", "pngquant and oxipng", "ratio")
+    for name, (count, *sizes) in totals.items():
+        row(name, count, *(f"{size / 1e6:.2f} MB" for size in sizes), f"{sizes[1] / sizes[2]:.3f}")
+    _print_looks(inputs, own, peer, inputs.repos)
+
+
 def in_place(inputs):
     sources = inputs.docs
     peer = pngquant(inputs, inputs.docs[0].parent)
-    lossy = sum(min(_after_oxipng(peer / p.name), p.stat().st_size) for p in sources)
+    lossy = _total_of_peers(peer, sources)
     bases = _total(sources[0].parent, sources), sum(map(_after_oxipng, sources)), lossy
     heading(
         "`--in-place`",
@@ -134,14 +174,7 @@ def in_place(inputs):
         ratios = (f"{_total(folder, sources) / base:.3f}" for base in bases)
         name = f"`{' '.join(options)}`" if options else "defaults"
         row(name, *ratios, f"{first:.1f} s", f"{again:.2f} s")
-    looks = [scores(inputs, results, sources, ground=_PAGE) for results in (folder, peer)]
-    over = [
-        path.name
-        for path, own, theirs in zip(sources, *looks, strict=True)
-        if own.worst_spot > max(2, 1.1 * theirs.worst_spot)
-    ]
-    print(f"\nThe lowest score is {min(own.ssimulacra2 for own in looks[0]):.1f}.")
-    print(f"{len(over)} worst spots are above both 2 and 1.1 times pngquant's.", *over)
+    _print_looks(inputs, folder, peer, sources)
 
 
 def photos_in_place(inputs):

@@ -14,6 +14,7 @@ from kmquant.machine import cores
 from kmquant.metrics.ssimulacra2 import score as ssimulacra2
 
 _LEAST_SIDE = 8  # of Butteraugli
+_DENSE_WIDTH = 1800  # from which a page shows a picture at half its size
 
 
 class Scores(NamedTuple):
@@ -32,8 +33,11 @@ def _as_viewed(path, ground):
     return np.array(Image.alpha_composite(under, rgba).convert("RGB"))
 
 
-def scores(inputs, results, sources, *, ground=128, butteraugli=True):
-    """Of each source's namesake in the folder `results`, over the grey `ground`."""
+def scores(inputs, results, sources, *, ground=128, butteraugli=True, as_shown=False):
+    """Of each source's namesake in the folder `results`, over the grey `ground`.
+
+    With `as_shown`, Butteraugli sees a dense screen's picture at half its size.
+    """
     folder = inputs.empty("viewed")
 
     def score(source):
@@ -43,8 +47,10 @@ def scores(inputs, results, sources, *, ground=128, butteraugli=True):
         distances = math.nan, math.nan
         if butteraugli and shutil.which("butteraugli_main"):
             paths = [folder / f"{source.name}-{side}.ppm" for side in "ab"]
-            margins = [(0, max(_LEAST_SIDE - side, 0)) for side in pair[0].shape[:2]]
-            for pixels, path in zip(pair, paths, strict=True):
+            scale = 2 if as_shown and pair[0].shape[1] >= _DENSE_WIDTH else 1
+            for whole, path in zip(pair, paths, strict=True):
+                pixels = np.array(Image.fromarray(whole).reduce(scale))
+                margins = [(0, max(_LEAST_SIDE - side, 0)) for side in pixels.shape[:2]]
                 Image.fromarray(np.pad(pixels, [*margins, (0, 0)], "edge")).save(path)
             words = run("butteraugli_main", *paths).stdout.split()
             distances = float(words[0]), float(words[-1])

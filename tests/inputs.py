@@ -5,6 +5,7 @@ from helpers import (
     encoded,
     noise,
     photo,
+    raw_png,
     rewrite_once,
     scored,
 )
@@ -30,6 +31,12 @@ def rewritten(data, **options):
     after, report = rewrite_once(data, **options)
     assert rewrite_once(after, **options)[0] == after
     return after, report
+
+
+def deep_png(pixels, scale=257):
+    """H x W x 3 or 4 pixels in a PNG of 16 bits."""
+    rows = [row.tobytes() for row in (pixels.astype(int) * scale).astype(">u2")]
+    return raw_png(pixels.shape[1], rows, 16, {1: 0, 3: 2, 4: 6}[pixels.shape[2]])
 
 
 def padded_sprite(colors):

@@ -89,6 +89,7 @@ def quantize(
     max_bytes: int | None = None,
     min_quality: float | None = None,
     lossless: bool = False,
+    pictures: bool = False,
     max_pixels: int | None = None,
     first_frame: bool = False,
     fps: float | None = None,
@@ -139,6 +140,7 @@ def quantize(
         max_bytes=max_bytes,
         min_quality=min_quality,
         lossless=lossless,
+        pictures=pictures,
         max_pixels=max_pixels,
         first_frame=first_frame,
         fps=fps,
@@ -149,8 +151,8 @@ def quantize(
         pause=pause,
     )
     written = format_named(format)
-    pictures, header, size = sources.read(image, settings)
-    result, lossless = choose(pictures, make_plan(settings, header, written), size)
+    frames, header, size = sources.read(image, settings)
+    result, lossless = choose(frames, make_plan(settings, header, written), size)
     if result.animation and header.kind == ARRAY:  # which its owner may change afterwards
         result = replace(result, animation=result.animation._replace(images=[*result.images]))
     return QuantizedImage(result, lossless)

@@ -121,6 +121,17 @@ def test_k_overrides_the_guess():
     assert records("compress", "a.png", "--in-place", "-k", 16)[0]["k"] == 16
 
 
+@pytest.mark.parametrize("name", ["materials that share some grain", "grey"])
+def test_files_that_are_said_to_be_pictures_are_reduced_but_keep_the_floor(name):
+    pixels = DATA[name].astype("u1") if name in DATA else photo(300, 200)[..., [1, 1, 1]]
+    put("a.png", pixels, compress_level=0)
+    assert records("compress", "a.png", "--check", "--quality", 80, code=3)[0]["lossless"]
+    put("kmquant.toml", "pictures = true")
+    (record,) = records("compress", "a.png", "--in-place", "--quality", 80)
+    assert not record["lossless"] and record["quality"] >= 80
+    assert statuses("a.png", "--check", "--quality", 80, "--no-cache") == {"a.png": "unchanged"}
+
+
 @pytest.mark.parametrize("name", ["photo", "portrait", "chart", "text", "shadow"])
 def test_pictures_are_recognized(name):
     assert sign_of_data([Picture(getattr(pictures, name)()[None])]) is None
@@ -130,7 +141,36 @@ def beside_photo(half):
     return np.hstack([photo(192, 192), np.broadcast_to(half, (192, 192, 3))])
 
 
+def teal_logo():
+    """Soft shapes in shades of one colour, which has no red in it."""
+    radius = np.hypot(X - 96, Y - 96)
+    shade = 0.6 + Y / 500 + 0.1 * np.clip(radius - 40, 0, 1)
+    alpha = np.clip(85 - radius, 0, 1) * 255
+    return np.dstack([0 * X, 200 * shade, 180 * shade, alpha]) * (alpha >= 1)[..., None]
+
+
+def sky():
+    """Its colours happen to be vectors of about unit length."""
+    angle = 0.5 + Y / 500 + hills(0) / 3000
+    blues = np.dstack([-np.sin(angle), 0.4 * angle - 0.2, np.cos(angle)]) * 127.5 + 127.5
+    return blues + noise(192, 192, 1, top=4)
+
+
+def deep_shadow():
+    """Its alpha climbs in straight slopes, but of every steepness."""
+    depth = np.clip(96 - np.hypot(X - 96, Y - 96), 0, 50) / 50
+    return np.dstack([0 * X, 0 * X, 0 * X, 254 * depth**3])
+
+
 NEARLY_DATA = {
+    "a teal logo": teal_logo(),
+    "a sky": sky(),
+    "a deep shadow": deep_shadow(),
+    "a photo in red light": photo(192, 192)[..., 1:2] * (1, 0.06, 0.04),
+    "a lavender page with white cards": np.where(
+        np.clip(np.sin(X / 9) * np.sin(Y / 9) - 0.7, 0, 1)[..., None] > 0, 255, (124, 124, 240)
+    )
+    - noise(192, 192, 1, top=4),
     "an undithered GIF": np.array(Image.fromarray(photo(600, 400)).quantize(64).convert("RGB")),
     "plain panels beside a photo": beside_photo((Y // 32 * 40)[..., None]),
     "a small red mark beside a photo": beside_photo(np.dstack([(X == Y) * 9, 0 * X, 0 * X])),
@@ -155,7 +195,7 @@ def test_the_kernel_sums_steps_as_numpy_does(each_path, stride):
     pixels = np.concatenate(
         [noise(10, 7, 4).repeat(6, 1), distance_field()[:10, :40, [0, 1, 2, 0]]], 1
     )
-    pixels, expected = pixels.clip(0, 255).astype("u1"), np.zeros(8)
+    pixels, expected = pixels.clip(0, 255).astype("u1"), np.zeros(9)
     window = slice(1, None), slice(3, -2)
     for rows in (pixels[window], pixels[window].swapaxes(0, 1)):
         lines = rows[:, : rows.shape[1] // stride * stride : stride].astype(float)
@@ -170,14 +210,16 @@ def test_the_kernel_sums_steps_as_numpy_does(each_path, stride):
         expected += [
             length.sum(),
             (length * step[..., :3].sum(2) ** 2 / np.maximum(3 * squared, 1)).sum(),
+            (length * (step[..., :3] @ (0.8, 0, 0.6)) ** 2 / np.maximum(squared, 1)).sum(),
             (length * ~(last[..., :3].any(2) | following[..., :3].any(2))).sum(),
             (levels := free * np.minimum(abs(step) + abs(following), 32)).sum(),
             (levels * (both >= 8) * (8 * (abs(step - following) - 1) <= both)).sum(),
             *(weights * (step != 0)).sum(axis=(0, 1))[:3],
         ]
-    steps = Steps(64, 8)
+    steps = Steps(64, 8, (0.8, 0, 0.6))
     steps.add(pixels, window, stride, 1)
-    found = steps.length, steps.in_light, steps.lone, steps.climb, steps.on_ramps, *steps.moves
+    sums = steps.length, steps.in_light, steps.in_own_light, steps.lone, steps.climb, steps.on_ramps
+    found = *sums, *steps.moves
     assert expected.all() and np.allclose(found, expected)
 
 

@@ -30,7 +30,7 @@ def test_rounding_keeps_alpha_grounds_and_greys():
 def test_the_lattice_kernel_is_plain_error_diffusion(each_path):
     pixels, step = photo(24, 16) | np.array([1, 0, 0], "u1"), 8
     pixels[..., 1] &= 254  # so that no pixel is grey
-    lattice = Lattice(step, 0.5, (0, 0, 0), (0.25, 0, 0.125), 99)
+    lattice = Lattice(step, 0.5, (0, 0, 0), (0.25, 0, 0.125), 99, 1)
     errors, expected = np.zeros((17, 26, 3)), pixels.copy()
     for y, x in np.ndindex(16, 24):
         wanted, dimmed = pixels[y, x] + errors[y, x + 1], 0
@@ -42,6 +42,13 @@ def test_the_lattice_kernel_is_plain_error_diffusion(each_path):
         error = (wanted - expected[y, x]) / 32
         errors[y, x + 2] += 7 * error
         errors[y + 1, x : x + 3] += np.outer([3, 5, 1], error)
-    assert np.array_equal(
-        round_to_lattice(pixels, None, np.zeros(0, "u4"), lattice, LIMITS), expected
-    )
+    levels = np.full((4, 6), 2, "u1")
+    rounded = round_to_lattice(pixels, levels, None, np.zeros(0, "u4"), lattice, LIMITS)
+    assert np.array_equal(rounded, expected)
+
+
+def test_a_clean_gradient_beside_a_photo_gets_no_specks():
+    pixels = np.hstack([photo(200, 240), pictures.gradient()])
+    result = on_lattice(analysed(pixels), 7, RECIPE)
+    assert np.array_equal(result[:, 216:], pixels[:, 216:])
+    assert is_on_lattice(result) and not is_on_lattice(pixels)

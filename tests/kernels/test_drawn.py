@@ -67,7 +67,16 @@ def test_visibility(pixels):
     assert np.array_equal(drawn.pixel_visibility(pixels, marked, sight), expected)
 
 
-LIMITS = drawn.Limits(seen=3, ink=12.1, edge=40.1, tint=9.1, thin_colour=0.2, wide_colour=0.6)
+LIMITS = drawn.Limits(
+    seen=3,
+    ink=12.1,
+    edge=40.1,
+    faint_edge=8.1,
+    by_contrast=0.2,
+    tint=9.1,
+    thin_colour=0.2,
+    wide_colour=0.6,
+)
 
 
 def excess(source, result, visibility):
@@ -77,9 +86,10 @@ def excess(source, result, visibility):
         red, green, blue = step = after - before
         grey, hue = step @ [0.28, 0.64, 0.08], 0.2 + 0.4 * visibility / 255
         seen = np.linalg.norm([grey, hue * (red - green), hue * 0.75 * (blue - grey)])
-        worst = max(
-            worst, seen * visibility / 255 / 3, abs(step).max() / (40.1, 12.1)[visibility % 4 > 0]
-        )
+        levels = (40.1, 12.1)[visibility % 4 > 0]
+        if source[3] < 255:
+            levels = min(levels, 8.1 + 0.2 * abs(before.mean() - ground))
+        worst = max(worst, seen * visibility / 255 / 3, abs(step).max() / levels)
     tint = np.ptp(result[:3]) * (result[3] / 255) / 9.1 if np.ptp(source[:3]) == 0 else 0
     return max(worst, tint)
 

@@ -30,6 +30,29 @@ def test_bytes_are_renumbered_and_counted(count):
     assert np.array_equal(values, expected)
 
 
+@pytest.mark.parametrize("count", [1, 8, 9, 389])
+@pytest.mark.parametrize("least_alpha", [0, 255])
+def test_colours_are_looked_up(count, least_alpha):
+    indices, colors = runs_and_noise(count)[None], noise(256, 4)
+    colors[:, 3] |= least_alpha
+    expected = colors[indices][..., : 3 if least_alpha else 4]
+    assert np.array_equal(pixels.looked_up(indices, colors), expected)
+
+
+def test_transparent_pixels_are_counted():
+    keys = noise(300, 300, 4, top=2).view("<u4")[..., 0]
+    assert pixels.count_clear(keys, 0x101) == ((keys < 1 << 24).sum(), (keys == 0x101).sum())
+
+
+@pytest.mark.parametrize("channels", [3, 4])
+def test_each_run_is_recoloured_once(channels):
+    source, seen = noise(3, 100, channels).repeat(7, axis=1), []
+    source[..., 3:] = noise(3, 700, 1)
+    result = pixels.recolored(source, lambda colors: seen.append(len(colors)) or ~colors)
+    assert np.array_equal(result, np.dstack([~source[..., :3], source[..., 3:]]))
+    assert 300 <= seen[0] <= 302
+
+
 def test_a_short_table_is_refused():
     with pytest.raises(ValueError, match="every byte"):
         pixels.renumber(noise(8), noise(255))

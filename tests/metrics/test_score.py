@@ -10,8 +10,10 @@ from helpers import (
 )
 
 from kmquant import quantize
-from kmquant.kernels.score import compare_planes
+from kmquant.kernels.score import compare_planes, survey_cells
+from kmquant.maps import grown
 from kmquant.metrics import ssimulacra2
+from tools import pictures
 
 
 def test_small_frames_are_scored_in_sheets_and_the_worst_counts():
@@ -47,7 +49,32 @@ def test_passing_over_equal_areas_changes_no_sum(each_path):
     edges = (1 + abs(b - blur(b))) / (1 + abs(a - blur(a))) - 1
     errors = np.maximum([ssim, edges, -edges], 0)[:, 20:66]
     expected = np.r_[errors.sum(axis=(1, 2)), (errors**4).sum(axis=(1, 2))]
-    assert np.allclose(compare_planes(first, second, slice(20, 66), taps), expected, rtol=0.002)
+    planes = [np.pad(plane, [(0, 0), (0, 13)], constant_values=9) for plane in (first, second)]
+    differs = (planes[0] != planes[1]).reshape(35, 2, 7, 16).any(axis=(1, 3))
+    compared = grown(differs, down=3, across=1)
+    compared[:10] = compared[33:] = False
+    found = compare_planes(*planes, 99, compared, grown(compared, down=3), taps)
+    assert np.allclose(found, expected, rtol=0.002)
+
+
+def test_the_survey_finds_changed_and_translucent_cells(each_path):
+    first = noise(7, 37, 3)
+    second = np.dstack([first, np.full((7, 37), 255, "u1")])
+    second[6, 36, 1] ^= 1
+    second[1, 16, 3] = 254
+    differs, is_translucent = survey_cells(first, second)
+    assert np.argwhere(differs).tolist() == [[0, 1], [3, 2]]
+    assert np.argwhere(is_translucent).tolist() == [[0, 1]]
+
+
+def test_the_cells_that_are_passed_over_hold_no_error(each_path, monkeypatch):
+    source = pictures.shadow()
+    result = source.copy()
+    result[100:130, 120:170, :3] ^= noise(30, 50, 3, top=16)
+    result[250:260, 200:230, 3] ^= noise(10, 30, top=16)
+    sparing = scored(source[None], result[None])
+    monkeypatch.setattr(ssimulacra2, "survey_cells", lambda *pair: np.ones((2, 150, 25), bool))
+    assert sparing == scored(source[None], result[None]) < 99
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,11 @@ from PIL import Image, ImageDraw
 
 from kmquant import tuning
 from kmquant.kernels.drawn import excesses
-from kmquant.kernels.spots import Sparing, worst_marks
+from kmquant.kernels.spots import Sparing, halved, squared_patches, worst_marks
+from kmquant.maps import pooled
 from kmquant.metrics import spots
+from kmquant.model import Picture
+from kmquant.pipeline.scoring import spots_in
 from tools import pictures
 
 
@@ -26,10 +29,11 @@ def test_the_marks_kernel_spares_a_share_of_each_square(each_path):
     marks = np.count_nonzero((visibility > 0) & ((source != result) | (source != left)).any(axis=2))
     ranked = np.sort(excesses(source, result, visibility, LIMITS).ravel())[::-1]
     shared = worst_marks(source, result, visibility, LIMITS, Sparing(2, 0.25, 99))
-    assert shared.excess == ranked[marks // 4]
+    assert shared.max() == ranked[marks // 4]
     lone = worst_marks(source, result, visibility, LIMITS, Sparing(256, 0, 2))
-    assert lone.excess == ranked[0] / 2
-    assert excesses(source, result, visibility, LIMITS)[lone.y, lone.x] == ranked[0]
+    assert lone.max() == ranked[0] / 2
+    _, x, y = spots.Spot.worst_of(lone)
+    assert excesses(source, result, visibility, LIMITS)[y : y + 4, x : x + 4].max() == ranked[0]
 
 
 def test_the_patch_kernel_agrees_with_numpy(each_path):
@@ -65,14 +69,59 @@ def test_the_patch_kernel_agrees_with_numpy(each_path):
         return np.sqrt(shows * (1 + eye.brightness * before[0] / 255))
 
     expected = np.maximum(worst(255), worst(26)) / tuning.Spot.unseen_patch
-    found = spots.worst_spot(source, result, None, LIMITS, patches=True)
-    assert found.excess == pytest.approx(expected.max(), rel=0.01)
-    assert found.excess == pytest.approx(expected[found.y // 2, found.x // 2], rel=0.01)
+    by_tile = expected.reshape(10, 2, 10, 2).max(axis=(1, 3))
+    assert np.allclose(spots.of_patches(source, result, dense=False), by_tile, rtol=0.01, atol=0.01)
+
+
+@pytest.mark.parametrize("channels", [3, 4])
+def test_halving_weighs_each_colour_by_its_opacity(each_path, channels):
+    pixels = noise(9, 37, channels)
+    pixels[:4, :, 3:] = 255
+    pixels[4:6, :20, :3] = 77
+    rgba = np.dstack([pixels, np.full((9, 37), 255)])[..., :4]
+    squares = np.pad(rgba, [(0, 1), (0, 1), (0, 0)], "edge").reshape(5, 2, 19, 2, 4)
+    alphas = squares[..., 3:].sum(axis=(1, 3))
+    colors = (squares[..., :3] * squares[..., 3:]).sum(axis=(1, 3)) / alphas
+    assert abs(halved(pixels) - np.dstack([colors, alphas / 4])).max() <= 0.5
+
+
+@pytest.mark.parametrize("dense", [False, True])
+def test_strips_and_cut_out_columns_give_the_patches_of_the_whole(dense, monkeypatch):
+    source = soft_disc(301)
+    result = source.copy()
+    result[60:200, 100:130] ^= noise(140, 30, 4, top=8)
+    result[150:290, 270:] ^= noise(140, 31, 4, top=8)
+    pair = [halved(one) if dense else one for one in (source, result)]
+    cells = np.maximum(*(squared_patches(*pair, ground, spots.EYE) for ground in (26, 255)))
+    expected = np.sqrt(cells if dense else pooled(cells)) / tuning.Spot.unseen_patch
+    monkeypatch.setattr(spots, "_STRIP_PIXELS", 1)
+    monkeypatch.setattr(spots, "_LEAST_STRIP_ROWS", 32)
+    assert np.allclose(spots.of_patches(source, result, dense=dense), expected, atol=0.05)
 
 
 def spot(source, result):
-    visibility = analysed(source).visibility
-    return spots.worst_spot(source, result, visibility, LIMITS, patches=True).excess
+    return spots_in(analysed(source), Picture(result[None]), patches=True).tiles.max()
+
+
+def test_a_dense_screen_hides_a_fine_pattern_but_not_a_stain():
+    def spots_at(width):
+        source = np.pad(pictures.text(), [(0, 0), (0, width - 480), (0, 0)], "edge")
+        checked, stained = source.copy(), source.copy()
+        checked[100:140, 600:640] -= 5
+        checked[100:140:2, 600:640:2] += 10
+        checked[101:140:2, 601:640:2] += 10
+        stained[100:140, 600:640] -= 12
+        return spot(source, checked), spot(source, stained)
+
+    (usual, _), (dense, stain) = spots_at(1799), spots_at(1800)
+    assert dense < usual / 4 and stain > 1
+
+
+def test_a_photo_in_a_screenshot_may_change_more_than_its_panels():
+    source = pictures.shadow()
+    result = source.copy()
+    result[120:160, 160:240, :3] ^= noise(40, 80, 3, top=16)
+    assert spot(source, result) < 1 < spots.of_patches(source, result, dense=False).max()
 
 
 def scatter():

@@ -63,7 +63,7 @@ def test_what_cannot_fit_fails_on_the_sample_alone(plain, monkeypatch):
     monkeypatch.setattr(
         Renderer,
         "render",
-        lambda self, how: frames.append(self.plan.header.frames) or render(self, how),
+        lambda self, *how: frames.append(self.plan.header.frames) or render(self, *how),
     )
     with pytest.raises(TargetError, match=r"about .* --from and --to, --crop or a lower --fps"):
         quantize("in.mov", format="gif", max_bytes=plain // 500, fps=30)

@@ -2,6 +2,7 @@
 
 import io
 
+import cv2
 import numpy as np
 import pytest
 from helpers import (
@@ -18,9 +19,10 @@ from helpers import (
     shown,
     with_chunks,
 )
-from inputs import RED, animated, loose, padded_sprite, rewritten
+from inputs import RED, animated, deep_png, loose, padded_sprite, rewritten
 from PIL import Image
 
+from kmquant.errors import Skipped
 from kmquant.formats.png import lossless
 from tools import pictures
 
@@ -134,3 +136,59 @@ def test_strip_strips_even_where_the_quality_is_missed():
     source = encoded(photo(), exif=b"MM\0*\0\0\0\x08\0\0private")
     after, _ = rewrite_once(source, strip=True, k=2, quality=95)
     assert b"private" not in after and np.array_equal(shown(after), photo())
+
+
+@pytest.mark.parametrize("options", [{"k": 64}, {"quality": 85}, {"min_quality": 80}])
+def test_a_16_bit_picture_is_reduced_when_a_loss_is_asked_for(options):
+    after, record = rewritten(deep_png(pictures.shadow()), **options)
+    assert after[24] == 8 and record["k"] and not record["lossless"]
+    assert scored(pictures.shadow()[None], shown(after, "RGBA")[None]) >= 80
+
+
+@pytest.mark.parametrize("options", [{}, {"lossless": True, "min_quality": 80}, {"pictures": True}])
+def test_otherwise_it_is_left_alone(options):
+    with pytest.raises(Skipped, match="16-bit"):
+        rewrite_once(deep_png(pictures.shadow()), **options)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [deep_png(photo(), scale=60), deep_png(photo()[..., :1], scale=255), deep_png(normal_map())],
+    ids=["14-bit measurements", "grey", "normal map"],
+)
+def test_16_bit_data_keeps_every_bit_under_quality(source):
+    after, _ = rewritten(source, quality=70)
+    before, after = (cv2.imdecode(np.frombuffer(x, "u1"), -1) for x in (source, after))
+    assert after.dtype == np.uint16 and np.array_equal(before, after)
+
+
+def shuffled(levels, colors):
+    """An indexed image whose entries, from dark to light, are stored in no order."""
+    order = np.argsort(noise(len(colors)), kind="stable")
+    image = Image.fromarray(np.argsort(order).astype("u1")[levels]).convert("P")
+    image.putpalette(np.array(colors, "u1")[order].tobytes(), "RGBA")
+    return image
+
+
+def cloud(count):
+    coarse = Image.fromarray(noise(24, 24).astype("f4")).resize((256, 256), 3)
+    return (np.clip(coarse, 0, 255) * count / 256).astype("u1")
+
+
+@pytest.mark.parametrize(
+    "colors",
+    [[(90, 90, 90, 8 * n + 4) for n in range(30)], [(2 * n, n, n, 255) for n in range(120)]],
+    ids=["smoke", "many shades"],
+)
+def test_a_pictures_palette_is_put_in_order_if_that_saves_bytes(colors):
+    source = loose(shuffled(cloud(len(colors)), colors))
+    after, record = rewritten(source, lossless=True)
+    assert record["lossless"] and np.array_equal(shown(after, "RGBA"), shown(source, "RGBA"))
+    # The first entry is the commonest at the sides.
+    indices, levels = np.array(Image.open(io.BytesIO(after))), cloud(len(colors))
+    assert (np.diff([levels[indices == n][0] * 1.0 for n in range(1, len(colors))]) > 0).all()
+
+
+def test_the_classes_of_a_mask_keep_their_numbers_however_smooth_it_is():
+    source = loose(shuffled(cloud(30), [(8 * n, n, n, 255) for n in range(30)]))
+    assert stored(rewritten(source)[0])[3] == stored(source)[3]

@@ -4,8 +4,9 @@ import numpy as np
 from inputs import analysed
 
 from kmquant.batch.review.looking import look
+from kmquant.metrics.spots import Spot
 from kmquant.model import Picture
-from kmquant.pipeline.scoring import spot_in
+from kmquant.pipeline.scoring import spots_in
 from tools import pictures
 
 
@@ -18,5 +19,5 @@ def test_a_word_that_changed_colour_is_shown_and_not_a_larger_change_that_grain_
     analysis = analysed(source)
     shown = Picture(result[None])
     seen = look(iter([(analysis, Picture(source[None])), (analysis, shown)]))
-    assert (seen.x, seen.y) == spot_in(analysis, shown, patches=False)[1:]
-    assert seen.frame == 1 and 395 <= seen.x < 460 and 120 <= seen.y < 145
+    assert (seen.x, seen.y) == Spot.worst_of(spots_in(analysis, shown, patches=False).tiles)[1:]
+    assert seen.frame == 1 and 392 <= seen.x < 460 and 120 <= seen.y < 145
