@@ -1,4 +1,4 @@
-"""Small maps of a picture, which have a flag or a number for each of its tiles or cells."""
+"""Small maps of a picture, with a flag or a number from 0 up for each of its tiles or cells."""
 
 from typing import TypeVar
 
@@ -10,13 +10,17 @@ Value = TypeVar("Value", np.bool_, np.float32)
 
 def grown(values: NDArray[Value], *, down: int = 0, across: int = 0) -> NDArray[Value]:
     """For each place, the greatest of those up to so many above or below it, and beside it."""
-    values = values.copy()
-    for lines, steps in ((values, down), (values.T, across)):
-        before = lines.copy(order="K") if steps else lines
-        for step in range(1, steps + 1):
-            np.maximum(lines[step:], before[:-step], out=lines[step:])
-            np.maximum(lines[:-step], before[step:], out=lines[:-step])
-    return values
+    height, width = values.shape
+    # With a margin of zeros at each row's end, one long line holds them all, which is far quicker.
+    wide = np.zeros((height, width + across), values.dtype)
+    wide[:, :width] = values
+    line = wide.reshape(-1)
+    for gap, steps in ((width + across, down), (1, across)):
+        before = line.copy() if steps else line
+        for step in range(gap, gap * steps + 1, gap):
+            np.maximum(line[step:], before[:-step], out=line[step:])
+            np.maximum(line[:-step], before[step:], out=line[:-step])
+    return np.ascontiguousarray(wide[:, :width])
 
 
 def pooled(values: NDArray[Value]) -> NDArray[Value]:

@@ -84,6 +84,7 @@ class Recipe(NamedTuple):
     auto: bool = False  # whether to stop short of k colours once more would not show
     leeway: float | None = None  # scales how far drawn things may change colour; None is no limit
     most: int = MAX_COLORS  # entries in all, with those that keeping drawn things adds beyond k
+    finer: int = 1  # multiplies the bins that the palette is searched on
     moving: bool = False  # whether it is for the frames of an animation
     rendered: bool = False  # whether it is for a drawing that has no noise
     slack: int = 0  # the levels by which a drawn pixel may always move; 0 unless there is noise

@@ -177,6 +177,8 @@ class Mending:
     most_rounds = 4
     #: On a full palette, one round will do if it leaves no worse a patch than this.
     close_enough = 1.35
+    #: Nearest entries are tried first, unless a spot's squared excess would stay above this.
+    hope = 1.5
     finer_bins = 4  # times those of the first try
     #: A tile gains weight from this excess on.
     least_excess = 0.7

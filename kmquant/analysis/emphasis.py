@@ -24,6 +24,15 @@ def emphasis_for(spots: F32Array, earlier: F32Array | None) -> F32Array:
     return np.minimum(gains, tuning.Mending.most_weight)
 
 
+def pixels_at(tiles_at: tuple[I64Array, ...], shape: tuple[int, ...]) -> tuple[I64Array, I64Array]:
+    """The rows and the columns of some tiles' pixels, laid out as one row of tiles."""
+    rows, columns = (TILE * at.repeat(TILE) for at in tiles_at)
+    steps = np.arange(TILE)
+    rows = rows + steps[:, None]
+    columns = columns + np.resize(steps, len(columns))
+    return np.minimum(rows, shape[0] - 1), np.minimum(columns, shape[1] - 1)
+
+
 class Emphasised(Analysis):
     """Some tiles count for more in the palette, and the dither trades less of them for bytes."""
 
@@ -33,17 +42,8 @@ class Emphasised(Analysis):
             vars(self).pop(name, None)
         self._plain = plain
         self._tiles_at = emphasis.nonzero()
+        self._pixels_at = pixels_at(self._tiles_at, plain.pixels.shape)
         self._gains = emphasis[self._tiles_at]
-
-    @lazy
-    def _pixels_at(self) -> tuple[I64Array, I64Array]:
-        """The rows and the columns of those tiles' pixels, laid out as one row of tiles."""
-        height, width, _ = self.pixels.shape
-        rows, columns = (TILE * at.repeat(TILE) for at in self._tiles_at)
-        steps = np.arange(TILE)
-        rows = rows + steps[:, None]
-        columns = columns + np.resize(steps, len(columns))
-        return np.minimum(rows, height - 1), np.minimum(columns, width - 1)
 
     @lazy
     def levels(self) -> U8Array:
@@ -69,6 +69,7 @@ class Emphasised(Analysis):
         weights = Weights(np.ceil(255 * shares).astype(np.uint8), in_run=1)
         own = histogram(self.pixels[self._pixels_at], weights, len(whole.keys))
         sums = own.sums * round(tuning.Mending.most_weight)
-        sums[:, 0] = 0  # their pixels have been counted once already
+        # No colour there may pass for a stray one, which would get no entry of its own.
+        sums[:, 0] = own.counts * tuning.Sight.rare_pixels
         both = merge([whole, Histogram(own.keys, sums, own.level)], len(whole.keys))
         return replace(self._plain.stats, histogram=both)

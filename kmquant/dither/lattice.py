@@ -56,17 +56,17 @@ def is_on_lattice(frame: U8Array) -> bool:
     """Whether an H x W x C frame came from `on_lattice`, even if part has been edited since."""
     pixels = frame.reshape(-1, frame.shape[2])
     every = len(pixels) // _SAMPLES | 1
-    keys = pack(pixels[1::every])
+    own = pixels[1::every].T.astype(np.int16, order="C")
+    before = pixels[:-1:every].T.astype(np.int16, order="C")
     # Runs and gentle slopes are left as they are, so only a pixel that stands apart tells anything.
-    steps = abs(pixels[1::every, :3].astype(np.int16) - pixels[:-1:every, :3]).max(
-        axis=1, initial=0
-    )
-    stands_apart = (steps >= tuning.Truecolor.least_known_step) & (keys != 0)
+    stands_apart = abs(own - before)[:3].max(axis=0) >= tuning.Truecolor.least_known_step
+    keys = pack(pixels[1::every][stands_apart])
+    keys = keys[keys != 0]
     # Greys and pure hues are often multiples by chance. Two different levels seldom are.
-    low, middle, high = np.sort(unpack(keys[stands_apart])[:, :3], axis=1).T
+    low, middle, high = np.sort(unpack(keys)[:, :3], axis=1).T
     darker = np.where(low > 0, low, middle)
     lighter = np.where(high < OPAQUE, high, middle)
-    telling = keys[stands_apart][(darker > 0) & (darker < lighter) & (lighter < OPAQUE)]
+    telling = keys[(darker > 0) & (darker < lighter) & (lighter < OPAQUE)]
     # All three levels must be multiples of one step, and 255 counts as a multiple of any.
     divisors = np.gcd.reduce(unpack(telling)[:, :3] % OPAQUE, axis=1)
     counts = np.bincount(divisors, minlength=256)

@@ -50,7 +50,7 @@ def opaque_points(bins: Histogram, recipe: Recipe) -> Points:
 
 def coarse(bins: Histogram, recipe: Recipe) -> Histogram:
     """The bins, merged to the number that the search for centres can afford."""
-    limit = max(recipe.budget.search_bins * recipe.k, _LEAST_SEARCH_BINS)
+    limit = recipe.finer * max(recipe.budget.search_bins * recipe.k, _LEAST_SEARCH_BINS)
     return bins.coarsened(limit) if recipe.settings.init == "split" else bins
 
 

@@ -1,5 +1,7 @@
 """Further tries at a still whose worst spot fails, before it is given up to truecolour."""
 
+from itertools import count
+
 from kmquant import tuning
 from kmquant.pipeline.judge import Judge
 from kmquant.pipeline.trial import Trial, Trials
@@ -11,9 +13,8 @@ def _is_bearable(trial: Trial) -> bool:
     return trial.spots.drawn <= 1 and trial.spot <= tuning.Mending.most_unmended
 
 
-def _is_spent(tried: list[Trial], most_colors: int) -> bool:
+def _is_spent(tried: list[Trial], rounds: int, most_colors: int) -> bool:
     """Whether a further round is not worth its time."""
-    rounds = len(tried) - 1
     bearable = [trial for trial in tried if _is_bearable(trial)]
     if not bearable:
         return rounds >= tuning.Mending.most_rounds
@@ -25,17 +26,22 @@ def _is_spent(tried: list[Trial], most_colors: int) -> bool:
 def mended(trials: Trials, judge: Judge, floor: float) -> Trials:
     """Enters rounds in which ever more weight goes to the spots. Returns the one that came closest.
 
-    If none gets every patch within its limit, the judge settles for the closest that is bearable.
+    Each round's result is first retouched, which is far quicker than a new palette. If none gets
+    every patch within its limit, the judge settles for the closest that is bearable.
     """
     recipe = judge.plan.recipe
-    rounds = {trials.as_set: trials}
     last = trials.as_set
-    while 1 < judge.strain(last) < tuning.Mending.hopeless:
-        if _is_spent(list(rounds), recipe.most):
+    rounds = {last: trials}
+    for done in count():
+        if judge.strain(last) > 1 and (retouched := trials.retouched(last)):
+            rounds[judge.enter(retouched)] = trials
+            last = min(last, retouched, key=judge.strain)
+        is_mendable = 1 < judge.strain(last) < tuning.Mending.hopeless
+        if not is_mendable or _is_spent(list(rounds), done, recipe.most):
             break
-        following = rounds[last].mending(last)
-        last = judge.enter(following.by(recipe))
-        rounds[last] = following
+        trials = trials.mending(last)
+        last = judge.enter(trials.by(recipe))
+        rounds[last] = trials
     if judge.leader:
         return rounds[last]
     by_spot = sorted(rounds, key=lambda trial: trial.spot)

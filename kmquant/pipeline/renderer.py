@@ -9,8 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.analysis.emphasis import Emphasised
 from kmquant.analysis.stats import Analysis, ColorStats
+from kmquant.dither.retouch import retouched
 from kmquant.formats import writing
 from kmquant.lazy import lazy
 from kmquant.metrics.report import Measures
@@ -148,6 +150,7 @@ class Renderer:
             analysis = analysis.with_grain
         if emphasis is not None:
             analysis = Emphasised(analysis, emphasis)
+            recipe = recipe._replace(finer=tuning.Mending.finer_bins)
         format = self.plan.format
         exact = None if self._fixed else exact_image(analysis.picture, recipe, format)
         image = exact or quantized(analysis, recipe, format, self._fixed)
@@ -210,6 +213,17 @@ class Renderer:
             made = self._still(recipe, tally, emphasis)
         name = _described(len(made.colors), recipe)
         return replace(made, name=name if emphasis is None else f"{name}, mended")
+
+    def retouched(self, still: Indexed, spots: F32Array) -> Indexed | None:
+        """A still on the same palette, with bits spent on its `spots`; None if that cannot help."""
+        (analysis,) = self.analyses
+        image = retouched(analysis, still.image, spots, self.plan.recipe.space)
+        if image is None:
+            return None
+        tally = _Tally(self._input_bytes)
+        tally.add(analysis, image)
+        request = self.request(tally.measures)
+        return replace(still, image=image, request=request, name=f"{still.name}, retouched")
 
     @property
     def scene_lengths(self) -> list[int]:

@@ -11,7 +11,7 @@ from kmquant.color.icc import is_measurable
 from kmquant.errors import TargetError
 from kmquant.lazy import lazy
 from kmquant.model import F32Array, Picture
-from kmquant.pipeline.candidates import Candidate
+from kmquant.pipeline.candidates import Candidate, Indexed
 from kmquant.pipeline.lossless import is_lossless
 from kmquant.pipeline.renderer import Renderer
 from kmquant.pipeline.scoring import Spots, scores_by_batch, spots_in
@@ -186,6 +186,12 @@ class Trials:
         others._by_recipe = {}
         others._emphasis = emphasis_for(failed.spots.tiles, self._emphasis)
         return others
+
+    def retouched(self, failed: Trial) -> Trial | None:
+        """A trial that has `failed`, with bits spent on its spots; None if that cannot help."""
+        assert failed.spots is not None and isinstance(failed.candidate, Indexed)
+        candidate = self.renderer.retouched(failed.candidate, failed.spots.tiles)
+        return self.of(lambda: candidate) if candidate else None
 
     def of(self, make: Callable[[], Candidate]) -> Trial:
         """The trial of any candidate for this source."""
