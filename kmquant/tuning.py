@@ -269,6 +269,7 @@ class Copies:
 
     #: Deflate is taken to spend this many bits fewer than log2 k on a literal.
     literal_saving = 2.6
+    wide = 2400  # pixels across, from which half of the probes find as much
     copy_bits = 5.4
     distance_bits = 0.68
     slack = 8.4

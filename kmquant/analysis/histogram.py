@@ -14,7 +14,7 @@ import numpy as np
 from kmquant.kernels.drawn import is_ink
 from kmquant.kernels.histogram import Bins, Weights
 from kmquant.lazy import lazy
-from kmquant.machine import bands, in_threads
+from kmquant.machine import BAND_PIXELS, bands, in_threads
 from kmquant.model import OPAQUE, ColorKeys, F64Array, I64Array, U8Array, unpack
 
 T = TypeVar("T")
@@ -142,9 +142,18 @@ def _of_band(pixels: U8Array, weights: Weights, limit: int) -> Histogram:
     return Histogram(*bins.contents(), level)
 
 
-def histogram(pixels: U8Array, weights: Weights, limit: int) -> Histogram:
-    """H x W x C pixels, with their `weights`, in at most `limit` bins."""
-    parts = in_threads(
-        lambda rows: _of_band(pixels[rows], weights.of_rows(rows), limit), bands(*pixels.shape[:2])
-    )
+def histogram(pixels: U8Array, weights: Weights, limit: int, step: int = 1) -> Histogram:
+    """H x W x C pixels, with their `weights`, in at most `limit` bins.
+
+    With a `step`, only every so many rows are read, and each stands for that many.
+    """
+
+    def of_rows(rows: slice) -> Histogram:
+        own = weights.of_rows(rows)
+        if step == 1:
+            return _of_band(pixels[rows], own, limit)
+        return _of_band(pixels[rows][::step].copy(), own.thinned(step), limit).scaled(step)
+
+    height, width, _ = pixels.shape
+    parts = in_threads(of_rows, bands(height, width, step * BAND_PIXELS))
     return reduce(lambda whole, part: merge([whole, part], limit), parts)

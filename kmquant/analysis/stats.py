@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from kmquant.analysis.scan.page import Page
 
 _SAMPLES = 1 << 16  # pixels, which are plenty for the few entries of a poster
+_LARGE_PHOTO = 1 << 22  # pixels, from which a third of the rows give as good a palette
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -198,13 +199,14 @@ class Analysis:
 
     def _histogram(self, bins: int) -> Histogram:
         recipe = self._recipe
-        weights = Weights()
         if recipe.poster:
             return self._poster_histogram()
-        if recipe.perceptual:
-            tiles = texture.weights(self.levels)
-            weights = Weights(tiles, self.visibility, drawn.weights())
-        return histogram(self.pixels, weights, bins)
+        if not recipe.perceptual:
+            return histogram(self.pixels, Weights(), bins)
+        weights = Weights(texture.weights(self.levels), self.visibility, drawn.weights())
+        is_large = self.pixels[..., 0].size >= _LARGE_PHOTO
+        is_sampled = is_large and self.grounds.is_photo and not self.picture.has_alpha
+        return histogram(self.pixels, weights, bins, 3 if is_sampled else 1)
 
     @lazy
     def stats(self) -> ColorStats:

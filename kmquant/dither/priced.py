@@ -104,7 +104,7 @@ def _for_bundle(table: Mapping, palette: Palette, recipe: Recipe) -> partial[U8A
     )
 
 
-def _dither_for(table: Mapping, palette: Palette, recipe: Recipe, *, dense: bool) -> _Kernel:
+def _dither_for(analysis: Analysis, table: Mapping, palette: Palette, recipe: Recipe) -> _Kernel:
     """The dither of this recipe. `table` is the mapping of `palette`."""
     budget = recipe.budget
     if recipe.coder == "kmq" and budget.followed:
@@ -113,7 +113,8 @@ def _dither_for(table: Mapping, palette: Palette, recipe: Recipe, *, dense: bool
     if not budget.followed:
         worth = prices(palette, recipe)
         return lambda pixels, levels, _: kernels.quick(table, pixels, levels, worth)
-    ease = 2 if palette.for_drawing else 1  # a drawing's best copy is seldom in doubt
+    # A drawing's best copy is seldom in doubt, and a wide picture has few rows in deflate's window.
+    is_wide = analysis.pixels.shape[1] >= tuning.Copies.wide
     search = kernels.CopySearch(
         copy_bits=tuning.Copies.copy_bits,
         distance_bits=tuning.Copies.distance_bits,
@@ -125,13 +126,13 @@ def _dither_for(table: Mapping, palette: Palette, recipe: Recipe, *, dense: bool
         use_prior=tuning.Copies.use_prior,
         use_decay=tuning.Copies.use_decay,
         repricing=tuning.Copies.repricing,
-        probes=budget.probes // ease,
-        followed=budget.followed // ease,
+        probes=budget.probes // (2 if palette.for_drawing or is_wide else 1),
+        followed=budget.followed // (2 if palette.for_drawing else 1),
     )
     # A copy may move a drawn pixel by a share of what would show, and never far.
     visibility = np.arange(256, dtype=np.uint8)
     weight = min(max(recipe.rate_weight, 1e-3), 1)
-    copies = tuning.Dense if dense else tuning.Copies
+    copies = tuning.Dense if analysis.is_dense else tuning.Copies
     furthest = np.where(is_ink(visibility), copies.ink_copy_levels, copies.edge_copy_levels)
     unseen = copies.copy_tolerance * 255 / np.maximum(visibility, 1)
     allowed = np.square(np.minimum(unseen, furthest))
@@ -154,7 +155,7 @@ def dithered(analysis: Analysis, palette: Palette, recipe: Recipe) -> U8Array:
     pixels = analysis.pixels
     levels = analysis.levels
     visibility = analysis.visibility
-    dither = _dither_for(mapping(palette, recipe.space), palette, recipe, dense=analysis.is_dense)
+    dither = _dither_for(analysis, mapping(palette, recipe.space), palette, recipe)
 
     def with_run_up(rows: slice) -> U8Array:
         top = max(rows.start - _RUN_UP, 0)

@@ -24,6 +24,12 @@ class Weights(NamedTuple):
         visibility = None if self.visibility is None else self.visibility[rows]
         return self._replace(tiles=tiles, visibility=visibility)
 
+    def thinned(self, step: int) -> "Weights":
+        """For every so many of the rows."""
+        tiles = None if self.tiles is None else self.tiles[::step].copy()
+        visibility = None if self.visibility is None else self.visibility[::step].copy()
+        return self._replace(tiles=tiles, visibility=visibility)
+
 
 class Bins(Structure):
     """A hash table of at most `capacity` colour bins, told apart by the bits in `mask`."""

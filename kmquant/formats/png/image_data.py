@@ -18,7 +18,7 @@ from kmquant.settings import Effort
 PIECE_BYTES = 1 << 19
 _SEARCHES: dict[str, dict[str, int]] = {
     "fast": {"depth": 4, "long_enough": 8, "joining": 250, "shortenings": 0, "rounds": 0},
-    "default": {"depth": 8, "long_enough": 8, "joining": 250, "shortenings": 1, "rounds": 1},
+    "default": {"depth": 4, "long_enough": 8, "joining": 250, "shortenings": 1, "rounds": 1},
     "thorough": {"depth": 24, "long_enough": 16, "joining": 250, "shortenings": 2, "rounds": 1},
     "best": {"depth": 256, "long_enough": 64, "joining": 0, "shortenings": 6, "rounds": 3},
 }

@@ -331,6 +331,7 @@ EXPORT void map_copies(const Mapping *map, const u8 *pixels, i64 height, i64 wid
                         const CopySearch *search, const u8 *neighbours, const u8 *groups, void *scratch, u8 *out) {
 #define MAP_WITH(fours) \
     map_with(fours, map, pixels, height, width, channels, levels, visibility, prices, search, neighbours, groups, scratch, out)
-    if (search->probes == 8) MAP_WITH(2); /* the usual number, for which the loops are unrolled */
+    if (search->probes == 8) MAP_WITH(2); /* the usual numbers, for which the loops are unrolled */
+    else if (search->probes == 4) MAP_WITH(1);
     else MAP_WITH(search->probes / 4);
 }
