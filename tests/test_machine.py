@@ -1,5 +1,9 @@
 """The cores and memory that may be used, which never change a result."""
 
+import platform
+import subprocess
+import sys
+
 import pytest
 from helpers import soft_disc
 
@@ -61,3 +65,16 @@ def test_same_bytes_on_every_path_and_thread_count(monkeypatch, tmp_path, option
         quantize(pixels, **options).save(tmp_path / "a.kmq")
         results.add((tmp_path / "a.kmq").read_bytes())
     assert len(results) == 1
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="needs glibc")
+def test_a_worker_uses_the_memory_of_its_last_picture_again():
+    script = """if True:
+        import resource, sys
+        from kmquant import machine
+        if sys.argv[1:]: machine.keep_freed_memory()
+        for _ in range(9): held = [b"x" * (4 << 20) for _ in range(8)]; del held
+        print(resource.getrusage(resource.RUSAGE_SELF).ru_minflt)"""
+    command = [sys.executable, "-c", script]
+    usual, kept = (int(subprocess.check_output(command + more)) for more in ([], ["keep"]))
+    assert kept < usual / 2

@@ -94,6 +94,15 @@ def excess(source, result, visibility):
     return max(worst, tint)
 
 
+def test_an_ink_may_move_by_just_its_limit():
+    source, limits = (
+        noise(99, 4, top=200) | np.uint8((0, 0, 0, 255)),
+        drawn.Limits(99, 12, 40, 9, 1, 9),
+    )
+    moved = source + np.uint8((12, 12, 12, 0))
+    assert (drawn.excesses(source, moved, np.full(99, 5, "u1"), limits) == 1).all()
+
+
 def test_excesses_and_cover():
     source, visibility = noise(150, 4, top=60) + np.uint8(196), noise(150, seed=1) | 4
     source[::3, :3], source[::2, 3] = source[::3, :1], 255

@@ -243,3 +243,10 @@ def test_a_tie_in_single_precision_is_settled_in_double(each_path):
     points = np.repeat(centres[:2].mean(axis=0)[None], 64, axis=0)
     points[:, 0] += np.linspace(-1e-9, 1e-9, 64)
     assert Points(points, np.ones(64)).assign(centres).labels.tolist() == [0] * 32 + [1] * 32
+
+
+def test_a_sample_of_rows_stands_for_them_all():
+    pixels, tiles = noise(8, 12, 3).repeat(12, 0), (noise(8, 3) | 1).repeat(3, 0)
+    weights = Weights(tiles, noise(8, 12, top=4).repeat(12, 0), noise(4) | 1)
+    whole, sample = (histogram(pixels, weights, 999, step) for step in (1, 3))
+    assert np.array_equal(whole.keys, sample.keys) and np.array_equal(whole.sums, sample.sums)

@@ -1,23 +1,47 @@
 """A spot that fails is mended on a palette, and only what no palette holds is truecolour."""
 
 import colorsys
+import json
+import re
 
 import numpy as np
-from helpers import photo, put, run, shown
+import pytest
+from helpers import photo, put, rewrite_once, run, shown, visible
 from inputs import loose, rewritten
 from PIL import Image
 
-from kmquant import quantize, tuning
+from kmquant import quantize
+from kmquant.pipeline import trial
+from kmquant.pipeline.scoring import Spots
 from tools import pictures
 
 
-def page_with_a_badge(side):
-    """Text, a large photo that takes most of the palette, and a small badge in other hues."""
+def page_with_badges(side, count):
+    """Text, a photo with a glint that is nearly the page's white, and badges in other hues."""
     page = np.vstack([pictures.text(), np.full((340, 480, 3), 250, "u1")])
-    page[320:620, 20:460] = photo(440, 300)
+    page[320:620, 20:460] = Image.fromarray(pictures.portrait()).resize((440, 300))
     y, x = np.mgrid[0 : 1 : side * 1j, 0 : 1 : side * 1j]
-    page[180 : 180 + side, 410 : 410 + side] = np.dstack([60 + 90 * x, 120 + 60 * y, 230 - 0 * x])
+    badge = np.dstack([20 + 90 * x, 120 + 120 * y, 250 - 100 * x])
+    for number in range(count):
+        page[160 + 30 * number :, 410:][:side, :side] = np.roll(badge, number, 2)
     return page
+
+
+def icon_with_a_shadow():
+    y, x = np.mgrid[:400, :400] - 200
+    radius = (x**4 + y**4) ** 0.25
+    shape = np.clip(160 - radius, 0, 1)
+    alpha = shape + (1 - shape) * 0.3 * np.exp(-np.square(np.clip(radius - 156, 0, None) / 6))
+    colors = np.dstack([255 - abs(x) / 3, 255 - abs(y) / 2, 250 + 0 * x])
+    pixels = np.dstack([colors * (shape / alpha.clip(1e-9))[..., None], 255 * alpha]).round()
+    return visible(pixels.astype("u1"))
+
+
+def tried(pixels):
+    """The name and the worst spot of each lossy candidate of a check, and the report."""
+    done = run("compress", put("a.png", loose(pixels)), "--check", "-vv", "--json", code=3)
+    found = re.findall(r"    (.+?): .*worst spot ([\d.]+)", done.stderr.decode())
+    return [(name, float(spot)) for name, spot in found], json.loads(done.stdout)
 
 
 def page_with_a_chart():
@@ -28,15 +52,38 @@ def page_with_a_chart():
     return np.vstack([pictures.text(), chart, grain])
 
 
-def test_a_small_badge_is_mended_and_costs_no_truecolour(monkeypatch):
-    source = loose(page_with_a_badge(32))
-    log = run("compress", put("a.png", source), "--check", "-vv", code=3).stdout.decode()
-    assert "mended" in log and "truecolour" not in log
-    after, record = rewritten(source)
-    monkeypatch.setattr(tuning.Mending, "hopeless", 1)
-    monkeypatch.setattr(tuning.Mending, "most_unmended", 1)
-    unmended, other = rewritten(source)
-    assert record["k"] and not other["k"] and len(after) < 0.8 * len(unmended)
+@pytest.mark.parametrize("badges", [0, 1, 3])
+def test_a_glint_or_a_badge_is_mended_and_costs_no_truecolour(badges):
+    (first, *later), record = tried(page_with_badges(12, badges))
+    assert first[1] > 2 and all("mended" in name for name, _ in later)
+    assert min(spot for _, spot in later) < 1.2 and record["k"] and record["quality"] >= 80
+
+
+def test_a_spot_that_the_dither_made_needs_no_new_palette():
+    ((_, before), (name, after)), _ = tried(icon_with_a_shadow())
+    assert before > 1 > after and name == "256 colours, retouched"
+
+
+def settling(tries, monkeypatch):
+    """The winner, where each round of mending leaves the next of these patches and inks."""
+    real, tries = trial.spots_in, iter(tries)
+
+    def spots_in(*arguments, **options):
+        patch, drawn = next(tries, (0.5, 0.5))
+        tiles = real(*arguments, **options).tiles * 0
+        tiles[20, 20] = max(patch, drawn)
+        return Spots(tiles, drawn)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(trial, "spots_in", spots_in)
+        patch.setattr(trial.Trials, "retouched", lambda *_: None)
+        return rewrite_once(loose(page_with_badges(12, 0)))[1]
+
+
+def test_a_patch_may_stay_a_little_over_its_limit_but_an_ink_may_not(monkeypatch):
+    assert settling([(1.9, 0.9), (1.6, 0.9), (1.8, 0.9)], monkeypatch)["k"]
+    assert not settling([(2.1, 0.9)] * 5, monkeypatch)["k"]
+    assert not settling([(1.1, 1.1)] * 5, monkeypatch)["k"]
 
 
 def test_the_cells_of_a_colour_chart_stay_plain_and_apart():

@@ -33,7 +33,7 @@ class _Trial(NamedTuple):
 
 
 _EVERY_WAY = (_NONE, _SUB, _UP, _AVERAGE, _PAETH, _BY_ROW)
-_USUAL = _Trial(_EVERY_WAY, 1 << 17, 5)
+_USUAL = _Trial(_EVERY_WAY, 1 << 18, 5)
 _THOROUGH = _Trial(_EVERY_WAY, 1 << 22, 6)
 #: The two extremes: no filter, which suits drawings, and Paeth's, for smooth areas.
 _ROUGH_WAYS = (_NONE, _PAETH)

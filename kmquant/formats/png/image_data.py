@@ -33,7 +33,9 @@ Search = Effort | Literal["thorough"]
 
 def _coded(data: U8Array, piece: slice, stride: int, search: Search) -> bytes:
     part = data[piece]
-    parsing = Parsing(stride=stride, span=_SPAN, **_SEARCHES[search])
+    # A small picture takes little time anyway, and gains the most from a longer search.
+    is_small = search == "default" and len(data) < PIECE_BYTES
+    parsing = Parsing(stride=stride, span=_SPAN, **_SEARCHES["thorough" if is_small else search])
     changes = part[1::_SAMPLE_STEP] != part[:-1:_SAMPLE_STEP]
     # The thorough parser is a little better at any picture, but slow at a large noisy one.
     noisy = len(part) > _LEAST_NOISY_BYTES and changes.mean() > tuning.Lossless.noisy_share

@@ -18,7 +18,7 @@ INLINE float excess_of(const Limits *limits, u32 source, u32 result, int visibil
     float step[3], moved = 0, seen = 0;
     for (int c = 0; c < 3; c++) {
         int value = CHANNEL_OF(result, c);
-        step[c] = (value * b - (int)CHANNEL_OF(source, c) * a) * (1.0f / 255);
+        step[c] = (value * b - (int)CHANNEL_OF(source, c) * a) / 255.0f; /* so that whole levels stay whole */
         low = MIN(low, value);
         high = MAX(high, value);
         light += CHANNEL_OF(source, c);
