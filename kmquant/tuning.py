@@ -169,6 +169,13 @@ class Dense:
     edge_copy_levels = 24.0
 
 
+class Sampling:
+    """A large photo's palette is as good from a part of its rows."""
+
+    large_photo = 1 << 22  # pixels
+    row_step = 3
+
+
 class Mending:
     """Further tries at a picture whose worst spot fails."""
 
@@ -496,8 +503,8 @@ class Data:
     #: measure, and screenshots, charts and photos 0.48 or more. Half of a picture can give less.
     least_in_light = 0.42
     least_in_light_in_a_half = 0.37
-    #: Under a coloured lamp, such as a sunset, they move along the picture's mean colour instead.
-    least_in_own_light = 0.62
+    #: Under a coloured lamp, the steps of the faint channels still go with the strongest one's.
+    least_correlation = 0.5
     #: A half with less than this share of the steps is too empty to be judged by them.
     least_in_a_half = 0.05
     #: A picture's edges are soft or its areas grainy. Steps between flat patches are a quarter at
@@ -530,9 +537,8 @@ class Data:
     #: enlarged photos give up to 0.4, and fields and tables 0.55 or more.
     most_equally_steep = 0.46
     like_slope = 1.28
-    #: In a logo, this share of the steps between neighbours are of no more than so many levels.
+    #: In a logo, this share of the pixels have the colour of their neighbour.
     least_plain = 0.7
-    plain_step = 3
 
 
 class Hidden:
@@ -843,9 +849,10 @@ class Lossless:
     #: Indices get no trial of filters if, at a glance, one makes them so many times larger.
     hopeless_filter = 1.03
     #: A palette may be put in another order if it has this many translucent entries, or more
-    #: entries than the second, and if that saves this share of the bytes.
+    #: entries than the second and few runs, and if that saves this share of the bytes.
     soft_alphas = 4
     most_classes = 32
+    most_in_runs = 0.6
     worth_an_order = 0.03
     #: A photo as WebP takes at least this share of what a quick pass makes of it.
     least_of_quick_webp = 0.75

@@ -7,7 +7,7 @@ photo, so the surest questions are also put to each half.
 
 from collections.abc import Iterable
 from itertools import chain
-from math import isqrt, sqrt
+from math import isqrt
 
 import numpy as np
 
@@ -54,13 +54,14 @@ def _sides(height: int, width: int) -> list[tuple[slice, slice]]:
 def _holds_directions(pixels: U8Array) -> bool:
     """Whether these N x C colours are surface directions.
 
-    They are if nearly all are vectors of unit length, and not all lean to one side, as the blues of
-    a sky do. Some tools do not normalise them. Then all point out of the surface, on average
-    straight out, and none is white.
+    They are if nearly all are vectors of unit length. The blues of a sky can come close by chance,
+    so colours that all lean to one side have to be exact. Some tools do not normalise them. Then
+    all point out of the surface, on average straight out, and none is white.
     """
     vectors = unpack(distinct(pack(pixels[:, :3])))[:, :3] / 127.5 - 1
     is_one_sided = vectors[:, 0].min() > 0.1 or vectors[:, 0].max() < -0.1
-    if np.mean(abs(np.sqrt(np.square(vectors).sum(axis=1)) - 1) < 0.06) > 0.9 and not is_one_sided:
+    misses = abs(np.sqrt(np.square(vectors).sum(axis=1)) - 1)
+    if np.mean(misses < (0.02 if is_one_sided else 0.06)) > 0.9:
         return True
     x, y, z = (pixels[:, channel].mean() / 127.5 - 1 for channel in range(3))
     if max(abs(x), abs(y)) >= 0.1 or z <= 0.6 or np.mean(pixels[:, 2] > 127) <= 0.99:
@@ -138,7 +139,7 @@ def _colors_fill_patches(frame: U8Array) -> bool:
 def _is_artwork(frame: U8Array) -> bool:
     """Whether an H x W x C frame is a logo or an icon: plain shapes, which alpha cuts out softly.
 
-    Its few colours were picked by hand, so they need not behave as light does.
+    Its few colours were picked by hand, so their channels need not behave as light does.
     """
     if frame.shape[2] < 4:
         return False
@@ -150,7 +151,7 @@ def _is_artwork(frame: U8Array) -> bool:
         return False
     steps = abs(np.diff(rows[..., :3], axis=1)).max(axis=2)
     weights = np.minimum(alpha[:, 1:], alpha[:, :-1])
-    plain = weights[steps * (weights / OPAQUE) <= tuning.Data.plain_step].sum()
+    plain = weights[(steps == 0) | (weights < alpha.max())].sum()  # an edge's colour is rounded
     return bool(plain > tuning.Data.least_plain * weights.sum()) and not Hidden(frame).is_picture
 
 
@@ -196,13 +197,23 @@ def _sign_in_colors(frame: U8Array) -> str | None:
     hidden = Hidden(frame)
     if hidden.count == len(pixels) and not hidden.is_one_color:
         return _ALL_CLEAR
+    if _colors_fill_patches(frame):
+        return "half or more of it is flat patches, as in a mask or a depth map"
     return None
 
 
 def _is_in_light(steps: Steps, least: float) -> bool:
-    """Whether this share of the steps is of white light, or most are of a coloured one."""
-    is_colored = steps.in_own_light >= tuning.Data.least_in_own_light * steps.length
-    return bool(is_colored or steps.in_light >= least * steps.length)
+    """Whether this share of the steps is of white light, or else they are of a coloured one.
+
+    That makes some channels faint, but they still rise and fall with the strongest.
+    """
+    if steps.in_light >= least * steps.length:
+        return True
+    products = np.asarray(steps.products)
+    strengths = np.sqrt(products.diagonal())
+    strongest = strengths.argmax()
+    in_step = tuning.Data.least_correlation * strengths[strongest] * strengths
+    return bool((products[strongest] > in_step).all())
 
 
 def _channels_vary_apart(whole: Steps, halves: list[Steps]) -> bool:
@@ -221,27 +232,22 @@ def _has_ramps(steps: Steps, strides: Steps) -> bool:
     )
 
 
-def _mean_color(frame: U8Array) -> tuple[float, ...]:
-    """The direction of an H x W x C frame's mean colour, as a vector of length 1 or 0."""
-    every = _grid_step(frame)
-    sums = frame[::every, ::every, :3].sum(axis=(0, 1), dtype=np.int64).tolist()
-    length = sqrt(sum(total * total for total in sums))
-    return tuple(total / max(length, 1) for total in sums)
-
-
-def _sign_in_shading(frame: U8Array, quarters: list[Steps]) -> str | None:
-    """How colours differ from those of things in a light, given the first `frame`."""
-    whole = total(quarters)
+def _sign_in_channels(whole: Steps, quarters: list[Steps]) -> str | None:
+    """How the channels differ from those of things in a light."""
     halves = [total([quarters[first], quarters[second]]) for first, second in _HALVES]
-    if _colors_fill_patches(frame):
-        return "half or more of it is flat patches, as in a mask or a depth map"
     if _channels_vary_apart(whole, halves):
         return "its channels vary apart, unlike a picture's"
     if min(whole.moves) == 0 < whole.length:
         return "one of its channels never changes, unlike a picture's"
-    if whole.lone > tuning.Data.most_lone * whole.length:
-        return "it is all flat patches with hard edges, as a mask is"
     return None
+
+
+def _has_narrow_range(frame: U8Array) -> bool:
+    """Whether each channel of an H x W x C frame spans few levels, but for a few hot pixels."""
+    every = _grid_step(frame)
+    levels = np.sort(frame[::every, ::every, :3].reshape(-1, 3), axis=0)
+    spared = len(levels) // 1000
+    return bool((levels[-1 - spared] - levels[spared]).max() <= tuning.Data.narrow_range)
 
 
 def sign_of_data(pictures: Iterable[Picture], *, deep: bool = False) -> str | None:
@@ -251,23 +257,24 @@ def sign_of_data(pictures: Iterable[Picture], *, deep: bool = False) -> str | No
     """
     frames = (picture.frames[0] for picture in pictures)
     first = next(frames)
-    if deep and np.ptp(first[..., :3], axis=(0, 1)).max() <= tuning.Data.narrow_range:
+    if deep and _has_narrow_range(first):
         return "its 16-bit samples use only a small part of their range"
     if sign := _sign_in_colors(first):
         return sign
-    light = _mean_color(first)
     strides, *quarters = (
-        Steps(longest=tuning.Data.longest_step, steep=tuning.Data.steep, light=light)
-        for _ in range(5)
+        Steps(longest=tuning.Data.longest_step, steep=tuning.Data.steep) for _ in range(5)
     )
     for frame in chain([first], frames):
         every = frame[..., 0].size // _STEPS | 1
         strides.add(frame, _WHOLE, tuning.Data.stride, every)
         for steps, window in zip(quarters, _quarters(*frame.shape[:2]), strict=True):
             steps.add(frame, window, 1, every)
-    if (sign := _sign_in_shading(first, quarters)) and not _is_artwork(first):
+    whole = total(quarters)
+    if (sign := _sign_in_channels(whole, quarters)) and not _is_artwork(first):
         return sign
-    if _has_ramps(total(quarters), strides) and any(_has_one_steepness(first, n) for n in (1, 3)):
+    if whole.lone > tuning.Data.most_lone * whole.length:
+        return "it is all flat patches with hard edges, as a mask is"
+    if _has_ramps(whole, strides) and any(_has_one_steepness(first, n) for n in (1, 3)):
         return _RAMPS
     return None
 

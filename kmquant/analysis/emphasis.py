@@ -37,6 +37,7 @@ class Emphasised(Analysis):
     """Some tiles count for more in the palette, and the dither trades less of them for bytes."""
 
     def __init__(self, plain: Analysis, emphasis: F32Array) -> None:
+        # It shares all that has been measured, but for what it works out anew.
         vars(self).update(vars(plain))
         for name in ("levels", "visibility", "stats"):
             vars(self).pop(name, None)

@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from kmquant.analysis.scan.page import Page
 
 _SAMPLES = 1 << 16  # pixels, which are plenty for the few entries of a poster
-_LARGE_PHOTO = 1 << 22  # pixels, from which a third of the rows give as good a palette
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -204,9 +203,9 @@ class Analysis:
         if not recipe.perceptual:
             return histogram(self.pixels, Weights(), bins)
         weights = Weights(texture.weights(self.levels), self.visibility, drawn.weights())
-        is_large = self.pixels[..., 0].size >= _LARGE_PHOTO
+        is_large = self.pixels[..., 0].size >= tuning.Sampling.large_photo
         is_sampled = is_large and self.grounds.is_photo and not self.picture.has_alpha
-        return histogram(self.pixels, weights, bins, 3 if is_sampled else 1)
+        return histogram(self.pixels, weights, bins, tuning.Sampling.row_step if is_sampled else 1)
 
     @lazy
     def stats(self) -> ColorStats:

@@ -13,15 +13,16 @@ from kmquant.settings import Settings
 _DEPTH_AT = 24
 _COLOR_TYPE_AT = 25
 _PALETTE = 3
+_HAS_COLOR = 2  # a bit of the colour type
 
 
 class Reason(Enum):
     """Each value has the files in words, and the advice if there is any."""
 
-    PALETTE = "on a palette", "only -k with fewer colours would reduce them"
-    FULL_COLOR = "in full colour or grey", "-k would reduce them"
+    PALETTE = "on a palette", None
+    FULL_COLOR = "in full colour or grey", None
     GIF = "in GIFs", "--quality 80 would reduce the animated ones"
-    DEEP = "in 16-bit PNGs", "--quality 90 would reduce them"
+    DEEP = "in 16-bit PNGs", "--quality 90 would reduce those that are pictures"
     DATA = "in what may be data", "if they are pictures, --pictures would reduce them"
     JPEG = "in JPEGs and the like", "use another tool, such as jpegoptim"
     SVG = "in SVGs, which are not counted above", "use another tool, such as SVGO"
@@ -63,7 +64,8 @@ def _reason(head: bytes, record: dict[str, Any], settings: Settings) -> Reason:
     if kind.name == "GIF":
         return Reason.GIF if settings.quality is None else Reason.PALETTE
     is_png = kind.name == "PNG" and len(head) > _COLOR_TYPE_AT
-    if is_png and head[_DEPTH_AT] == 16 and not settings.asks_for_a_loss:
+    is_deep_color = is_png and head[_DEPTH_AT] == 16 and head[_COLOR_TYPE_AT] & _HAS_COLOR
+    if is_deep_color and not settings.asks_for_a_loss:
         return Reason.DEEP
     is_indexed = record["k"] or (is_png and head[_COLOR_TYPE_AT] == _PALETTE)
     return Reason.PALETTE if is_indexed else Reason.FULL_COLOR

@@ -195,7 +195,7 @@ Examples:
 @flag(
     "Output",
     "--pictures",
-    help="Take no file for data, such as a mask or a height map.",
+    help="Also reduce files that look like masks, height maps or other data.",
 )
 @flag(
     "Editing",

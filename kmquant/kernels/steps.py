@@ -2,6 +2,8 @@
 
 from ctypes import POINTER, Structure
 
+import numpy as np
+
 from kmquant.kernels.library import U8, Int, Kernel, Real
 from kmquant.model import U8Array
 
@@ -12,10 +14,9 @@ class Steps(Structure):
     _fields_ = (
         ("longest", Int),
         ("steep", Int),
-        ("light", Real * 3),
         ("length", Real),
         ("in_light", Real),
-        ("in_own_light", Real),
+        ("products", Real * 3 * 3),
         ("lone", Real),
         ("climb", Real),
         ("on_ramps", Real),
@@ -36,10 +37,12 @@ class Steps(Structure):
 
 def total(parts: list[Steps]) -> Steps:
     """The sums of several windows together."""
-    names = "length", "in_light", "in_own_light", "lone", "climb", "on_ramps"
+    names = "length", "in_light", "lone", "climb", "on_ramps"
     sums = {name: sum(getattr(part, name) for part in parts) for name in names}
     moves = tuple(sum(part.moves[channel] for part in parts) for channel in range(3))
-    return Steps(**sums, moves=moves)
+    whole = Steps(**sums, moves=moves)
+    np.asarray(whole.products)[:] = sum(np.asarray(part.products) for part in parts)
+    return whole
 
 
 _add_steps = Kernel("add_steps", POINTER(Steps), U8, *[Int] * 8)

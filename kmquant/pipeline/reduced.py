@@ -72,7 +72,7 @@ def already_reduced(plan: Plan, pictures: Iterable[Picture]) -> str | None:
 
     An indexed or grey file may be a mask, or our own result, which would wear down on every run.
     Only a `-k` below its number of colours overrides that, a `--quality` for a file that can then
-    be marked as done, or the user's word that a grey file is a picture.
+    be marked as done, or for a grey file that the user has said is a picture.
     """
     header = plan.header
     goal = plan.goal

@@ -117,7 +117,10 @@ def compress(data: Data, plan: Plan, log: list[str] | None = None) -> Output:
         check(candidate, source, plan)
     account = hidden.account_of(candidate, plan)
     idle = unheeded(plan, candidate, offers.why_exact)
-    output = Output.of(Result(candidate, winner.is_lossless, offers.notes + account.notes + idle))
+    notes = offers.notes + account.notes + idle
+    if plan.original and plan.header.deep and candidate.shown_frames is not None:
+        notes += ("its 16 bits were reduced to 8",)
+    output = Output.of(Result(candidate, winner.is_lossless, notes))
     return output._replace(
         kept=reasons.why_source_won(judge, winner) if isinstance(candidate, Source) else None,
         pairs=winner.pairs() if winner.is_changed else None,

@@ -31,7 +31,9 @@ def unheeded(plan: Plan, winner: Candidate, why_exact: str | None) -> tuple[str,
         reasons |= dict.fromkeys(_CLUSTERING, "--scan gives each pen one colour")
     if isinstance(winner, Indexed) and winner.colors[:, 3].all() and not settings.background:
         reasons["transparent"] = "no pixel has that colour"
-    if not winner.is_changed and (why_exact or plan.goal.aim == "as set"):
+    # Eight bits of sixteen are a change too, though no score can see it.
+    is_changed = winner.is_changed or (plan.header.deep and winner.shown_frames is not None)
+    if not is_changed and (why_exact or plan.goal.aim == "as set"):
         reasons |= dict.fromkeys(_SHAPING, why_exact or "every sample could be kept")
     elif isinstance(winner, Recompressed):
         reasons["quality"] = "no lossy result that reaches it saves enough"

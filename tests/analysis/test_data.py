@@ -30,9 +30,9 @@ def distance_field():
     return np.dstack([128 + 24 * (9 + np.sin(angle + turn) - radius) for turn in (0, 2, 4)])
 
 
-def diagonal_ridges():
+def diagonal_ridges(tilt=0):
     slope = np.sin((X + Y) / 5) * hills(0) / 200
-    vectors = np.dstack([slope, slope, np.ones_like(slope)])
+    vectors = np.dstack([slope + tilt, slope, np.ones_like(slope)])
     return 127.5 + 127.5 * vectors / np.linalg.norm(vectors, axis=2)[..., None]
 
 
@@ -58,6 +58,22 @@ def outlined_ids():
 
 def depth():
     return Y / 3 + X / 9 + 60 * (hills(2) > 128)
+
+
+def slow_materials():
+    """Bands of one level down its rows, so that each pixel has the colour of the last."""
+    return np.dstack([hills(seed)[:, :1] / 4 + 100 + 0 * X for seed in range(3)])
+
+
+def dome():
+    across, down = (X - 96) / 42, (Y - 96) / 42
+    return 127.5 + 127.5 * np.dstack([across, down, np.sqrt((1 - across**2 - down**2).clip(0))])
+
+
+def cut_out(colors, radius, softness):
+    """A disc of these colours on transparent black."""
+    alpha = np.clip((radius - np.hypot(X - 96, Y - 96)) / max(softness, 1e-9), 0, 1) * 255
+    return np.dstack([colors, alpha]) * (alpha >= 1)[..., None]
 
 
 DATA = {
@@ -95,7 +111,23 @@ DATA = {
     "dim look-up table": dim_table(),
     "occlusion and roughness, with no metal": photo(192, 192)[..., [1, 1, 1]] * (0.5, 0.6, 0),
     "normal map": diagonal_ridges(),
+    "a sprite's normal map": cut_out(dome(), 40, softness=1),
+    "a normal map that slopes to one side": diagonal_ridges(tilt=1.5),
+    "one strong channel and two faint ones": np.dstack([hills(0), hills(1) / 5, hills(2) / 5]),
+    "a sprite's flow map": cut_out(np.dstack([hills(0) / 3 + 80, hills(1) / 3 + 80, 0 * X]), 80, 1),
+    "ids with a soft outline": cut_out(noise(16, 16, 3).repeat(12, 0).repeat(12, 1), 80, 1),
+    "slow materials with a hard outline": cut_out(slow_materials(), 80, softness=0),
+    "ids with a hard outline": cut_out(np.dstack([X // 24 * 30, Y // 24 * 30, 0 * X]), 80, 0),
+    "rough materials with a soft outline": cut_out(noise(192, 192, 3) / 4, 80, softness=1),
+    "materials that go on under a soft outline": np.dstack(
+        [slow_materials(), cut_out(dome(), 80, softness=1)[..., 3]]
+    ),
 }
+
+
+@pytest.mark.parametrize("name", DATA)
+def test_each_kind_of_data_has_a_sign(name):
+    assert sign_of_data([Picture(DATA[name].clip(0, 255).astype("u1")[None])])
 
 
 @pytest.mark.parametrize("options", [[], ["--quality", 10], ["--min-quality", 0]])
@@ -114,6 +146,12 @@ def test_a_normal_map_is_known_by_its_directions_alone():
     vectors = np.dstack([slope, slope, np.ones_like(slope)])
     colors = 127.5 + 127.5 * vectors / np.linalg.norm(vectors, axis=2)[..., None]
     assert "normal map" in sign_of_data([Picture(colors.astype("u1")[None])])
+
+
+def test_so_is_that_of_a_sprite_whatever_surrounds_it():
+    sprite = DATA["a sprite's normal map"].astype("u1")
+    sprite[sprite[..., 3] == 0, :3] = noise((sprite[..., 3] == 0).sum(), 3)
+    assert "normal map" in sign_of_data([Picture(sprite[None])])
 
 
 def test_k_overrides_the_guess():
@@ -143,17 +181,15 @@ def beside_photo(half):
 
 def teal_logo():
     """Soft shapes in shades of one colour, which has no red in it."""
-    radius = np.hypot(X - 96, Y - 96)
-    shade = 0.6 + Y / 500 + 0.1 * np.clip(radius - 40, 0, 1)
-    alpha = np.clip(85 - radius, 0, 1) * 255
-    return np.dstack([0 * X, 200 * shade, 180 * shade, alpha]) * (alpha >= 1)[..., None]
+    shade = 0.6 + Y / 500 + 0.1 * np.clip(np.hypot(X - 96, Y - 96) - 40, 0, 1)
+    return cut_out(shade[..., None] * (0, 200, 180), 85, softness=1)
 
 
 def sky():
     """Its colours happen to be vectors of about unit length."""
     angle = 0.5 + Y / 500 + hills(0) / 3000
     blues = np.dstack([-np.sin(angle), 0.4 * angle - 0.2, np.cos(angle)]) * 127.5 + 127.5
-    return blues + noise(192, 192, 1, top=4)
+    return blues + noise(192, 192, 1, top=4) + 4
 
 
 def deep_shadow():
@@ -195,7 +231,7 @@ def test_the_kernel_sums_steps_as_numpy_does(each_path, stride):
     pixels = np.concatenate(
         [noise(10, 7, 4).repeat(6, 1), distance_field()[:10, :40, [0, 1, 2, 0]]], 1
     )
-    pixels, expected = pixels.clip(0, 255).astype("u1"), np.zeros(9)
+    pixels, expected = pixels.clip(0, 255).astype("u1"), np.zeros(17)
     window = slice(1, None), slice(3, -2)
     for rows in (pixels[window], pixels[window].swapaxes(0, 1)):
         lines = rows[:, : rows.shape[1] // stride * stride : stride].astype(float)
@@ -210,16 +246,16 @@ def test_the_kernel_sums_steps_as_numpy_does(each_path, stride):
         expected += [
             length.sum(),
             (length * step[..., :3].sum(2) ** 2 / np.maximum(3 * squared, 1)).sum(),
-            (length * (step[..., :3] @ (0.8, 0, 0.6)) ** 2 / np.maximum(squared, 1)).sum(),
+            *np.einsum("yx,yxc,yxd", length / squared.clip(1), step[..., :3], step[..., :3]).flat,
             (length * ~(last[..., :3].any(2) | following[..., :3].any(2))).sum(),
             (levels := free * np.minimum(abs(step) + abs(following), 32)).sum(),
             (levels * (both >= 8) * (8 * (abs(step - following) - 1) <= both)).sum(),
             *(weights * (step != 0)).sum(axis=(0, 1))[:3],
         ]
-    steps = Steps(64, 8, (0.8, 0, 0.6))
+    steps = Steps(64, 8)
     steps.add(pixels, window, stride, 1)
-    sums = steps.length, steps.in_light, steps.in_own_light, steps.lone, steps.climb, steps.on_ramps
-    found = *sums, *steps.moves
+    colors = steps.length, steps.in_light, *np.ravel(steps.products)
+    found = *colors, steps.lone, steps.climb, steps.on_ramps, *steps.moves
     assert expected.all() and np.allclose(found, expected)
 
 

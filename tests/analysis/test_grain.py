@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import noise, photo
+from helpers import noise, photo, scored
 from inputs import analysed, loose, rewritten
 
 from kmquant import quantize
@@ -90,3 +90,11 @@ def test_so_does_textbook_k_means():
     source = grainy_shadow()
     result = quantize(source, 256, tune="mse", dither="none").to_array()
     assert np.mean(result[250:280, :, 3] == source[250:280, :, 3]) > 0.9
+
+
+@pytest.mark.parametrize(("quality", "k"), [(95, 256), (96.5, None)])
+def test_a_high_quality_is_reached_with_the_grain(quality, k):
+    source = grainy_shadow()
+    _, record = rewritten(loose(source), quality=quality, k=k)
+    smoothed = scored(source[None], analysed(source).smoothed().pixels[None])
+    assert smoothed < quality <= record["quality"] < 100

@@ -6,12 +6,13 @@ import re
 
 import numpy as np
 import pytest
-from helpers import photo, put, rewrite_once, run, shown, visible
+from helpers import noise, photo, put, rewrite_once, run, shown, visible
 from inputs import loose, rewritten
 from PIL import Image
 
 from kmquant import quantize
-from kmquant.pipeline import trial
+from kmquant.pipeline import search, trial
+from kmquant.pipeline.mending import mended
 from kmquant.pipeline.scoring import Spots
 from tools import pictures
 
@@ -64,26 +65,38 @@ def test_a_spot_that_the_dither_made_needs_no_new_palette():
     assert before > 1 > after and name == "256 colours, retouched"
 
 
-def settling(tries, monkeypatch):
-    """The winner, where each round of mending leaves the next of these patches and inks."""
-    real, tries = trial.spots_in, iter(tries)
+def passing(tries, monkeypatch):
+    """Which tries pass in the end, if they leave these worst patches and inks."""
+    real, remaining, judges = trial.spots_in, iter(tries), []
 
     def spots_in(*arguments, **options):
-        patch, drawn = next(tries, (0.5, 0.5))
+        patch, drawn = next(remaining, (0.5, 0.5))
         tiles = real(*arguments, **options).tiles * 0
         tiles[20, 20] = max(patch, drawn)
         return Spots(tiles, drawn)
 
-    with monkeypatch.context() as patch:
-        patch.setattr(trial, "spots_in", spots_in)
-        patch.setattr(trial.Trials, "retouched", lambda *_: None)
-        return rewrite_once(loose(page_with_badges(12, 0)))[1]
+    def noting(trials, judge, floor):
+        judges.append(judge)
+        return mended(trials, judge, floor)
+
+    monkeypatch.setattr(trial, "spots_in", spots_in)
+    monkeypatch.setattr(trial.Trials, "retouched", lambda *_: None)
+    monkeypatch.setattr(search, "mended", noting)
+    rewrite_once(loose(page_with_badges(12, 0)))
+    return [n for n, one in enumerate(judges[0].table[: len(tries)]) if not judges[0].fault(one)]
 
 
-def test_a_patch_may_stay_a_little_over_its_limit_but_an_ink_may_not(monkeypatch):
-    assert settling([(1.9, 0.9), (1.6, 0.9), (1.8, 0.9)], monkeypatch)["k"]
-    assert not settling([(2.1, 0.9)] * 5, monkeypatch)["k"]
-    assert not settling([(1.1, 1.1)] * 5, monkeypatch)["k"]
+@pytest.mark.parametrize(
+    ("tries", "expected"),
+    [
+        ([(1.9, 0.9), (1.6, 0.9), (1.8, 0.9)], [1]),
+        ([(1.2, 1.2), (1.6, 0.9), (1.8, 0.9)], [1]),
+        ([(2.1, 0.9)] * 5, []),
+        ([(1.1, 1.1)] * 5, []),
+    ],
+)
+def test_a_patch_may_stay_a_little_over_its_limit_but_an_ink_may_not(tries, expected, monkeypatch):
+    assert passing(tries, monkeypatch) == expected
 
 
 def test_the_cells_of_a_colour_chart_stay_plain_and_apart():
@@ -96,13 +109,12 @@ def test_the_cells_of_a_colour_chart_stay_plain_and_apart():
 
 
 def test_pale_soft_edges_get_no_dark_dots():
-    sheet = np.zeros((192, 384, 4), "u1")
-    y, x = np.mgrid[:48, :48] - 23.5
-    alpha = np.clip(22 - np.hypot(x, y), 0, 1.5) * 170
-    discs = np.array(Image.fromarray(pictures.portrait()).resize((384, 192)))
-    sheet[..., :3], sheet[..., 3] = discs, np.tile(alpha, (4, 8))
-    sheet[96:, :, :3] = 200 + discs[96:] // 5
-    result = quantize(sheet).to_array()
-    before, after = (255 - (255 - p[..., :3].mean(2)) * (p[..., 3] / 255) for p in (sheet, result))
-    is_soft = (sheet[96:, :, 3] > 0) & (sheet[96:, :, 3] < 255)
-    assert np.mean((before - after)[96:][is_soft] >= 24) <= 0.005
+    """Discs of many colours fill the palette, and those of the last row are pale."""
+    y, x = np.mgrid[:32, :32] - 15.5
+    alpha = np.tile(np.clip((14.4 - np.hypot(x, y)) / 2, 0, 1) * 255, (8, 16))
+    colors = np.array(Image.fromarray(noise(24, 48, 3)).resize((512, 256)))
+    colors[224:] = 225 + colors[224:] // 9
+    sheet = visible(np.dstack([colors, alpha]).astype("u1"))
+    pair = sheet[224:], quantize(sheet).to_array()[224:]
+    before, after = (255 - (255 - one[..., :3].mean(2)) * (one[..., 3] / 255) for one in pair)
+    assert (before - after)[alpha[224:] < 255].max() < 24

@@ -11,6 +11,7 @@ from helpers import (
     noise,
     photo,
     put,
+    raw_png,
     read_all,
     records,
     refusal,
@@ -151,9 +152,18 @@ def test_otherwise_it_is_left_alone(options):
         rewrite_once(deep_png(pictures.shadow()), **options)
 
 
+def with_a_hot_pixel(pixels):
+    pixels[0, 0] = 255
+    return pixels
+
+
 @pytest.mark.parametrize(
     "source",
-    [deep_png(photo(), scale=60), deep_png(photo()[..., :1], scale=255), deep_png(normal_map())],
+    [
+        deep_png(with_a_hot_pixel(photo() // 5)),
+        deep_png(photo()[..., :1], scale=255),
+        deep_png(normal_map()),
+    ],
     ids=["14-bit measurements", "grey", "normal map"],
 )
 def test_16_bit_data_keeps_every_bit_under_quality(source):
@@ -189,6 +199,34 @@ def test_a_pictures_palette_is_put_in_order_if_that_saves_bytes(colors):
     assert (np.diff([levels[indices == n][0] * 1.0 for n in range(1, len(colors))]) > 0).all()
 
 
-def test_the_classes_of_a_mask_keep_their_numbers_however_smooth_it_is():
-    source = loose(shuffled(cloud(30), [(8 * n, n, n, 255) for n in range(30)]))
+@pytest.mark.parametrize(
+    "classes", [cloud(30) ^ noise(256, 256, top=2), cloud(60).repeat(3, 1)], ids=["few", "wide"]
+)
+def test_the_classes_of_a_mask_keep_their_numbers_however_smooth_it_is(classes):
+    source = loose(shuffled(classes, [(4 * n, n, n, 255) for n in range(classes.max() + 1)]))
     assert stored(rewritten(source)[0])[3] == stored(source)[3]
+
+
+def test_so_do_indices_that_a_new_order_would_gain_little_on():
+    colors = [(2 * n, n, n, 255) for n in range(120)]
+    colors[50], colors[51] = colors[51], colors[50]
+    image = Image.fromarray(np.pad(cloud(120), 1)).convert("P")
+    image.putpalette(np.array(colors, "u1").tobytes(), "RGBA")
+    assert stored(rewritten(loose(image))[0])[3] == image.tobytes()
+
+
+def test_and_those_that_point_past_their_palette():
+    colors = noise(100, 3)
+    source = raw_png(256, cloud(120), 8, 3)
+    after, _ = rewritten(with_chunks(source, PLTE=colors.tobytes()))
+    assert stored(after)[3] == cloud(120).tobytes()
+
+
+def test_eight_bits_of_sixteen_are_not_called_lossless():
+    _, record = rewritten(deep_png(photo(200, 150)), quality=99.9)
+    assert not record["lossless"] and "lossless" not in record["note"]
+
+
+def test_a_report_says_that_16_bits_became_8_though_no_other_change_was_made():
+    _, record = rewritten(deep_png(photo()[..., :1], scale=255), k=256)
+    assert record["note"] == "its 16 bits were reduced to 8"

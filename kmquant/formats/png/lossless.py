@@ -31,27 +31,34 @@ from kmquant.model import OPAQUE, Picture, U8Array
 from kmquant.settings import MAX_COLORS, Effort
 
 _SURVEY_BYTES = 1 << 19
+_ROW_STEP = 7
 # In IHDR.
 _COLOR_TYPE_AT = 9
 _INTERLACED_AT = 12
 
 
-def _in_order(raster: Raster) -> Raster | None:
-    """An indexed raster with its entries in our order, unless they are or a program may read them.
+def _is_shaded(indices: U8Array, used: U8Array) -> bool:
+    """Whether H x W indices, and the colours that they have `used`, can only be a picture.
 
     The indices of a mask are its classes, and a game may swap the palette of a sprite. Neither has
-    many colours, or several shades of alpha.
+    several shades of alpha, or many colours that change from one pixel to the next.
     """
+    alphas = used[:, 3]
+    if np.count_nonzero((alphas > 0) & (alphas < OPAQUE)) >= tuning.Lossless.soft_alphas:
+        return True
+    if len(used) <= tuning.Lossless.most_classes:
+        return False
+    rows = indices[::_ROW_STEP]
+    in_runs = np.count_nonzero(rows[:, 1:] == rows[:, :-1])
+    return bool(in_runs < tuning.Lossless.most_in_runs * rows[:, 1:].size)
+
+
+def _in_order(raster: Raster) -> Raster | None:
+    """An indexed raster with its entries in our order, unless they are so or must stay."""
     colors = raster.colors
     counts = count_bytes(raster.samples)
-    if counts[len(colors) :].any():
-        return None
     used = np.flatnonzero(counts)
-    alphas = colors[used, 3]
-    has_soft_alpha = (
-        np.count_nonzero((alphas > 0) & (alphas < OPAQUE)) >= tuning.Lossless.soft_alphas
-    )
-    if not has_soft_alpha and len(used) <= tuning.Lossless.most_classes:
+    if used[-1] >= len(colors) or not _is_shaded(raster.samples[..., 0], colors[used]):
         return None
     order = used[palette_order(colors[used])]
     if (np.diff(order[order != 0]) > 0).all():  # the first entry may be the ground

@@ -4,11 +4,10 @@
 typedef struct {
     i64 longest; /* a step counts by its length, up to this */
     i64 steep;   /* the levels that a channel must climb in two steps to be on a ramp */
-    double light[3]; /* the direction of the picture's mean colour */
     /* The sums. A step in colour counts by the lesser opacity of its two pixels. */
     double length;   /* of all steps in colour */
     double in_light; /* each length times the squared cosine of its step with the grey axis */
-    double in_own_light; /* the same with `light`, as the lamp may be coloured */
+    double products[3][3]; /* each length times the product of two channels' shares in its step */
     double lone;     /* of the steps with no change on either side */
     double climb;    /* levels over two steps, up to half the longest, of channels not at 0 or 255; alpha too */
     double on_ramps; /* the part of that where both steps are steep, and alike but for a quarter and a level */
@@ -31,13 +30,11 @@ INLINE void add_line(Steps *sums, const u8 *pixel, i64 count, i64 gap, i64 chann
         if (channels == 4 && from[3] != to[3]) add_climb(sums, from[3], to[3], after[3], 1);
         if (from[0] == to[0] && from[1] == to[1] && from[2] == to[2]) continue;
         double opacity = channels == 4 ? MIN(from[3], to[3]) / 255.0 : 1;
-        double along = 0;
         int squared = 0, grey = 0, is_lone = 1;
         for (int c = 0; c < 3; c++) {
             int step = to[c] - from[c];
             squared += step * step;
             grey += step;
-            along += step * sums->light[c];
             is_lone &= before[c] == from[c] && after[c] == to[c];
             sums->moves[c] += step ? opacity : 0;
             add_climb(sums, from[c], to[c], after[c], opacity);
@@ -45,7 +42,9 @@ INLINE void add_line(Steps *sums, const u8 *pixel, i64 count, i64 gap, i64 chann
         double length = MIN(__builtin_sqrt(squared), sums->longest) * opacity;
         sums->length += length;
         sums->in_light += length * (grey * grey) / (3 * squared);
-        sums->in_own_light += length * (along * along) / squared;
+        double weight = length / squared;
+        for (int c = 0; c < 3; c++)
+            for (int d = 0; d < 3; d++) sums->products[c][d] += weight * ((to[c] - from[c]) * (to[d] - from[d]));
         sums->lone += length * is_lone;
     }
 }
