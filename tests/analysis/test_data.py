@@ -148,6 +148,10 @@ def test_a_normal_map_is_known_by_its_directions_alone():
     assert "normal map" in sign_of_data([Picture(colors.astype("u1")[None])])
 
 
+def test_so_is_one_that_slopes_to_one_side():
+    assert "normal map" in sign_of_data([Picture(diagonal_ridges(tilt=1.5).astype("u1")[None])])
+
+
 def test_so_is_that_of_a_sprite_whatever_surrounds_it():
     sprite = DATA["a sprite's normal map"].astype("u1")
     sprite[sprite[..., 3] == 0, :3] = noise((sprite[..., 3] == 0).sum(), 3)

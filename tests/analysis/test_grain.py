@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import noise, photo, scored
+from helpers import noise, photo, put, records, scored
 from inputs import analysed, loose, rewritten
 
 from kmquant import quantize
@@ -98,3 +98,10 @@ def test_a_high_quality_is_reached_with_the_grain(quality, k):
     _, record = rewritten(loose(source), quality=quality, k=k)
     smoothed = scored(source[None], analysed(source).smoothed().pixels[None])
     assert smoothed < quality <= record["quality"] < 100
+
+
+def test_the_finest_truecolour_keeps_it_too():
+    source = grainy_shadow()
+    source[200:236, 70:330, :3] = photo(260, 36)
+    (record,) = records("compress", put("a.png", source), "--quality", 96)
+    assert record["k"] is None and 96 <= record["quality"] < 100
