@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -79,12 +80,13 @@ def keep_freed_memory() -> None:
 
     That is a twentieth of the work on screenshots. It is only for a process that is our own.
     """
-    if "CS_GNU_LIBC_VERSION" in getattr(os, "confstr_names", ()):
-        import ctypes
+    if sys.platform != "linux":
+        return
+    import ctypes
 
-        mallopt = ctypes.CDLL(None).mallopt
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):  # musl has none
         mallopt(_MMAP_THRESHOLD, _MOST_KEPT_BLOCK)
-        mallopt(_TRIM_THRESHOLD, 4 * _MOST_KEPT_BLOCK)
+        mallopt(_TRIM_THRESHOLD, 2 * _MOST_KEPT_BLOCK)
 
 
 def limit_threads(count: int | None) -> None:

@@ -68,7 +68,7 @@ def test_same_bytes_on_every_path_and_thread_count(monkeypatch, tmp_path, option
 
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="needs glibc")
-def test_a_worker_uses_the_memory_of_its_last_picture_again():
+def test_the_command_uses_the_memory_of_its_last_picture_again():
     script = """if True:
         import resource, sys
         from kmquant import machine

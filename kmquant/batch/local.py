@@ -46,7 +46,6 @@ def _serve(pipe: "Connection", inherited: list["Connection"], threads: int) -> N
     for other in inherited:  # or the parent's death would not close our pipe
         other.close()
     machine.limit_threads(threads)
-    machine.keep_freed_memory()
     try:
         while True:
             pipe.send(attempt(pipe.recv()))
