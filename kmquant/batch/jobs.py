@@ -61,6 +61,7 @@ def _workers(count: int, jobs: int | None, scheduler: str | None) -> Workers:
 
     if count <= 1:
         return OneThread(jobs)
+    machine.keep_freed_memory()  # which forked workers inherit
     jobs = jobs or machine.cores()
     return Processes(min(jobs, count), max(jobs // count, 1))
 

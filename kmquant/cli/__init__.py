@@ -15,7 +15,6 @@ from kmquant.cli.mistakes import explained
 from kmquant.cli.printing import print_error
 from kmquant.cli.quiet_libraries import quiet_libraries
 from kmquant.errors import KmquantError, UsageError, cause
-from kmquant.machine import keep_freed_memory
 
 _COMMANDS = ["compress", "decompress", "info", "palette", "segment", "sweep"]
 
@@ -96,7 +95,6 @@ def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     gc.set_threshold(100_000)  # importing makes many objects and no garbage
-    keep_freed_memory()  # for the workers too, which are forked
     for descriptor in (0, 1, 2):  # a closed one must not be reused for a file
         try:
             os.fstat(descriptor)

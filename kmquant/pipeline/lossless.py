@@ -10,14 +10,19 @@ from kmquant.pipeline.candidates import Candidate, Indexed
 from kmquant.pipeline.plan import Plan
 
 
+def loses_depth(result: Candidate, plan: Plan) -> bool:
+    """Whether it has 8 bits of a source's 16, which no error or score shows."""
+    return plan.header.deep and result.shown_frames is not None
+
+
 def is_lossless(result: Candidate, source: Iterable[Picture], plan: Plan) -> bool:
     """Whether the result has the very frames of its `source`, before that was edited in any way."""
-    if result.is_changed or plan.removes_hidden:
+    if result.is_changed or plan.removes_hidden or loses_depth(result, plan):
         return False
     shown = result.shown_frames
     if shown is None:  # it was made of the file's own samples, at their own depth
         return True
-    return not plan.header.deep and all(
+    return all(
         before is not None and after is not None and np.array_equal(before.frames, after.frames)
         for before, after in zip_longest(source, shown)
     )

@@ -17,7 +17,7 @@ from kmquant.pipeline import hidden, reasons, search
 from kmquant.pipeline.candidates import Candidate, Indexed, Source
 from kmquant.pipeline.checking import check
 from kmquant.pipeline.judge import Judge
-from kmquant.pipeline.lossless import was_lossless
+from kmquant.pipeline.lossless import loses_depth, was_lossless
 from kmquant.pipeline.offers import Offers
 from kmquant.pipeline.plan import Plan
 from kmquant.pipeline.renderer import Renderer
@@ -118,7 +118,7 @@ def compress(data: Data, plan: Plan, log: list[str] | None = None) -> Output:
     account = hidden.account_of(candidate, plan)
     idle = unheeded(plan, candidate, offers.why_exact)
     notes = offers.notes + account.notes + idle
-    if plan.original and plan.header.deep and candidate.shown_frames is not None:
+    if plan.original and loses_depth(candidate, plan):
         notes += ("its 16 bits were reduced to 8",)
     output = Output.of(Result(candidate, winner.is_lossless, notes))
     return output._replace(

@@ -2,6 +2,7 @@
 
 from kmquant.formats.header import SEQUENCE, VIDEOS
 from kmquant.pipeline.candidates import Candidate, Indexed, Recompressed
+from kmquant.pipeline.lossless import loses_depth
 from kmquant.pipeline.plan import Plan
 from kmquant.settings import TIME_EDITS, Settings, option_name
 
@@ -31,8 +32,7 @@ def unheeded(plan: Plan, winner: Candidate, why_exact: str | None) -> tuple[str,
         reasons |= dict.fromkeys(_CLUSTERING, "--scan gives each pen one colour")
     if isinstance(winner, Indexed) and winner.colors[:, 3].all() and not settings.background:
         reasons["transparent"] = "no pixel has that colour"
-    # Eight bits of sixteen are a change too, though no score can see it.
-    is_changed = winner.is_changed or (plan.header.deep and winner.shown_frames is not None)
+    is_changed = winner.is_changed or loses_depth(winner, plan)
     if not is_changed and (why_exact or plan.goal.aim == "as set"):
         reasons |= dict.fromkeys(_SHAPING, why_exact or "every sample could be kept")
     elif isinstance(winner, Recompressed):
