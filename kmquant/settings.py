@@ -130,6 +130,7 @@ class Settings:
     resize_filter: ResizeFilter = "smooth"
     bits: Bits | None = None
     palette: tuple[Color, ...] = _conflicting((), "keep", "quality", "max_bytes")
+    shown_as: tuple[Color, ...] = _conflicting((), "scan")  # a colour for each entry of `palette`
     keep: tuple[Color, ...] = ()
     transparent: Color | None = _conflicting(None, "lossless")  # noqa: RUF009 - the colour key
     quality: float | None = _conflicting(None, "max_bytes")
@@ -158,6 +159,11 @@ class Settings:
     def _check_combination(self) -> None:
         if len(self.palette) > MAX_COLORS:
             raise UsageError(f"the palette has {len(self.palette)} colours; the limit is 256")
+        if self.shown_as and not self.palette:
+            raise UsageError("--shown-as needs --palette, whose entries it describes")
+        if self.shown_as and len(self.shown_as) != len(self.palette):
+            counts = f"it has {len(self.shown_as)}, and --palette has {len(self.palette)}"
+            raise UsageError(f"--shown-as needs one colour for each entry: {counts}")
         if (kept := len(set(self.keep))) > self.most_colors:
             raise UsageError(f"{kept} colours to keep do not fit in k = {self.most_colors}")
         if self.end is not None and self.end <= (self.start or 0):

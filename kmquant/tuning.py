@@ -247,6 +247,7 @@ class Diffusion:
     #: The same two where there is no grain at all, as in a drawn gradient, which bands soonest.
     gradient_strength = 0.85
     gradient_half_strength_error = 2.0
+    grid_gradient_strength = 0.97  # the share there under `--bits`
     #: The proportions in which the error goes to four neighbours.
     spread_right = 13.0
     spread_below_left = 4.0
@@ -457,14 +458,32 @@ class Given:
     rim_levels = 8
     rim_width = 2
 
-    panel_inks = 8  # with no more than these, a photo needs every mix that there is
-    ramp_width = 12  # how far from one line the hues of a ramp, such as the Game Boy's, may lie
-    hue_limit = 0.4  # the share of the limit on errors that holds for those of hue
+    stray_tones = 0.002  # the share of a picture at each end of its range that may be clipped
+    knee = 2  # the tones that give way to an end that sticks out, as a multiple of how far it does
 
-    #: How many times as far an entry of another hue seems, and the error of hue that is forgiven.
-    for_drawings = (1.8, 6)
-    for_photos = (1.35, 3)
+    grey_chroma = 18  # an entry with no more counts as a grey
+    grey_cast = 6  # a grey that has so many levels too much or little of a channel stays grey
+    #: Over the number of entries, this is the most that hue may count for, to keep greys grey.
+    most_weight_by_entries = 48
+    ramp_width = 12  # how far from one line the hues of a ramp, such as the Game Boy's, may lie
+    hue_weight = 2.3  # how many times as far an entry of another hue seems, at the least
+    undithered_crowding = 1 / 64  # draws vivid colours together, so that a dull blue is still blue
+    #: The error of hue that is forgiven.
+    tint_in_drawings = 6
+    tint_in_photos = 0.5
+    uneven_greys = 0.8  # the share of the difference between its greys' tints that is forgiven too
     wide_gap = 40  # between neighbouring entries; a closer palette is forgiven less in proportion
+
+
+class Lettering:
+    """Letters and lines on a given palette."""
+
+    reach = 5  # a mark that holds a square which reaches so far from its middle is a shape
+    least_contrast = 40  # levels; a fainter line is better dotted than solid
+    hue_reach = 2  # a stroke has the mean hue of its pixels this near, as fringes cancel out
+    close = 10  # a pixel with an entry so near takes it
+    dilution_cost = 0.1  # how much it counts that an ink is stronger than its stroke
+    shade_reach = 0.25  # how far a shade may lie from a blend, as a share of the ink's contrast
 
 
 class Truecolor:

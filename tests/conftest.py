@@ -1,3 +1,6 @@
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 import pytest
 from hypothesis import settings
 
@@ -21,11 +24,11 @@ def away_from_the_users_cache(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def cache_folder(tmp_path_factory, monkeypatch):
+def cache_folder(monkeypatch):
     """An empty cache for each test, outside its scratch folder."""
-    folder = tmp_path_factory.mktemp("cache")
-    monkeypatch.setenv("KMQUANT_CACHE_DIR", str(folder))
-    return folder
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        monkeypatch.setenv("KMQUANT_CACHE_DIR", folder)
+        yield Path(folder)
 
 
 @pytest.fixture(params=library.supported())

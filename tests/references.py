@@ -14,26 +14,26 @@ def _owed(error, limit, forgiven):
     return np.clip(error - np.clip(error, -forgiven, forgiven), -limit, limit)
 
 
-def diffuse(points, entries, strength, limit, forgiven, heeded):
+def diffuse(points, entries, strength, limit, forgiven):
     height, width, _ = points.shape
     errors, out = np.zeros((height + 1, width + 2, 4)), np.zeros((height, width), int)
     for y in range(height):
         step = -1 if y % 2 else 1
         for x in range(width)[::step]:
             point, owed = points[y, x], errors[y, x + 1]
-            out[y, x] = nearest(entries, point + owed * heeded)
+            out[y, x] = nearest(entries, point + owed)
             error = _owed(point + owed - entries[out[y, x]], limit, forgiven) * strength / 16
             for dy, dx, share in ((0, step, 7), (1, -step, 3), (1, 0, 5), (1, step, 1)):
                 errors[y + dy, x + 1 + dx] += error * share
     return out
 
 
-def ordered(points, entries, rank, pattern, limit, forgiven, heeded):
+def ordered(points, entries, rank, pattern, limit, forgiven):
     out = np.zeros(points.shape[:2], int)
     for y, x in np.ndindex(out.shape):
         point, owed, mix = points[y, x], 0, []
         for _ in range(32):
-            mix.append(nearest(entries, point + owed * heeded))
+            mix.append(nearest(entries, point + owed))
             owed = _owed(point + owed - entries[mix[-1]], limit, forgiven)
         out[y, x] = sorted(mix, key=lambda entry: rank[entry])[pattern[y % 8, x % 8] // 2]
     return out

@@ -133,7 +133,8 @@ class Analysis:
         return find_marks(self._tiles, grounds) if grounds.noise or grounds.are_flat else None
 
     @property
-    def _drawn(self) -> U8Array | None:
+    def drawn(self) -> U8Array | None:
+        """1 for each tile that holds text, lines or edges; None for a photo."""
         return self._marks.drawn if self._marks else None
 
     @property
@@ -151,14 +152,14 @@ class Analysis:
     @lazy
     def levels(self) -> U8Array:
         """The texture level of each tile."""
-        return texture.levels(self.pixels, self._drawn)
+        return texture.levels(self.pixels, self.drawn)
 
     @lazy
     def visibility(self) -> U8Array | None:
         """H x W, as `drawn.visibility` gives it; None for a photo."""
-        if self._drawn is None:
+        if self.drawn is None:
             return None
-        return drawn.visibility(self.pixels, self._drawn, self.grounds.noise, dense=self.is_dense)
+        return drawn.visibility(self.pixels, self.drawn, self.grounds.noise, dense=self.is_dense)
 
     @lazy
     def page(self) -> "Page":

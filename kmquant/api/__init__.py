@@ -82,6 +82,7 @@ def quantize(
     scan: bool = False,
     resize_filter: ResizeFilter = Settings.resize_filter,
     palette: str | os.PathLike[str] | Colors | None = None,
+    shown_as: str | os.PathLike[str] | Colors | None = None,
     transparent: int | str | Sequence[int] | None = None,
     keep: Colors = (),
     bits: int | str | None = None,
@@ -111,9 +112,10 @@ def quantize(
 
     The other keywords are the options of `kmquant compress`; `start` and `end` are `--from` and
     `--to`. `crop` is (width, height, left, top). `resize`, `fit` and `fill` are (width, height),
-    and the first two may leave one side None. `palette` and `keep` are lists of colours, or N x 3
-    or 4 arrays from 0 to 255, which are rounded; `palette` may also name a file. `transparent` is
-    a colour, or the index of an entry of `palette`. `bits` is a number such as 565.
+    and the first two may leave one side None. `palette`, `shown_as` and `keep` are lists of
+    colours, or N x 3 or 4 arrays from 0 to 255, which are rounded; the first two may also name a
+    file. `transparent` is a colour, or the index of an entry of `palette`. `bits` is a number such
+    as 565.
     """
     given, key = with_transparent(_palette(palette), transparent)
     settings = Settings(
@@ -133,6 +135,7 @@ def quantize(
         scan=scan,
         resize_filter=resize_filter,
         palette=given,
+        shown_as=_palette(shown_as),
         transparent=key,
         bits=None if bits is None else parse_bits(bits),
         keep=_colors(keep),

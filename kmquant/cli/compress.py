@@ -103,7 +103,9 @@ def _new_files(
         )
         return image_job(work, data, header, settings, scored=bool(entry.original or run["report"]))
 
-    palettes = {each.values["palette"] or "" for each in chosen.values()}
+    palettes = {
+        each.values[name] or "" for each in chosen.values() for name in picture_options.PALETTES
+    }
     sources = [entry.source for entry in entries]
     inputs = [*(path for source in sources for path in (source.path, *source.frames)), *palettes]
     memory = None

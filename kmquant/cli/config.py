@@ -12,6 +12,7 @@ from kmquant.batch.links import is_within, names_from, routes_to
 from kmquant.batch.walk import STREAM
 from kmquant.cli.declaring import Option
 from kmquant.cli.mistakes import FROM_PNGQUANT, quality_range
+from kmquant.cli.picture_options import PALETTES
 from kmquant.errors import UsageError, cause
 
 Values = dict[str, Any]  # by the names of the command's parameters
@@ -111,7 +112,7 @@ def _value(option: click.Option, value: object, origin: _Origin) -> Any:
         words = [",".join(words)]
         if isinstance(option.type, click.Path):
             words = [_path(words[0], origin)]
-        if option.name == "palette":
+        if option.name in PALETTES:
             words = [_palette(words[0], origin)]
         if option.name == "quality" and (advice := quality_range(words[0])):
             raise click.BadParameter(advice)

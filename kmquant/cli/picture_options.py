@@ -10,6 +10,9 @@ from kmquant.cli.declaring import flag, option, together
 from kmquant.cli.options import edit
 from kmquant.settings import CONFLICTS, Color, Settings
 
+#: The options whose value is a list of colours, or a file of them.
+PALETTES = ("palette", "shown_as")
+
 
 @cache
 def _palette(spec: str) -> tuple[Color, ...]:
@@ -69,6 +72,14 @@ colors = together(
     ),
     option(
         "Colours",
+        "--shown-as",
+        help="The colours that a display really shows for those of --palette.",
+        metavar="SPEC",
+        needs=lambda _: "palette",
+        new_files_only=True,
+    ),
+    option(
+        "Colours",
         "--keep",
         help="Pin a palette entry; repeatable.",
         gives_way=True,
@@ -125,7 +136,8 @@ timing = together(
 def settings_from(values: dict[str, Any]) -> Settings:
     """The settings for the values of some options, by their parameters' names."""
     chosen = {name: value for name, value in values.items() if name in CONFLICTS}
-    chosen["palette"] = () if chosen.get("palette") is None else _palette(chosen["palette"])
+    for name in PALETTES:
+        chosen[name] = () if chosen.get(name) is None else _palette(chosen[name])
     if values.get("transparent") is not None:
         from kmquant.color.names import with_transparent
 

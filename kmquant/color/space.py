@@ -78,14 +78,19 @@ class LumaSpace(Space):
     cannot mix a colour, what it keeps is that colour's lightness.
     """
 
-    def __init__(self, color_scale: float) -> None:
+    def __init__(self, color_scale: float, crowding: float = 0) -> None:
+        """With `crowding`, as in a `PerceptualSpace`, points can only be compared."""
         luma = np.array([0.299, 0.587, 0.114])
         red, _, blue = (np.eye(3) - luma) * color_scale
         self.opponents = np.array([luma, red, blue])
         self._from_opponents = _Unmixer(self.opponents)
         opponents = tuple(map(tuple, self.opponents))
         self.struct = kernels.Space(
-            curve=tuple(range(256)), opponents=opponents, alpha=OPAQUE, has_opponents=True
+            curve=tuple(range(256)),
+            opponents=opponents,
+            crowding=crowding,
+            alpha=OPAQUE,
+            has_opponents=True,
         )
 
     def mean_points(self, means: F64Array) -> F64Array:

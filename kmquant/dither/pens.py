@@ -22,7 +22,7 @@ def assigned(analysis: Analysis, palette: Palette, recipe: Recipe) -> U8Array:
     has_no_entry = np.zeros(256, np.uint8)
     has_no_entry[1 : len(entries)] = entries[1:] == entries[0]
     if has_no_entry.any():
-        from kmquant.analysis.scan.filters import grown
+        from kmquant.analysis.filters import grown
 
         is_tint = renumber(page.labels, has_no_entry, in_place=False).view(np.bool_)
         width = -(-max(indices.shape) // tuning.PenColors.outlines_a_side)

@@ -8,10 +8,8 @@ from kmquant import tuning
 from kmquant.analysis.stats import Analysis
 from kmquant.dither.mapping import in_bands, mapping
 from kmquant.dither.restraint import restraint_for
-from kmquant.kernels.mapping import Feedback, Mapping
 from kmquant.model import U8Array
 from kmquant.palette.entries import Palette
-from kmquant.palette.flat_areas import settled
 from kmquant.recipe import Recipe
 
 # The error that black and white can leave. Any more comes from a colour that cannot be mixed.
@@ -35,40 +33,27 @@ def _error_limit(palette: Palette) -> float:
 def nearest(analysis: Analysis, palette: Palette, recipe: Recipe) -> U8Array:
     """H x W indices of each pixel's nearest entry."""
     pixels = analysis.pixels
-    table = mapping(palette, recipe.space)
+    table = mapping(palette, restraint_for(palette, recipe).space)
     return in_bands(lambda rows: table.nearest(pixels[rows]), pixels)
-
-
-def _set_up(
-    analysis: Analysis, palette: Palette, recipe: Recipe, limit: float
-) -> tuple[U8Array, Mapping, Feedback]:
-    """The pixels to dither, the entries to mix, and the rules for errors of up to `limit`."""
-    pixels = analysis.pixels
-    space = recipe.space
-    feedback = Feedback.up_to(limit)
-    if recipe.settings.palette:
-        pixels = settled(pixels, palette.plain, palette.colors)
-        if restraint := restraint_for(palette):
-            space = restraint.space
-            feedback = restraint.feedback(limit)
-    return pixels, mapping(palette, space), feedback
 
 
 def diffused(analysis: Analysis, palette: Palette, recipe: Recipe) -> U8Array:
     """H x W indices by Floyd-Steinberg, in one piece: on a coarse palette, joins would show."""
+    restraint = restraint_for(palette, recipe)
     strength = recipe.dither_strength
-    limit = _error_limit(palette)
     if palette.error:
         strength *= tuning.Diffusion.plain_strength
-    pixels, table, feedback = _set_up(analysis, palette, recipe, limit)
-    return table.diffused(pixels, strength, feedback)
+    feedback = restraint.feedback(_error_limit(palette))
+    return mapping(palette, restraint.space).diffused(analysis.pixels, strength, feedback)
 
 
 def ordered(analysis: Analysis, palette: Palette, recipe: Recipe) -> U8Array:
     """H x W indices by an 8 x 8 pattern."""
+    pixels = analysis.pixels
+    restraint = restraint_for(palette, recipe)
     strength = recipe.dither_strength
-    limit = 2 * _error_limit(palette)
-    pixels, table, feedback = _set_up(analysis, palette, recipe, limit)
+    table = mapping(palette, restraint.space)
+    feedback = restraint.feedback(2 * _error_limit(palette))
     pattern = _bayer()
     luma = (palette.colors[table.indices].astype(np.int32) * [299, 587, 114, 1000]).sum(axis=1)
     rank = luma.argsort(kind="stable").argsort().astype(np.uint8)

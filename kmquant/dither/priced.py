@@ -71,6 +71,8 @@ def prices(palette: Palette, recipe: Recipe) -> kernels.Prices:
     # A tile with no grain at all is a gradient, which bands even on a close palette.
     halving = tuning.Diffusion.gradient_half_strength_error
     strength[0] = tuning.Diffusion.gradient_strength * palette.error / (palette.error + halving)
+    if recipe.settings.bits:  # whose channels step at different levels, in stripes of colour
+        strength[0] = tuning.Diffusion.grid_gradient_strength
     strength[texture.DRAWN] = 0
     price[texture.DRAWN] = tuning.Prices.drawn_price * min(weight, 1)
     below = (

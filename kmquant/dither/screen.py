@@ -86,7 +86,8 @@ class Screen:
         else:
             moving = screen[1] > 0
             indices = screen[0].copy()
-            box = bounding_box(moving, _PATTERN)
+            # A display's letters and flat areas are only found in the whole frame.
+            box = bounding_box(moving | bool(palette.display), _PATTERN)
             part = analysis
             if moving[box].shape != moving.shape:
                 part = Analysis(replace(picture, frames=pixels[box][None]), recipe)

@@ -34,12 +34,7 @@ class Space(Structure):
 class Feedback(Structure):
     """What a plain dither does with an error, on each axis; dither.c describes the fields."""
 
-    _fields_ = (("limit", c_float * 4), ("forgiven", c_float * 4), ("heeded", c_float * 4))
-
-    @classmethod
-    def up_to(cls, limit: float) -> "Feedback":
-        """All of an error is repaid, up to `limit`."""
-        return cls(limit=(limit,) * 4, heeded=(1,) * 4)
+    _fields_ = (("limit", c_float * 4), ("forgiven", c_float * 4))
 
 
 class Mapping(Structure):

@@ -11,6 +11,7 @@ from kmquant.model import ColorKeys, U8Array, distinct
 from kmquant.palette.counting import count_entries
 from kmquant.palette.entries import Palette, in_order, keys_of
 from kmquant.palette.fitting import fit_opaque, fit_translucent, points_of
+from kmquant.palette.flat_areas import bands
 from kmquant.palette.grid import keys_on_grid, on_grid
 from kmquant.palette.hold import hold_drawn
 from kmquant.palette.inks import Inks, find_inks
@@ -54,10 +55,17 @@ def _fitted(bins: Histogram, pins: ColorKeys, inks: Inks, recipe: Recipe) -> Col
     return fit_translucent(bins.part(opaque=False), counts.total, keys, recipe)
 
 
-def _suits_grid(keys: ColorKeys, recipe: Recipe) -> bool:
-    """Whether these colours are on the grid, or no dither could do better than rounding them."""
-    exact = np.array_equal(keys_on_grid(keys, recipe.settings.bits), keys)
-    return exact or not recipe.dither.speckles
+def _suits_grid(keys: ColorKeys, bins: Histogram, recipe: Recipe) -> bool:
+    """Whether these colours are on the grid, or are best just rounded to it.
+
+    Rounding would stripe a gradient, so that gets even the default dither.
+    """
+    if not recipe.dither.mixes or np.array_equal(keys_on_grid(keys, recipe.settings.bits), keys):
+        return True
+    return (
+        recipe.dither.priced
+        and len(bands(FlatAreas(bins.keys, bins.counts.astype(np.float64)))) == 0
+    )
 
 
 def _with_panels(required: ColorKeys, flats: FlatAreas, visible: float, k: int) -> ColorKeys:
@@ -103,7 +111,7 @@ def design(stats: ColorStats, recipe: Recipe) -> Palette:
         raise KmquantError(f"k = {k} is too small for {what}; it needs at least {needed}")
     hidden = as_rgb(stats.hidden[1])
     everything = None if stats.colors is None else distinct(stats.colors, pins)
-    if everything is not None and len(everything) <= k and _suits_grid(everything, recipe):
+    if everything is not None and len(everything) <= k and _suits_grid(everything, bins, recipe):
         colors = on_grid(in_order(everything, hidden), recipe.settings.bits)
         return Palette(colors, everything, holds_all=True)
 

@@ -15,6 +15,7 @@ from kmquant.model import (
     pack,
     unpack,
 )
+from kmquant.palette.display import Display
 from kmquant.settings import Color
 
 
@@ -26,8 +27,7 @@ class Palette(NamedTuple):
     error: float = 0.0  # mean squared distance of pixels from their entries, in the working space
     holds_all: bool = False  # whether it has every colour of the source
     for_drawing: bool = False  # whether the source is drawn, and not mostly a photo
-    #: Of a given palette alone: the sorted colours of areas that get no dither.
-    plain: ColorKeys = np.zeros(0, np.uint32)
+    display: Display | None = None  # of a given palette alone
 
 
 def keys_of(colors: tuple[Color, ...]) -> ColorKeys:

@@ -5,9 +5,8 @@ import numpy as np
 from kmquant import tuning
 from kmquant.analysis.flats import FlatAreas
 from kmquant.analysis.histogram import are_opaque
-from kmquant.clustering.points import squared_distances
-from kmquant.color.space import LUMA
-from kmquant.model import OPAQUE, ColorKeys, F64Array, Mask, U8Array, pack, reindexed, unpack
+from kmquant.model import ColorKeys, Mask, U8Array, pack, reindexed, unpack
+from kmquant.palette.display import Display
 
 #: Each pixel, and the one to its right; and each pixel, and the one below.
 _PAIRS = ((np.s_[:, :-1], np.s_[:, 1:]), (np.s_[:-1], np.s_[1:]))
@@ -27,17 +26,11 @@ def bands(flats: FlatAreas) -> ColorKeys:
     return np.asarray(flats.keys[(links & is_inner).any(axis=1)])
 
 
-def nearest_entries(keys: ColorKeys, entries: U8Array) -> tuple[U8Array, F64Array]:
-    """For N colours, the N x 4 nearest of the opaque `entries`, and their squared distances."""
-    opaque = entries[entries[:, 3] == OPAQUE]
-    distances = squared_distances(LUMA.points(unpack(keys))[:, None], LUMA.points(opaque))
-    return opaque[distances.argmin(axis=1)], distances.min(axis=1)
-
-
 def areas_of(pixels: U8Array, keys: ColorKeys) -> tuple[Mask, np.typing.NDArray[np.uint32]]:
     """Which of H x W x C pixels belong to one of the sorted `keys`, and the number of that key.
 
-    They have exactly its colour, or lie in the rim of an area that does.
+    They lie in an area of exactly its colour, or in the rim of one. A lone pixel of that colour
+    is in no area, but has the number.
     """
     packed = pack(pixels)
     colors = unpack(keys)[:, : pixels.shape[2]]
@@ -56,27 +49,27 @@ def areas_of(pixels: U8Array, keys: ColorKeys) -> tuple[Mask, np.typing.NDArray[
             joined = joins[0][is_near], joins[1][is_near]
             numbers[new][joined] = found[is_near]
             inside[new][joined] = True
-    return inside | is_exact, numbers
+    return inside, numbers
 
 
-def close_to_an_entry(keys: ColorKeys, entries: U8Array) -> ColorKeys:
-    """Those of the opaque `keys` that one of the k x 4 `entries` can stand for, sorted."""
+def close_to_an_entry(keys: ColorKeys, display: Display) -> ColorKeys:
+    """Those of the opaque `keys` that one entry can stand for, sorted."""
     keys = np.sort(keys[are_opaque(keys)])
     if len(keys) == 0:
         return keys
-    return keys[nearest_entries(keys, entries)[1] <= tuning.Given.close**2]
+    return keys[display.nearest(keys)[1] <= tuning.Given.close**2]
 
 
-def would_vanish(pixels: U8Array, keys: ColorKeys, entries: U8Array) -> ColorKeys:
+def would_vanish(pixels: U8Array, keys: ColorKeys, display: Display) -> ColorKeys:
     """Those of the sorted `keys` that touch a distinct colour with a better claim to their entry.
 
     A pale bar on a white ground is one. Only a dither can show it.
     """
     if len(keys) < 2:
         return keys[:0]
-    nearest, distances = nearest_entries(keys, entries)
+    nearest, distances = display.nearest(keys)
     colors = unpack(keys)
-    yields = (pack(nearest)[:, None] == pack(nearest)) & (distances[:, None] >= distances)
+    yields = (nearest[:, None] == nearest) & (distances[:, None] >= distances)
     yields &= _levels_apart(colors[:, None], colors) > tuning.Given.rim_levels
     if not yields.any():
         return keys[:0]
@@ -88,12 +81,10 @@ def would_vanish(pixels: U8Array, keys: ColorKeys, entries: U8Array) -> ColorKey
     return np.asarray(keys[(yields & (touches | touches.T)).any(axis=1)])
 
 
-def settled(pixels: U8Array, keys: ColorKeys, entries: U8Array) -> U8Array:
-    """H x W x C pixels in which the areas of the sorted `keys` have their entries' colours."""
-    if len(keys) == 0:
-        return pixels
-    inside, numbers = areas_of(pixels, keys)
-    colors = nearest_entries(keys, entries)[0][:, : pixels.shape[2]]
-    result = reindexed(numbers, colors)
-    result[~inside] = pixels[~inside]
-    return result
+def settle(pixels: U8Array, source: U8Array, display: Display) -> None:
+    """Give H x W x C `pixels` their entries' colours in the plain areas of their `source`."""
+    if len(display.plain):
+        inside, numbers = areas_of(source, display.plain)
+        inside |= display.plain[numbers] == pack(source)
+        colors = display.shown[display.nearest(display.plain)[0], : pixels.shape[2]]
+        np.copyto(pixels, reindexed(numbers, colors), where=inside[..., None])

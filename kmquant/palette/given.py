@@ -5,17 +5,19 @@ from collections.abc import Iterable
 import numpy as np
 
 from kmquant import tuning
-from kmquant.analysis.flats import NONE, FlatAreas, find_flats
+from kmquant.analysis.flats import NONE, FlatAreas, find_flats, sampled, sampling_step
 from kmquant.analysis.hidden import Hidden
 from kmquant.analysis.stats import Analysis
 from kmquant.errors import KmquantError
 from kmquant.model import OPAQUE, ColorKeys, Picture, U8Array, distinct, pack, unpack
 from kmquant.palette import flat_areas
+from kmquant.palette.display import Display
 from kmquant.palette.entries import Palette
+from kmquant.palette.gamut import are_grey, gamut_of, luma_counts
 from kmquant.palette.grid import on_grid
 from kmquant.palette.key import with_key
 from kmquant.recipe import Recipe
-from kmquant.settings import MAX_COLORS
+from kmquant.settings import MAX_COLORS, Settings
 
 
 def _needs_clear_entry(picture: Picture, colors: U8Array) -> bool:
@@ -53,27 +55,56 @@ def _flat_colors(analysis: Analysis) -> tuple[ColorKeys, ColorKeys]:
     return flats.solid(pixels[..., 0].size).keys, flat_areas.bands(flats)
 
 
-def imposed(analyses: Iterable[Analysis], recipe: Recipe) -> Palette:
-    """The settings' palette, in its order, with a transparent entry added if a frame needs one.
+def _as_seen(colors: U8Array, settings: Settings) -> U8Array:
+    """The k x 4 entries in the colours of `--shown-as`, each with its own alpha."""
+    shown = colors.copy()
+    given = np.array(settings.shown_as, np.uint8).reshape(-1, 4)
+    shown[: len(given), :3] = given[:, :3]
+    return shown
 
-    What is flat or drawn is settled for all frames together, so that no area flickers.
-    """
+
+def _display(analyses: Iterable[Analysis], recipe: Recipe) -> Display:
+    """The settings' palette, with a transparent entry added if a frame needs one."""
     settings = recipe.settings
     colors = with_key(on_grid(np.array(settings.palette, np.uint8), settings.bits), settings)
     added: U8Array | None = None  # the transparent entry
     drawings_ahead = 0
-    plain = dithered = NONE.keys
+    lumas = np.zeros(256, np.int64)
     for analysis in analyses:
+        pixels = analysis.pixels
         if _needs_clear_entry(analysis.picture, colors) and added is None:
-            added = unpack(np.array([Hidden(analysis.pixels).color], np.uint32))
-        if recipe.dither.mixes:
-            drawings_ahead += 1 if _is_drawing(analysis) else -1
-            flat, bands = _flat_colors(analysis)
-            close = flat_areas.close_to_an_entry(flat, colors)
-            vanishing = flat_areas.would_vanish(analysis.pixels, close, colors)
-            plain = distinct(plain, close)
-            dithered = distinct(dithered, bands, vanishing)
+            added = unpack(np.array([Hidden(pixels).color], np.uint32))
+        drawings_ahead += 1 if _is_drawing(analysis) else -1
+        lumas += luma_counts(unpack(pack(sampled(pixels, sampling_step(pixels))).ravel()))
     if added is not None:
         colors = np.vstack([colors, on_grid(added, settings.bits)])
-    plain = np.setdiff1d(plain, dithered, assume_unique=True)
-    return Palette(colors, distinct(pack(colors)), plain=plain, for_drawing=drawings_ahead > 0)
+    shown = _as_seen(colors, settings)
+    is_opaque = colors[:, 3] == OPAQUE
+    gamut = None
+    if is_opaque.any() and (recipe.visual or recipe.dither.mixes):
+        is_grey = are_grey(colors[is_opaque])
+        gamut = gamut_of(shown[is_opaque], is_grey, lumas if recipe.visual else None)
+    return Display(colors, shown, gamut, for_drawing=drawings_ahead > 0)
+
+
+def _plain_colors(analyses: Iterable[Analysis], display: Display) -> ColorKeys:
+    """The sorted colours of the flat areas that look better without a dither."""
+    plain = dithered = NONE.keys
+    for analysis in analyses:
+        flat, bands = _flat_colors(analysis)
+        close = flat_areas.close_to_an_entry(flat, display)
+        vanishing = flat_areas.would_vanish(analysis.pixels, close, display)
+        plain = distinct(plain, close)
+        dithered = distinct(dithered, bands, vanishing)
+    return np.setdiff1d(plain, dithered, assume_unique=True)
+
+
+def imposed(analyses: Iterable[Analysis], recipe: Recipe) -> Palette:
+    """The settings' palette, in its order, for frames that can be walked twice.
+
+    Their tones, and what is flat or drawn, are settled for all together, so that nothing flickers.
+    """
+    display = _display(analyses, recipe)
+    if recipe.dither.mixes:
+        display = display._replace(plain=_plain_colors(analyses, display))
+    return Palette(display.colors, distinct(pack(display.colors)), display=display)

@@ -119,6 +119,7 @@ OTHER_VALUES = {
     **dict.fromkeys(("start", "end", "speed", "plays", "pause"), 9),
     **dict.fromkeys(("fit", "fill"), (9, 9)),
     "crop": (9, 9, 0, 0),
+    "shown_as": ((9, 9, 9, 255),),
     "background": (0, 0, 0, 255),
 }
 
@@ -128,5 +129,7 @@ def test_every_setting_is_part_of_the_key(cache_folder):
     cache.remember(b"data", REQUEST, None)
     assert cache.recall(b"data", REQUEST) and not cache.recall(b"data", Request(Settings(), True))
     for field in fields(Settings):
-        other = Settings(**{field.name: OTHER_VALUES[field.name]})
+        needed = {"palette": OTHER_VALUES["palette"]} if field.name == "shown_as" else {}
+        cache.remember(b"data", Request(Settings(**needed)), None)
+        other = Settings(**needed, **{field.name: OTHER_VALUES[field.name]})
         assert not cache.recall(b"data", Request(other)), field.name

@@ -81,3 +81,17 @@ def test_a_coarse_grid_turns_beige_neither_pink_nor_cyan():
     pixels[:, 32:] = 225, 215, 190
     red, green, _ = quantize(pixels, bits=222, dither="none").to_array()[32, 64]
     assert red == green == 255
+
+
+@pytest.mark.parametrize("format", ["png", "bmp", "gif"])
+def test_the_default_dither_leaves_no_stripes_of_colour_in_a_grey_gradient(format):
+    pixels = np.tile(np.linspace(20, 100, 320).astype(np.uint8)[None, :, None], (120, 1, 3))
+    errors = quantize(pixels, bits=565, format=format).to_array() - pixels.astype(float)
+    from_afar = errors.mean(axis=0).reshape(-1, 4, 3).mean(axis=1)
+    assert np.sqrt(np.square(np.diff(from_afar, axis=0)).mean()) < 0.6
+
+
+def test_pixel_art_is_only_rounded_to_the_grid():
+    numbers = noise(32, 32, top=12)
+    indices = quantize(noise(12, 3, seed=1)[numbers], bits=333).indices
+    assert all(len(np.unique(indices[numbers == number])) == 1 for number in range(12))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kmquant import tuning
-from kmquant.analysis.scan.filters import (
+from kmquant.analysis.filters import (
     Numbers,
     bridged,
     darkest_within,

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kmquant import tuning
-from kmquant.analysis.scan.cells import Cells
-from kmquant.analysis.scan.filters import (
+from kmquant.analysis.filters import (
     blurred,
     darkest_within,
     excess,
@@ -16,6 +15,7 @@ from kmquant.analysis.scan.filters import (
     per_channel,
     share_of,
 )
+from kmquant.analysis.scan.cells import Cells
 from kmquant.analysis.scan.paper import Paper
 from kmquant.kernels.measure import count_bytes
 from kmquant.model import F64Array, I64Array, U8Array

@@ -3,7 +3,7 @@
 import numpy as np
 
 from kmquant import tuning
-from kmquant.analysis.scan.filters import grown, numbered, sums_by_group
+from kmquant.analysis.filters import grown, numbered, sums_by_group
 from kmquant.model import F64Array, I64Array, U8Array
 
 

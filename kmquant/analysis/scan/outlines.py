@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from kmquant import tuning
+from kmquant.analysis.filters import blurred, lightest_within, summed_within
 from kmquant.analysis.scan.darkness import Writing
-from kmquant.analysis.scan.filters import blurred, lightest_within, summed_within
 from kmquant.model import Mask, U8Array
 
 

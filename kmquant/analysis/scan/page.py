@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 
 from kmquant import tuning
+from kmquant.analysis.filters import share_of
 from kmquant.analysis.flats import NONE, FlatAreas
 from kmquant.analysis.grounds import find_grounds
 from kmquant.analysis.scan.cells import Cells
 from kmquant.analysis.scan.darkness import NO_WRITING, Writing, measure_darkness
-from kmquant.analysis.scan.filters import share_of
 from kmquant.analysis.scan.paper import Paper, find_paper, is_dark_board
 from kmquant.analysis.scan.pens import Marks, Pens, find_pens
 from kmquant.analysis.scan.strokes import find_strokes

@@ -10,8 +10,7 @@ import cv2
 import numpy as np
 
 from kmquant import tuning
-from kmquant.analysis.scan.areas import find_areas
-from kmquant.analysis.scan.filters import (
+from kmquant.analysis.filters import (
     Numbers,
     bridged,
     closing,
@@ -25,6 +24,7 @@ from kmquant.analysis.scan.filters import (
     summed_within,
     where,
 )
+from kmquant.analysis.scan.areas import find_areas
 from kmquant.analysis.scan.tints import find_tints, over_light_writing, with_narrow_markers
 from kmquant.model import Mask, U8Array
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kmquant import tuning
-from kmquant.analysis.scan.filters import cut_by_grid, numbered, summed_within, sums_by_group, where
+from kmquant.analysis.filters import cut_by_grid, numbered, summed_within, sums_by_group, where
 from kmquant.analysis.scan.labels import crossing_among, labelled
 from kmquant.clustering.points import Points
 from kmquant.clustering.start import cluster

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from kmquant import tuning
+from kmquant.analysis.filters import Numbers, cut_by_grid, numbered
 from kmquant.analysis.scan.cells import Cells
 from kmquant.analysis.scan.darkness import Darkness
-from kmquant.analysis.scan.filters import Numbers, cut_by_grid, numbered
 from kmquant.analysis.scan.outlines import margin_for, outlined
 from kmquant.model import F64Array, I64Array, Mask, U8Array
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kmquant.analysis.scan.filters import numbered, shrunk
+from kmquant.analysis.filters import numbered, shrunk
 from kmquant.model import F64Array, I64Array, Mask
 
 

@@ -8,9 +8,9 @@ faint depends on the writing nearby, since glare and a dry pen fade a whole pass
 import numpy as np
 
 from kmquant import tuning
+from kmquant.analysis.filters import median
 from kmquant.analysis.scan.cells import Cells
 from kmquant.analysis.scan.darkness import Darkness
-from kmquant.analysis.scan.filters import median
 from kmquant.analysis.scan.pieces import Nearby, Pieces, find_pieces
 from kmquant.model import F64Array, I64Array, Mask, U8Array
 

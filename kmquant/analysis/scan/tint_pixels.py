@@ -3,9 +3,9 @@
 import numpy as np
 
 from kmquant import tuning
+from kmquant.analysis.filters import blurred, excess, per_channel, share_of
 from kmquant.analysis.scan.cells import Cells
 from kmquant.analysis.scan.darkness import darkness_on
-from kmquant.analysis.scan.filters import blurred, excess, per_channel, share_of
 from kmquant.analysis.scan.paper import Paper
 from kmquant.analysis.scan.pens import Marks, Pens
 from kmquant.model import U8Array

@@ -6,8 +6,7 @@ A tint is a ground for the strokes on it. Any other shape is just a wide stroke.
 import numpy as np
 
 from kmquant import tuning
-from kmquant.analysis.scan.areas import is_grey, without_light_writing
-from kmquant.analysis.scan.filters import (
+from kmquant.analysis.filters import (
     closing,
     excess,
     grown,
@@ -18,6 +17,7 @@ from kmquant.analysis.scan.filters import (
     shrunk,
     where,
 )
+from kmquant.analysis.scan.areas import is_grey, without_light_writing
 from kmquant.analysis.scan.regions import Regions
 from kmquant.model import Mask, U8Array
 

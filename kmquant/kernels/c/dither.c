@@ -8,7 +8,6 @@
 typedef struct {
     float limit[4];    /* any more is dropped, or a colour that cannot be mixed would bleed far */
     float forgiven[4]; /* this much is dropped at each step, so a slight error never adds up */
-    float heeded[4];   /* the share of what is owed that sways the choice of an entry */
 } Feedback;
 
 INLINE f4 axes(const float *values) { return (f4){values[0], values[1], values[2], values[3]}; }
@@ -41,7 +40,7 @@ EXPORT void map_diffused(const Mapping *map, const u8 *pixels, i64 height, i64 w
                 int entry = span.locked[i];
                 if (entry < 0) {
                     f4 point = span_point(&span, i);
-                    entry = nearest_usable(&m, &span, i, point + here[x] * axes(feedback->heeded));
+                    entry = nearest_usable(&m, &span, i, point + here[x]);
                     f4 error = still_owed(feedback, point + here[x] - map->entries[entry]);
                     error *= (float)(strength / 16);
                     here[x + step] += error * 7;
@@ -77,7 +76,7 @@ EXPORT void map_ordered(const Mapping *map, const u8 *pixels, i64 height, i64 wi
                 for (int i = 0; i < n; i++) {
                     f4 point = span_point(&source, i);
                     owed[i] = still_owed(feedback, point + owed[i] - map->entries[picks[i]]) * (float)strength;
-                    f4 next = point + owed[i] * axes(feedback->heeded);
+                    f4 next = point + owed[i];
                     for (int a = 0; a < 4; a++) wanted.axis[a][i] = next[a];
                     ranks[i][round] = rank[picks[i]];
                 }

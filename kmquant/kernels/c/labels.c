@@ -83,7 +83,7 @@ INLINE void copy_in_row(const int packed, const Voting *voting, Choices row, i64
     u8 *restrict came_from = work + 2 * width; /* bit 0: to a byte's own labels, from a copy; bit 1: to a copy */
     for (i64 x = 0; x < width; x++) {
         u8 first = row.first[x], second = row.second[x], lead = row.lead[x];
-        i16 as_above = (above[x] == second) & (lead < FIRM) ? lead : NEVER;
+        i16 as_above = ((above[x] == second) & (lead < FIRM)) ? lead : NEVER;
         extra[x] = (above[x] == first ? 0 : as_above) - (labels[x] == first ? 0 : lead);
     }
     i32 behind = voting->new_copy; /* the best way that ends in a copy, less the best that does not */

@@ -72,6 +72,16 @@ def numbered(mask: Mask) -> tuple[Numbers, int]:
     return np.asarray(numbers, np.int32), count
 
 
+def nearest_set(mask: Mask) -> Numbers:
+    """For each pixel, the place of the nearest that is set, row by row. There must be one."""
+    unset = (~mask).view(np.uint8)
+    found = cv2.distanceTransformWithLabels(unset, cv2.DIST_L1, 3, labelType=cv2.DIST_LABEL_PIXEL)
+    numbers = np.asarray(found[1], np.int32)
+    places = np.zeros(np.count_nonzero(mask) + 1, np.int32)
+    places[numbers[mask]] = np.flatnonzero(mask)
+    return np.asarray(places[numbers])
+
+
 def cut_by_grid(region: Numbers, at: I64Array, width: int, side: int) -> tuple[Numbers, I64Array]:
     """Cuts regions along a grid of this `side`, given the `region` of the pixels `at` some places.
 

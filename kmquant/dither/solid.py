@@ -1,0 +1,117 @@
+"""Solid letters and lines on a given palette, where a dither would break them into dots.
+
+All points here are of a `LumaSpace`, so a blend of two colours lies on the line between them.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kmquant import tuning
+from kmquant.analysis.filters import summed_within, where
+from kmquant.analysis.lettering import Lettering
+from kmquant.clustering.points import squared_distances
+from kmquant.color.space import Space
+from kmquant.model import OPAQUE, F64Array, I64Array, U8Array, pack, unpack
+from kmquant.palette.display import Display
+
+_DISTANCES_AT_ONCE = 1 << 18
+# What a pixel may be given, apart from the number of an entry.
+_GROUND = -1
+_UNCHANGED = -2
+
+
+class _Strokes(NamedTuple):
+    """N pixels of strokes, as points."""
+
+    own: F64Array
+    grounds: F64Array
+    peaks: F64Array
+    cover: F64Array  # how far each lies from its ground to its peak, from 0 to 1
+
+
+def _lengths(steps: F64Array) -> F64Array:
+    return np.sqrt(squared_distances(steps, np.zeros(4)))
+
+
+def _mean_colors(pixels: U8Array, places: I64Array) -> U8Array:
+    """For each of N places, the mean colour of those near it, as N x 4."""
+    is_stroke = np.zeros(pixels.shape[:2], bool)
+    is_stroke.flat[places] = True
+    reach = tuning.Lettering.hue_reach
+    sums = summed_within(where(is_stroke, pixels, np.zeros_like(pixels)), reach)
+    counts = summed_within(is_stroke.view(np.uint8), reach).flat[places][:, None]
+    means = (sums.reshape(-1, pixels.shape[2])[places] + counts // 2) // counts
+    return unpack(pack(means.astype(np.uint8)))
+
+
+def _strokes(pixels: U8Array, means: U8Array, lettering: Lettering, space: Space) -> _Strokes:
+    """A peak gets the hue of the `means`, as screens and JPEG give letters coloured fringes."""
+    flat = pixels.reshape(-1, pixels.shape[2])
+    own, grounds, peaks = (
+        space.points(unpack(pack(flat[places])))
+        for places in (lettering.places, lettering.grounds, lettering.peaks)
+    )
+    usual = space.points(means) - grounds
+    strengths = _lengths(peaks - grounds) / np.maximum(_lengths(usual), 1)
+    peaks[:, 1:3] = (grounds + strengths[:, None] * usual)[:, 1:3]
+    # What lies behind a ground that is not opaque is unknown, so each pixel stands for itself.
+    is_bare = grounds[:, 3] != OPAQUE
+    peaks[is_bare] = grounds[is_bare] = own[is_bare]
+    return _Strokes(own, grounds, peaks, np.where(is_bare, 1, lettering.cover))
+
+
+def _inks(strokes: _Strokes, entries: F64Array) -> I64Array:
+    """For each pixel, the entry that would look most like its peak if its ground diluted it.
+
+    An entry must stand out from the ground at least half as much as the peak does, and so must its
+    lightness: orange letters on white can be read in red, but not in yellow.
+    """
+    lines = (strokes.peaks - strokes.grounds)[:, None]
+    steps = entries - strokes.grounds[:, None]
+    along = (lines * steps).sum(axis=2)
+    shares = (along / np.maximum(np.square(steps).sum(axis=2), 1)).clip(0, 1)
+    costs = squared_distances(lines, shares[..., None] * steps)
+    costs += tuning.Lettering.dilution_cost * squared_distances(lines, steps)
+    costs[2 * along < np.square(lines).sum(axis=2)] = np.inf
+    costs[2 * abs(steps[..., 0]) < abs(lines[..., 0])] = np.inf
+    return np.where(np.isfinite(costs.min(axis=1)), costs.argmin(axis=1), _UNCHANGED)
+
+
+def _choices(strokes: _Strokes, entries: F64Array) -> I64Array:
+    """What each pixel is given. Halfway is counted to its peak, so a faint stroke stays whole."""
+    cover = strokes.cover
+    inks = _inks(strokes, entries)
+    choices = np.where(cover >= 0.5, inks, _GROUND)
+    # An entry that lies close to the blend of ink and ground makes the edge smoother.
+    lines = entries[inks.clip(0)] - strokes.grounds
+    blends = strokes.grounds + cover[:, None] * lines
+    distances = squared_distances(blends[:, None], entries)
+    reach = np.minimum(np.minimum(cover, 1 - cover), tuning.Lettering.shade_reach) * _lengths(lines)
+    has_shade = distances.min(axis=1) < np.square(reach)
+    choices[has_shade] = distances.argmin(axis=1)[has_shade]
+    choices[inks == _UNCHANGED] = _UNCHANGED
+    # A rich palette has the pixel's very colour, which needs no strengthening.
+    distances = squared_distances(strokes.own[:, None], entries)
+    is_close = distances.min(axis=1) <= tuning.Lettering.close**2
+    choices[is_close] = distances.argmin(axis=1)[is_close]
+    choices[strokes.own[:, 3] != OPAQUE] = _UNCHANGED
+    return choices
+
+
+def make_solid(
+    pixels: U8Array, source: U8Array, lettering: Lettering, display: Display, space: Space
+) -> None:
+    """Give the `lettering` an entry's colour, or its ground's. `pixels` are the fitted `source`."""
+    entries = display.shown[display.opaque]
+    (means,) = display.fitted(_mean_colors(source, lettering.places)[None])
+    strokes = _strokes(pixels, means, lettering, space)
+    points = space.points(entries)
+    choices = np.empty(len(lettering.places), np.int64)
+    size = _DISTANCES_AT_ONCE // len(entries)
+    for start in range(0, len(choices), size):
+        some = slice(start, start + size)
+        choices[some] = _choices(_Strokes(*(part[some] for part in strokes)), points)
+    flat = pixels.reshape(-1, pixels.shape[2])
+    flat[lettering.places[choices == _GROUND]] = flat[lettering.grounds[choices == _GROUND]]
+    flat[lettering.places[choices >= 0]] = entries[choices[choices >= 0], : flat.shape[1]]
