@@ -28,6 +28,15 @@ _PRECISIONS = [np.float64, np.float32]
 _RANDOM_STARTS = 10  # what n_init="auto" means for a start that is left to chance
 
 
+def _unweighted_share(X: Floats, weights: Floats) -> float:
+    """The plain variance, by which scikit-learn scales `tol`, over the weighted one."""
+    if np.ptp(weights) == 0 or weights.min() < 0:
+        return 1
+    mean = np.average(X, axis=0, weights=weights)
+    weighted = np.average(np.square(X - mean, dtype=np.float64), axis=0, weights=weights).mean()
+    return float(X.var(axis=0, dtype=np.float64).mean() / weighted) if weighted else 1
+
+
 class KMeans(
     base.ClassNamePrefixFeaturesOutMixin,  # type: ignore[misc]
     base.TransformerMixin,  # type: ignore[misc]
@@ -78,20 +87,37 @@ class KMeans(
         random = check_random_state(self.random_state)
         automatic = 1 if name in ("split", "k-means++") else _RANDOM_STARTS
         for number in range(automatic if self.n_init == "auto" else int(self.n_init)):
-            if name is None:
-                yield check_array(self.init(X, k, random_state=random), dtype=X.dtype)
-            elif name == "random":
+            if name == "random":
                 yield X[random.choice(len(X), k, replace=False, p=weights / weights.sum())]
             elif name == "split" and number == 0:
                 yield name
             else:
-                centred = X - X.mean(axis=0)  # or its distances would cancel, far from the origin
-                drawn = cluster.kmeans_plusplus(
-                    centred, k, sample_weight=weights, random_state=random
-                )
-                yield X[drawn[1]]
+                yield self._chosen_when_centred(X, weights, random)
+
+    def _chosen_when_centred(self, X: Floats, weights: Floats, random: Any) -> Floats:
+        """The start of a callable `init`, or of k-means++. Far from 0, distances would cancel."""
+        k = self.n_clusters
+        mean = X.mean(axis=0)
+        if callable(self.init):
+            start: Floats = check_array(self.init(X - mean, k, random_state=random), dtype=X.dtype)
+            return start + mean if start.shape[1] == len(mean) else start  # which is then refused
+        _, rows = cluster.kmeans_plusplus(X - mean, k, sample_weight=weights, random_state=random)
+        return np.asarray(X[rows])
+
+    def _warn_of_idle_arguments(self) -> None:
+        is_array = not (isinstance(self.init, str) or callable(self.init))
+        if is_array and self.n_init not in ("auto", 1):
+            message = (
+                "Explicit initial center position passed: performing only one init in "
+                f"{type(self).__name__} instead of n_init={self.n_init}."
+            )
+            warnings.warn(message, RuntimeWarning, stacklevel=3)
+        if self.algorithm == "elkan" and self.n_clusters == 1:
+            message = "algorithm='elkan' doesn't make sense for a single cluster."
+            warnings.warn(f"{message} Using 'lloyd' instead.", RuntimeWarning, stacklevel=3)
 
     def _runs(self, X: Floats, weights: Floats) -> Iterator[KMeansResult]:
+        tol = self.tol * _unweighted_share(X, weights)
         for start in self._starts(X, weights):
             run = kmeans(
                 X,
@@ -99,7 +125,7 @@ class KMeans(
                 weights=weights,
                 init=start,
                 max_iter=self.max_iter,
-                tol=self.tol,
+                tol=tol,
             )
             if self.verbose:
                 print(f"Inertia {run.wcss} after {run.iterations} iterations.")
@@ -112,6 +138,7 @@ class KMeans(
         k = self.n_clusters
         if len(X) < k:
             raise UsageError(f"n_samples={len(X)} should be >= n_clusters={k}.")
+        self._warn_of_idle_arguments()
         weights = _check_sample_weight(sample_weight, X, dtype=X.dtype)
         best = min(self._runs(X, weights), key=lambda run: run.wcss)
 
@@ -123,7 +150,7 @@ class KMeans(
         self.cluster_centers_ = np.resize(best.centroids, (k, X.shape[1])).astype(X.dtype)
         self.labels_ = best.labels.astype(np.int32)
         self.inertia_ = best.wcss
-        self.n_iter_ = max(best.iterations, 1)
+        self.n_iter_ = best.passes
         self._n_features_out = k
         if X.dtype == np.float32:  # rounding the centres may tip a point that lay between two
             self.labels_, self.inertia_ = self._nearest(X, weights)

@@ -54,7 +54,38 @@ def test_the_same_start_gives_the_same_clusters(init, tol):
     assert np.array_equal(ours.predict(X + 1), theirs.predict(X + 1))
     assert np.allclose(ours.transform(X), theirs.transform(X))
     assert ours.inertia_ == pytest.approx(theirs.inertia_)
+    assert ours.n_iter_ == theirs.n_iter_
     assert ours.score(X, None, WEIGHTS) == pytest.approx(theirs.score(X, None, WEIGHTS))
+
+
+@pytest.mark.parametrize("max_iter", [1, 2, 5, 9, 300])
+@pytest.mark.parametrize("tol", [0, 1e-4, 3e-3, 0.1])
+@pytest.mark.parametrize("weights", [None, WEIGHTS, np.where(GROUPS == 0, 1, 1e-3)], ids=range(3))
+def test_iterations_are_counted_alike(max_iter, tol, weights):
+    options = {"init": X[:5], "max_iter": max_iter, "tol": tol}
+    ours, theirs = (kind(5, **options).fit(X, None, weights) for kind in (KMeans, cluster.KMeans))
+    assert ours.n_iter_ == theirs.n_iter_
+
+
+def test_a_callable_start_works_on_centred_points():
+    def around_zero(points, k, random_state):
+        assert np.allclose(points.mean(axis=0), 0)
+        return np.eye(3)
+
+    ours, theirs = (kind(3, init=around_zero).fit(X + 100) for kind in (KMeans, cluster.KMeans))
+    assert np.allclose(ours.cluster_centers_, theirs.cluster_centers_)
+    with pytest.raises(ValueError, match="shape"):
+        KMeans(3, init=lambda *_, **__: np.ones((3, 1))).fit(X)
+
+
+@pytest.mark.parametrize(
+    "options", [{"init": X[:8], "n_init": 3}, {"n_clusters": 1, "algorithm": "elkan"}]
+)
+def test_idle_arguments_get_the_same_warning(options):
+    with pytest.warns(RuntimeWarning) as caught:
+        KMeans(**options).fit(X), cluster.KMeans(**options).fit(X)
+    ours, theirs = (str(each.message) for each in caught)
+    assert ours == theirs
 
 
 def test_weights_count_in_the_fit():

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from kmquant.arguments import check_number, check_whole
 from kmquant.clustering.frame import Framed, numbers
-from kmquant.clustering.lloyd import converge
+from kmquant.clustering.lloyd import Ending, converge
 from kmquant.clustering.sampled import BUDGETS, searched
 from kmquant.clustering.seeding import by_sampling
 from kmquant.clustering.start import MAX_ITER
@@ -27,6 +27,7 @@ class KMeansResult:
     wcss: float  # the weighted sum of squared distances from points to their centroids
     iterations: int  # mean updates in the last run of Lloyd's iteration
     converged: bool  # whether it settled within `max_iter`
+    passes: int = 1  # the iterations, and one more if it ended on finding that no label changed
 
     def predict(self, points: ArrayLike) -> I64Array:
         """The number of the nearest centroid, for each of M x d `points`."""
@@ -116,9 +117,9 @@ def kmeans(
 
     if effort == "fast" and (found := framed.assign(centres)).weights.all():
         iterations = 0
-        converged = False
+        ending: Ending = "max_iter"
     else:  # which also puts to use any centre that a fast start left without points
-        found, iterations, converged = converge(
+        found, iterations, ending = converge(
             framed,
             centres,
             max_iter,
@@ -127,4 +128,6 @@ def kmeans(
         )
     labels = found.labels.astype(np.int64)
     wcss = framed.wcss(found.error)
-    return KMeansResult(framed.out_of(found.centres), labels, wcss, iterations, converged)
+    passes = min(max(iterations + (ending == "labels"), 1), max_iter)
+    centroids = framed.out_of(found.centres)
+    return KMeansResult(centroids, labels, wcss, iterations, ending != "max_iter", passes)

@@ -1,5 +1,7 @@
 """Lloyd's iteration. In both forms, the first `pinned` centres stay where they are."""
 
+from typing import Literal
+
 import numpy as np
 
 from kmquant.clustering.points import Assignment, Weighted, squared_distances
@@ -8,6 +10,8 @@ from kmquant.machine import Threads, thread_pool
 from kmquant.model import F64Array
 
 _OVERSHOOT = 1.8
+#: No label changed, the centres hardly moved, or it ran out of iterations.
+Ending = Literal["labels", "tol", "max_iter"]
 
 
 def _update(points: Weighted, assignment: Assignment, pinned: int, overshoot: float) -> F64Array:
@@ -101,12 +105,12 @@ def converge(
     *,
     hasty_steps: int = 0,
     least_move: float = 0,
-) -> tuple[Assignment, int, bool]:
+) -> tuple[Assignment, int, Ending]:
     """From k x d centres, alternate assignment and mean update until no label changes.
 
     Up to `hasty_steps` of the first updates have momentum. It also ends once the squares of the
     centres' moves add up to less than `least_move`.
-    Returns the last assignment, the number of updates, and whether it ended in either way.
+    Returns the last assignment, the number of updates, and why it ended.
     """
     run = _Lloyd(points, centres)
     momentum = _Momentum(centres)
@@ -122,12 +126,12 @@ def converge(
             means[:pinned] = centres[:pinned]
             if least_move and np.square(means - run.centres).sum() < least_move:
                 run.move(means, threads)
-                return run.recount(), iteration, True
+                return run.recount(), iteration, "tol"
             if iteration <= hasty_steps:
                 means = momentum.ahead(run.centres, means)
             if run.move(means, threads) == 0 and run.move(exact_means(), threads) == 0:
-                return run.recount(), iteration, True
-    return run.recount(), max_iter, False
+                return run.recount(), iteration, "labels"
+    return run.recount(), max_iter, "max_iter"
 
 
 def relax(points: Weighted, centres: F64Array, steps: int, pinned: int = 0) -> F64Array:

@@ -27,11 +27,11 @@ def distances(points, centres):
 def test_lloyd_with_bounds_takes_the_same_steps_as_plain_lloyd(dims, spread):
     points, weights = blobs(700, dims, spread)
     centres, labels = points[:7], None
-    result, steps, converged = converge(Points(points, weights), centres, 300)
+    result, steps, ending = converge(Points(points, weights), centres, 300)
     for step in range(300):
         before, labels = labels, distances(points, centres).argmin(axis=1)
         if np.array_equal(before, labels):
-            assert step == steps and converged
+            assert step == steps and ending == "labels"
             break
         centres = np.array(
             [np.average(points[labels == j], 0, weights[labels == j]) for j in range(7)]
@@ -43,8 +43,8 @@ def test_lloyd_with_bounds_takes_the_same_steps_as_plain_lloyd(dims, spread):
 def test_momentum_reaches_a_fixed_point_in_fewer_steps():
     coordinates = np.random.default_rng(0).random((30_000, 2))
     points, start = Points(coordinates, np.ones(30_000)), coordinates[:20]
-    hasty, steps, converged = converge(points, start, 900, hasty_steps=600)
-    assert converged and steps < 0.7 * converge(points, start, 900)[1]
+    hasty, steps, ending = converge(points, start, 900, hasty_steps=600)
+    assert ending == "labels" and steps < 0.7 * converge(points, start, 900)[1]
     assert np.array_equal(hasty.labels, distances(coordinates, hasty.centres).argmin(axis=1))
     assert np.allclose(hasty.centres, hasty.means())
 
