@@ -14,7 +14,7 @@ FIELDS = (
 
 
 class Crop(NamedTuple):
-    """The same part of a source and of its result, each as a lossless WebP. It may be all."""
+    """The same part of a source and of its result, each as a lossless WebP."""
 
     left: int
     top: int
@@ -22,28 +22,45 @@ class Crop(NamedTuple):
     height: int
     before: bytes
     after: bytes
-    frames: int = 1  # how many of the first frames play
 
     @property
     def weight(self) -> int:
         return len(self.before) + len(self.after)
 
 
+class Whole(NamedTuple):
+    """All of a source and of its result, each as a WebP."""
+
+    width: int
+    height: int
+    before: bytes
+    after: bytes
+    is_exact: bool = False  # whether it has every pixel; if not, it is coded with loss
+    step: int = 1  # one frame in so many plays
+    detail: Crop | None = None  # beside one that is not exact, the worst spot at full size
+
+    @property
+    def weight(self) -> int:
+        return len(self.before) + len(self.after) + (self.detail.weight if self.detail else 0)
+
+
 class Look(NamedTuple):
-    """A lossy result's score, its worst spot, and views of it."""
+    """A lossy result's score, its worst spot, and views of it, all the right way up."""
 
     score: float | None  # None for a scan, which is not meant to look like its source
+    width: int
+    height: int
     frame: int
     x: int
     y: int
     close: Crop  # the worst spot, to show enlarged
-    wide: Crop | None  # the whole, or as much as one file may show; None once a page is full
+    wholes: tuple[Whole, ...]  # the lightest first; a page shows the last that it has room for
     has_alpha: bool = False
     is_light: bool = False  # whether its artwork would vanish on a white ground
 
     @property
     def weight(self) -> int:
-        return self.close.weight + (self.wide.weight if self.wide else 0)
+        return self.close.weight + sum(whole.weight for whole in self.wholes)
 
 
 class Delivered(NamedTuple):

@@ -4,6 +4,7 @@ from kmquant.batch.records import with_note
 from kmquant.batch.runner import Failure, Made, attempt
 from kmquant.formats.header import Header
 from kmquant.formats.registry import Format
+from kmquant.formats.rewriting import turn_left
 from kmquant.formats.writing import Original
 from kmquant.palette.entries import Palette
 from kmquant.pipeline import run
@@ -26,7 +27,10 @@ def _made(data: Data, plan: Plan, *, review: bool, explain: bool) -> Made | Fail
         return made
     from kmquant.batch.review.looking import look, look_at_scan
 
-    return made._replace(look=(look_at_scan if plan.settings.scan else look)(output.pairs))
+    if plan.settings.scan:
+        return made._replace(look=look_at_scan(output.pairs))
+    turn = turn_left(plan.original, plan.header) if plan.original else 1
+    return made._replace(look=look(output.pairs, turn))
 
 
 def new_file(

@@ -167,6 +167,13 @@ class Choices:
             self._by_path[path] = self._by_tables[key]
         return self._by_path[path]
 
+    def file_that_sets(self, name: str, path: str) -> str | None:
+        """The settings file that decides a protection of `path`; None if the command line does."""
+        for file in () if name in self._given else self._finder.governing(path):
+            if any(name in table.values for table in self._tables(file, path)):
+                return file.base.place
+        return None
+
     def _allows(self, path: str, is_folder: bool) -> bool:
         """What any settings file above a path excludes stays excluded."""
         files = self._finder.governing(path)

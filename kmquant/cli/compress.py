@@ -280,18 +280,22 @@ def compress(**_: Any) -> int:
         entries = outputs.new_files(*inputs, naming_for, animation)
         if click.get_current_context().params["speed"]:
             _refuse_speed_of_stills(entries)
-    taken = [entry for entry in entries if not choices.of(entry.source.path).values["leave_alone"]]
-    selection.passed_over += len(entries) - len(taken)
-    entries = taken
+
+    def is_left_alone(entry: outputs.Entry) -> bool:
+        return bool(choices.of(entry.source.path).values["leave_alone"])
+
+    left_alone = [entry for entry in entries if is_left_alone(entry)]
+    entries = [entry for entry in entries if not is_left_alone(entry)]
     if to_stdout := any(entry.output == walk.STREAM for entry in entries):
         streams.refuse_terminal()
     _warn_of_gaps(choices, selection)
-    remarks = remarks_on(selection, choices.files_read, quiet=run["quiet"])
     review = None
     if run["report"] is not None:
         from kmquant.cli.reviewing import review_of
 
-        review = review_of(click.get_current_context(), choices, selection, entries)
+        review = review_of(click.get_current_context(), choices, selection, entries, left_alone)
+    selection.passed_over += len(left_alone)  # which a review lists instead
+    remarks = remarks_on(selection, choices.files_read, quiet=run["quiet"])
 
     def fix() -> str:
         from kmquant.cli.repeating import Commands

@@ -77,9 +77,13 @@ def _described(path: str, folder: str) -> SettingsFile:
 
 
 def review_of(
-    context: click.Context, choices: Choices, selection: Selection, entries: Sequence[Entry]
+    context: click.Context,
+    choices: Choices,
+    selection: Selection,
+    entries: Sequence[Entry],
+    left_alone: Sequence[Entry],
 ) -> Review:
-    """The review of the run of `compress` that `context` belongs to."""
+    """The review of the run of `compress` that `context` belongs to, and of what it skips."""
     run = choices.run.values
     commands = Commands(context, choices, entries)
     finder = Finder(run["config"], run["no_config"], check=lambda file: None)
@@ -99,4 +103,9 @@ def review_of(
         remarks_on(selection, [*map(_relative, choices.files_read)], quiet=True),
     )
     is_named = context.params["report"] is not None
-    return Review(run["report"], entries, adviser, force=run["force"], is_named=is_named)
+    everything = [*entries, *left_alone]
+    review = Review(run["report"], everything, adviser, force=run["force"], is_named=is_named)
+    for entry in left_alone:
+        file = choices.file_that_sets("leave_alone", entry.source.path)
+        review.add_left_alone(entry.source.path, _relative(file) if file else "the command")
+    return review

@@ -51,3 +51,14 @@ def upright(frames: U8Array, code: int) -> U8Array:
     whole = whole[:, :, ::-1] if code in (2, 3, 6, 7) else whole
     whole = whole[:, ::-1] if code in (3, 4, 7, 8) else whole
     return whole.copy().view(np.uint8)
+
+
+def upright_place(x: int, y: int, code: int, size: tuple[int, int]) -> tuple[int, int]:
+    """Where `upright` takes a pixel, in a picture that then has this width and height."""
+    if code >= 5:
+        x, y = y, x
+    if code in (2, 3, 6, 7):
+        x = size[0] - 1 - x
+    if code in (3, 4, 7, 8):
+        y = size[1] - 1 - y
+    return x, y

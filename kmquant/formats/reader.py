@@ -33,6 +33,8 @@ class Rewriter(NamedTuple):
     has_extras: Callable[[bytes], bool]  # whether `--strip` has anything to remove
     #: What each stored frame of an animation has under alpha 0, if that can be a picture.
     hidden_in_frames: Callable[[bytes], Iterable[Hidden]] | None = None
+    #: The EXIF orientation that viewers obey, and that `readable_form` leaves to them.
+    turn_left: Callable[[Original], int] = lambda _: 1
 
 
 class Reader(NamedTuple):

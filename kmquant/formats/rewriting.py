@@ -52,6 +52,11 @@ def readable_form(original: Original, header: Header) -> bytes:
     return original.data
 
 
+def turn_left(original: Original, header: Header) -> int:
+    """The EXIF orientation in which viewers show the pixels of the `readable_form`."""
+    return _rewriter(header).turn_left(original) if is_rewritten(header) else 1
+
+
 def has_extras(data: bytes, header: Header) -> bool:
     """Whether `--strip` has anything to remove from a file that has a `readable_form`."""
     if is_rewritten(header):

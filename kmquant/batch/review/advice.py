@@ -5,7 +5,7 @@ from html import escape
 from typing import Literal, NamedTuple
 
 from kmquant.batch.review.quoting import glob_for, toml_string
-from kmquant.batch.review.rows import Row, readable
+from kmquant.batch.review.rows import LEFT_ALONE, Row, readable
 
 Mode = Literal["check", "in place", "new files"]
 
@@ -41,12 +41,15 @@ def block(text: str) -> str:
 
 
 def lines_to_paste(row: Row, adviser: Adviser) -> str:
-    """As HTML, how to keep this file lossless or leave it alone."""
+    """As HTML, how to leave this file alone, or to keep it lossless if it is not."""
+    if row.status == LEFT_ALONE:
+        return "<p>To take it again, remove its <code>leave-alone</code> from there.</p>"
     if row.path == "-":
         return ""
     file = adviser.settings_for(row.path)
     glob = toml_string(glob_for(row.path, file.folder))
-    choices = [("Keep it lossless", "lossless"), ("Leave it alone", "leave-alone")]
+    choices = [("Keep it lossless", "lossless")] if row.is_lossy else []
+    choices.append(("Leave it alone", "leave-alone"))
     where = {
         "missing": "Create, or add at the end of,",  # lines for another file may be there by now
         "open": "Add at the end of",

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from kmquant.batch import delivery
 from kmquant.batch.outputs import Entry
-from kmquant.batch.records import Delivered
+from kmquant.batch.records import Delivered, record
 from kmquant.batch.review import page, summary
 from kmquant.batch.review.advice import Adviser
 from kmquant.batch.review.gallery import Gallery
-from kmquant.batch.review.rows import SIGNATURE, Row, readable
+from kmquant.batch.review.rows import LEFT_ALONE, SIGNATURE, Row, readable
 from kmquant.errors import UsageError, cause
 
 
@@ -70,6 +70,10 @@ class Review:
         if result.look and self._as_page:
             self._gallery.add(row, result.look)
         return result
+
+    def add_left_alone(self, path: str, by: str) -> None:
+        """Note a file that the run passes over, because of what is written there."""
+        self.add(Delivered(record(path, LEFT_ALONE, reason=f"as {by} says")))
 
     def write(self) -> None:
         rows = sorted(self._rows, key=lambda row: row.rank)

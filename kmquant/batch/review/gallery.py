@@ -1,13 +1,14 @@
-"""Holds the views of the worst results, and never more of them than a page can show."""
+"""Holds the views of the worst results, and shares out a page's room among them."""
 
 from bisect import insort
 
-from kmquant.batch.records import Look
+from kmquant.batch.records import Look, Whole
 from kmquant.batch.review.rows import Row
 
 _MOST_BYTES = 6_800_000  # a page holds them as base64, which takes a third more
-_MOST_LOOKS = 200
-_SPOTS_SHARE = 0.15  # of the room, the most that enlarged spots take before whole views get any
+_MOST_LOOKS = 500
+#: Every result may take each of these, before any takes the next.
+_FAIR_SHARES = 30_000, 100_000, 250_000, 600_000
 
 
 class Gallery:
@@ -19,20 +20,22 @@ class Gallery:
         self._looks = self.within(_MOST_BYTES)
 
     def within(self, room: int) -> list[tuple[Row, Look]]:
-        """The worst results, whose views take at most `room` bytes.
+        """The worst results, each without the whole views that are too heavy for `room` bytes.
 
-        One whose wide view does not fit keeps its spot, and a later, smaller one may still fit.
+        As many as possible get their lightest. What is left goes to better views, the worst first.
         """
-        spots = []
-        left = room
-        for row, look in self._looks[:_MOST_LOOKS]:
-            if room - left + look.close.weight > room * _SPOTS_SHARE:
-                break
-            left -= look.close.weight
-            spots.append((row, look))
         looks = []
-        for row, look in spots:
-            wide = look.wide if look.wide and look.wide.weight <= left else None
-            left -= wide.weight if wide else 0
-            looks.append((row, look._replace(wide=wide)))
-        return looks
+        for row, look in self._looks[:_MOST_LOOKS]:
+            least = look.close.weight + look.wholes[0].weight
+            if least > room:
+                break
+            room -= least
+            looks.append((row, look))
+        kept: list[tuple[Whole, ...]] = [look.wholes[:1] for _, look in looks]
+        for share in (*_FAIR_SHARES, _MOST_BYTES):
+            for number, (_, look) in enumerate(looks):
+                held = kept[number][-1].weight
+                most = max(min(share, held + room), held)
+                kept[number] = tuple(whole for whole in look.wholes if whole.weight <= most)
+                room -= kept[number][-1].weight - held
+        return [(row, look._replace(wholes=k)) for (row, look), k in zip(looks, kept, strict=True)]

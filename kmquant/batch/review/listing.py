@@ -70,8 +70,8 @@ def render(rows: Sequence[Row], cards: Mapping[Row, str], adviser: Adviser, room
     if left := len(rows) - len(lines):
         notes.append(f"The other {left:,} are not listed; <code>--json</code> has all.")
     return (
-        '<h2 id="files">All files</h2><p>Open a line to keep its file lossless or leave it alone. '
-        f'{" ".join(notes)}</p>{_tools(rows)}<div class="list" id="list">'
+        '<h2 id="files">All files</h2><p>Open a line to see what can be done about its file. '
+        f'{" ".join(notes)}</p><div class="sifted">{_tools(rows)}<div class="list" id="list">'
         + "\n".join(lines)
-        + "</div>"
+        + "</div></div>"
     )

@@ -1,16 +1,19 @@
 """In a worker: scores a result, finds its worst spot, and makes the views of it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kmquant.analysis.stats import Analysis
 from kmquant.batch.records import Look
-from kmquant.batch.review import cropping
-from kmquant.batch.review.cropping import Pair
+from kmquant.batch.review import views
+from kmquant.batch.review.film import Film
+from kmquant.batch.review.views import Pair
 from kmquant.color.profiles import in_srgb
 from kmquant.errors import KmquantError
+from kmquant.formats.orientation import upright, upright_place
 from kmquant.metrics.spots import Spot
 from kmquant.model import Picture, U8Array
 from kmquant.pipeline.scoring import scores_by_batch, spots_in
@@ -30,6 +33,18 @@ def _is_light(frame: U8Array) -> bool:
     return bool(2 * alpha[is_light].sum(dtype=np.int64) > alpha.sum(dtype=np.int64))
 
 
+def _film_for(picture: Picture) -> Film:
+    _, height, width, _ = picture.frames.shape
+    return Film((width, height))
+
+
+def _look(film: Film, worst: Pair, x: int, y: int) -> Look:
+    """The views of a film whose spot is at `x`, `y` of the `worst` frame."""
+    _, height, width, _ = worst[0].frames.shape
+    close = views.around(worst, x, y, _CLOSE_SIDE)
+    return Look(None, width, height, 0, x, y, close, views.wholes(film, worst, x, y))
+
+
 def look_at_scan(pairs: Iterator[tuple[Analysis, Picture]]) -> Look | None:
     """A look at the first frame of a scan. It has no score, and its spot is amid the writing."""
     analysis, shown = next(pairs)
@@ -41,8 +56,9 @@ def look_at_scan(pairs: Iterator[tuple[Analysis, Picture]]) -> Look | None:
     light = page.frames[0, ..., 1]
     y = _middle((light < _LIGHT).sum(axis=1))
     x = _middle(light[y] < _LIGHT)
-    close = cropping.around([(photo, page)], x, y, _CLOSE_SIDE, _CLOSE_SIDE)
-    return Look(None, 0, x, y, close, cropping.widest([(photo, page)], x, y), page.has_alpha)
+    film = _film_for(page)
+    film.add(photo, page)
+    return _look(film, (photo, page), x, y)._replace(has_alpha=page.has_alpha)
 
 
 def _middle(counts: NDArray[np.integer | np.bool_]) -> int:
@@ -51,36 +67,37 @@ def _middle(counts: NDArray[np.integer | np.bool_]) -> int:
     return int(np.searchsorted(below, below[-1] / 2))
 
 
-def look(pairs: Iterator[tuple[Analysis, Picture]]) -> Look | None:
+def look(pairs: Iterator[tuple[Analysis, Picture]], turn: int = 1) -> Look | None:
     """A look at a result, given each of its frames after the analysis of its source.
 
-    None if the two cannot be shown in sRGB, as with HDR.
+    Viewers give those frames the EXIF orientation `turn`. None if the two cannot be shown in sRGB,
+    as with HDR.
     """
-    opening: list[Pair] = []
+    films: list[Film] = []  # one, once the size is known
     worst: list[tuple[Spot, int, Pair]] = []  # with the number of its frame, and that frame
 
     def noting_what_is_shown() -> Iterator[Pair]:
         for number, (analysis, shown) in enumerate(pairs):
             pair = in_srgb(analysis.picture), in_srgb(shown)
-            if len(opening) * analysis.pixels[..., 0].size < cropping.MOST_PIXELS:
-                opening.append(pair)
+            before, after = (replace(each, frames=upright(each.frames, turn)) for each in pair)
+            films[:] = films or [_film_for(after)]
+            films[0].add(before, after)
             spot = Spot.worst_of(spots_in(analysis, shown, patches=True).tiles)
             if not worst or spot.excess > worst[0][0].excess:
-                worst[:] = [(spot, number, pair)]
+                worst[:] = [(spot, number, (before, after))]
             yield pair
 
     try:
         score = min(scores_by_batch(noting_what_is_shown()).values())
     except KmquantError:
         return None
-    (_, x, y), frame, pair = worst[0]
-    return Look(
-        score,
-        frame,
-        x,
-        y,
-        close=cropping.around([pair], x, y, _CLOSE_SIDE, _CLOSE_SIDE),
-        wide=cropping.widest(opening, x, y),
-        has_alpha=any(before.has_alpha for before, _ in opening),
-        is_light=_is_light(opening[0][0].frames[0]),
+    (film,) = films
+    spot, frame, pair = worst[0]
+    _, height, width, _ = pair[0].frames.shape
+    x, y = upright_place(spot.x, spot.y, turn, (width, height))
+    return _look(film, pair, x, y)._replace(
+        score=score,
+        frame=frame,
+        has_alpha=any(each.before.mode == "RGBA" for each in film.frames),
+        is_light=_is_light(pair[0].frames[0]),
     )

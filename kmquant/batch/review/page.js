@@ -10,12 +10,15 @@ for (const card of all("article")) {
     other.checked = true;
     other.focus();
   });
-  const image = card.querySelector(".wide img");
-  if (!image) continue;
+  // A browser brings only the switch into view, and not the picture that it flips.
+  card.querySelector(".switch").addEventListener("keyup", event => {
+    if (event.key === "Tab") card.scrollIntoView();
+  });
+  const image = card.querySelector(".wide img"), scale = card.querySelector(".scale");
+  if (!scale) continue;
   new ResizeObserver(() => {
     const percent = Math.floor(100 * image.width / image.getAttribute("width"));
-    card.querySelector(".scale").textContent =
-      percent < 100 ? `Scaled to ${percent}%.` : "At actual size.";
+    scale.textContent = percent < 100 ? `Scaled to ${percent}%.` : "At actual size.";
   }).observe(image);
 }
 
@@ -39,10 +42,19 @@ function addButtons(within) {
     box.append(text, button);
   }
 }
-all("#command, .absent").forEach(addButtons);
+all("#command").forEach(addButtons);
 document.addEventListener("toggle", event => addButtons(event.target), true);
 
 // The list can be filtered and sorted.
+const plain = text => text.toLowerCase().replaceAll("\\", "/");
+
+// A word is looked for in a file's path and reason. With * or ?, it may also match the path's end.
+function matcher(word) {
+  const pattern = word.replace(/[.+^${}()|[\]]/g, "\\$&").replaceAll("?", ".").replace(/\*+/g, ".*");
+  const glob = new RegExp(`${pattern}$`);
+  return file => file.path.includes(word) || file.reason.includes(word) || glob.test(file.path);
+}
+
 const tools = document.getElementById("tools"), list = document.getElementById("list");
 if (tools) {
   const [search, kind, order, count] = tools.children;
@@ -50,7 +62,8 @@ if (tools) {
     const [name, status, , , score, remark] = [...line.firstChild.children].map(c => c.textContent);
     const [before, after] = line.dataset.bytes.split(" ").map(Number);
     const kinds = ["", status, score.startsWith("score") ? "lossy" : score];
-    return { line, rank, name, kinds, before, after, text: `${name} ${remark ?? ""}`.toLowerCase() };
+    const [path, reason] = [name, remark ?? ""].map(plain);
+    return { line, rank, name, path, reason, kinds, before, after };
   });
   const byName = new Intl.Collator(undefined, { numeric: true }).compare;
   const orders = {
@@ -60,19 +73,25 @@ if (tools) {
     name: (a, b) => byName(a.name, b.name),
   };
   const filter = () => {
-    const wanted = search.value.toLowerCase();
+    const words = plain(search.value).split(/\s+/).map(matcher);
     for (const file of files) {
-      file.line.hidden = !(file.text.includes(wanted) && file.kinds.includes(kind.value));
+      file.line.hidden = !(words.every(matches => matches(file)) && file.kinds.includes(kind.value));
     }
     const shown = files.filter(file => !file.line.hidden).length;
     count.value = `${shown.toLocaleString("en")} of ${files.length.toLocaleString("en")}`;
   };
-  search.addEventListener("input", filter);
-  kind.addEventListener("change", filter);
-  order.addEventListener("change", () => {
+  const sort = () => {
     list.replaceChildren();
     for (const file of files.sort(orders[order.value])) list.append(file.line);
-  });
+  };
+  search.addEventListener("input", filter);
+  kind.addEventListener("change", filter);
+  order.addEventListener("change", sort);
+  // After Back or a reload, a browser fills the controls in again, and tells no listener.
+  addEventListener("pageshow", () => setTimeout(() => {
+    filter();
+    if (order.selectedIndex) sort();
+  }));
   filter();
   tools.hidden = false;
 }

@@ -17,7 +17,7 @@ _MOST_BYTES = 9_900_000
 _LEAST_CARD_BYTES = 3_000_000  # however long the list is
 _MOST_FAILURE_BYTES = 50_000
 _MOST_COMMAND_LETTERS = 100_000  # a shell may have expanded a glob to thousands of names
-_CARD_BYTES = 2_500  # about what a card takes besides its pictures
+_CARD_BYTES = 3_500  # about what a card takes besides its pictures
 _NEXT_STEPS = {
     "check": "Nothing was written. To apply this run, from the same folder:",
     "in place": "The files have been rewritten. To undo one, restore it from a copy or from "
@@ -62,20 +62,27 @@ def _tiles(rows: Sequence[Row], totals: Totals) -> str:
     return f'<dl class="totals">{shown}</dl>'
 
 
-def _header(rows: Sequence[Row], totals: Totals, adviser: Adviser, remarks: Sequence[str]) -> str:
-    headline = totals.headline
-    if failed := totals.outcomes.get("failed"):
-        headline = headline.replace(failed, f'<a class="poor" href="#failures">{failed}</a>', 1)
+def _next_step(rows: Sequence[Row], adviser: Adviser) -> str:
+    """The run's command, if there is anything to apply, undo or redo."""
+    if not any(row.status in ("to rewrite", "written") or row.is_lossy for row in rows):
+        return ""
     command = block(adviser.command)
     if len(adviser.command) > _MOST_COMMAND_LETTERS:
         swap = ""
         if adviser.mode == "check":
             swap = ", with <code>--in-place</code> for <code>--check</code>"
         command = f"<p>Your own command{swap}. It is too long to show.</p>"
+    return f'<div id="command"><p>{_NEXT_STEPS[adviser.mode]}</p>{command}</div>'
+
+
+def _header(rows: Sequence[Row], totals: Totals, adviser: Adviser, remarks: Sequence[str]) -> str:
+    headline = totals.headline
+    if failed := totals.outcomes.get("failed"):
+        headline = headline.replace(failed, f'<a class="poor" href="#failures">{failed}</a>', 1)
     caveat = f'<p class="fair">{escape(adviser.caveat)}</p>' if adviser.caveat else ""
     return (
         f"<header><p>kmquant {kmquant.__version__} review</p><h1>{headline}</h1>"
-        f'{_tiles(rows, totals)}<div id="command"><p>{_NEXT_STEPS[adviser.mode]}</p>{command}</div>'
+        f"{_tiles(rows, totals)}{_next_step(rows, adviser)}"
         f"{caveat}<p>{escape(' '.join(remarks))}</p></header><main>"
     )
 
@@ -98,19 +105,22 @@ def _results(
     around_pictures = _CARD_BYTES * len(gallery.within(room))
     looks = gallery.within((room - around_pictures) * 3 // 4)  # base64 makes 4 bytes of 3
     ids = [f"view-{number}" for number in range(len(looks))]
-    shown = fitting(
-        [cards.render(id, *pair, adviser) for id, pair in zip(ids, looks, strict=True)], room
-    )
+    lossy = sum(row.is_lossy for row in rows)
+    made = [
+        cards.render(id, row, look, adviser, has_company=lossy > 1)
+        for id, (row, look) in zip(ids, looks, strict=True)
+    ]
+    shown = fitting(made, room)
     if not shown:
         return "", {}
     looks = looks[: len(shown)]
-    lossy = sum(row.is_lossy for row in rows)
-    wide = sum(bool(k.wide) for _, k in looks)
-    lacking = f" There was room for {wide:,} of {lossy:,}; each other says how to see it."
+    lacking = ""
+    if len(looks) < lossy:
+        lacking = f" There was room for {len(looks):,} of {lossy:,}; each other says how to see it."
     return (
         '<h2 id="results">Lossy results</h2><p>Worst first. Click or tap a picture to flip between '
         'before and after, or skip to <a href="#files">all files</a>.'
-        f"{lacking * (wide < lossy)}</p>" + "\n".join(shown)
+        f"{lacking}</p>" + "\n".join(shown)
     ), {row: id for (row, _), id in zip(looks, ids, strict=False)}
 
 

@@ -10,6 +10,7 @@ from kmquant.batch.saving import Saving
 
 #: By this, a later run knows a review that it may replace.
 SIGNATURE = "<!-- kmquant review -->"
+LEFT_ALONE = "left alone"
 _STATUSES = {
     "failed": "failed",
     "not stripped": "not stripped",
@@ -17,6 +18,7 @@ _STATUSES = {
     "written": "written",
     "skipped": "skipped",
     "unchanged": "unchanged",
+    LEFT_ALONE: LEFT_ALONE,
 }
 _MOST_LETTERS = 300
 
@@ -63,9 +65,7 @@ class Row(NamedTuple):
     lossless: bool
     is_lossy: bool  # whether there is a before and an after to look at
     remark: str
-    width: int  # of the result, like the next two; 0 if there is none
-    height: int
-    frames: int
+    frames: int  # of the result; 0 if there is none
     saving: Saving  # its part in that of the run
 
     @classmethod
@@ -85,8 +85,6 @@ class Row(NamedTuple):
             bool(record["lossless"]),
             score is not None or result.look is not None,
             readable("; ".join(filter(None, remarks))),
-            record["width"] or 0,
-            record["height"] or 0,
             record["frames"] or 0,
             Saving.of(result),
         )

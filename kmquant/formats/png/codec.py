@@ -9,7 +9,11 @@ READER = Reader(
     read.decode,
     strip.strip,
     rewriter=Rewriter(
-        lossless.of_file, lossless.readable_form, lossless.has_extras, hidden.in_stored_frames
+        lossless.of_file,
+        lossless.readable_form,
+        lossless.has_extras,
+        hidden.in_stored_frames,
+        lossless.turn_left,
     ),
 )
 WRITER = Writer(

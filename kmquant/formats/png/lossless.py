@@ -241,9 +241,19 @@ def readable_form(original: Original) -> bytes:
     contents = parse(original.data)
     if lost := metadata.obstacle(contents, strip=original.strip):
         raise Skipped(f"a rewrite would lose its {lost}")
-    if original.strip and not metadata.has_late_orientation(contents):
+    if _is_turned(original, contents):
         return original.data
     return metadata.as_stored(original.data, contents)
+
+
+def _is_turned(original: Original, contents: Contents) -> bool:
+    """Whether a rewrite stores the pixels upright."""
+    return original.strip and not metadata.has_late_orientation(contents)
+
+
+def turn_left(original: Original) -> int:
+    contents = parse(original.data)
+    return 1 if _is_turned(original, contents) else orientation(contents.first(b"eXIf"))
 
 
 def has_extras(data: bytes) -> bool:

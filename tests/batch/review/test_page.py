@@ -25,10 +25,10 @@ from helpers import (
     shown,
     tree,
 )
-from PIL import Image
+from PIL import Image, ImageOps
 
-from kmquant.batch.records import Crop, Delivered, Look, record
-from kmquant.batch.review import cropping
+from kmquant.batch.records import Crop, Delivered, Look, Whole, record
+from kmquant.batch.review import film
 from kmquant.batch.review.advice import Adviser, SettingsFile
 from kmquant.batch.review.collecting import Review
 from kmquant.batch.review.gallery import Gallery
@@ -78,6 +78,15 @@ def blocks(text, start):
     return [each for each in dict.fromkeys(found) if each.startswith(start)]
 
 
+def run_changed(module, change, *arguments):
+    """Run the command after a change to one of its modules, which is called `m`."""
+    code = f"import kmquant.{module} as m; {change}; import kmquant.cli; kmquant.cli.main()"
+    done = subprocess.run(
+        [sys.executable, "-c", code, *arguments], capture_output=True, timeout=120
+    )
+    assert done.returncode in (0, 3), done.stderr
+
+
 def in_shell(line):
     prelude = f'kmquant() {{ {shlex.quote(sys.executable)} -m kmquant "$@"; }}; '
     return subprocess.run(
@@ -125,27 +134,95 @@ def test_an_animation_is_shown_with_its_frames_and_delays():
 
 
 @pytest.mark.parametrize("frames", [1, 20])
-def test_a_view_that_is_too_large_is_cut_and_says_so(frames, monkeypatch):
-    monkeypatch.setattr(cropping, "_MOST_BYTES", 60_000)
-    side = 200 if frames == 1 else 40
-    grain = [Picture(noise(1, side, side, 3, seed=seed)) for seed in range(frames)]
-    wide = cropping.widest([(each, each) for each in grain], side - 1, 0)
-    assert wide.weight <= 60_000 and wide.left + wide.width == side
-    expected = [each.frames[0, : wide.height, wide.left :] for each in grain[: wide.frames]]
-    assert np.array_equal(frames_of(wide.after)[0][..., :3], expected)
-    result = record("a", "written", width=side, height=side, frames=frames)
-    text = review_of("r.html", [Delivered(result, True, Look(50, 0, 0, 0, wide, wide))])
-    assert ("<b>A crop</b>" if frames == 1 else f"Only the first {wide.frames}</b> of 20") in text
+def test_a_view_that_is_too_heavy_is_reduced_and_has_its_spot_at_full_size(frames):
+    side = 900 if frames == 1 else 200
+    first, *rest = (
+        Image.fromarray(photo(side, side) | noise(side, side, 3, top=8, seed=n))
+        for n in range(frames)
+    )
+    put("a.png", encoded(first, save_all=True, append_images=rest, duration=40, compress_level=1))
+    arguments = "compress", "a.png", "-k", "64", "-o", "b.png", "--report", "r.html"
+    run_changed("batch.review.views", "m._MOST_BYTES = 700_000", *arguments)
+    assert f"Whole, {side} \u00d7 {side}" in page() and "lossy preview" in page()
+    assert "Actual size<" not in page() and "closer look" not in page()
+    preview, _, _, _, detail, _ = (frames_of(each)[0][..., :3] for each in pictures(page()))
+    whole = np.array(first.resize(preview.shape[2:0:-1], Image.Resampling.BOX))
+    assert len(preview) == frames and abs(preview[0] - whole.astype(int)).mean() < 5
+    x, y, frame = re.search(r"x (\d+), y (\d+)(?: of frame (\d+))?", page()).groups("1")
+    size = detail.shape[1]
+    left, top = (np.clip(int(n) - size // 2, 0, side - size) for n in (x, y))
+    source = np.array([first, *rest][int(frame) - 1])
+    assert size >= 96 and np.array_equal(detail[0], source[top : top + size, left : left + size])
 
 
-def test_only_the_views_of_the_worst_are_held():
-    close, wide = (Crop(0, 0, 1, 1, bytes(n), bytes(n)) for n in (100, 500_000))
+@pytest.mark.parametrize(("side", "count"), [(600, 9), (100, 201)])
+def test_a_long_animation_is_held_in_bounded_memory_to_its_end(side, count, monkeypatch):
+    monkeypatch.setattr(film, "_MOST_PIXELS", 500_000)
+    held = film.Film((side, side))
+    for number in range(count):
+        frame = Picture(np.full((1, side, side, 3), number, np.uint8))
+        held.add(frame, frame)
+    assert sum(np.prod(each.after.size) for each in held.frames) <= 500_000 and not held.is_exact
+    for frames, step in (held.frames, held.step), held.reduced(40_000, 100_000):
+        assert [each.after.getpixel((0, 0))[0] for each in frames] == [*range(0, count, step)]
+        assert sum(each.seconds for each in frames) * 10 == count
+
+
+@pytest.mark.parametrize("strip", [[], ["--strip"]])
+@pytest.mark.parametrize("turn", range(2, 9))
+def test_a_turned_png_is_shown_the_right_way_up(turn, strip):
+    pixels = np.full((100, 200, 3), 200, np.uint8)
+    pixels[16:32, 160:176] = noise(16, 16, 3)
+    exif = Image.Exif()
+    exif[0x0112] = turn
+    put("a.png", pixels, exif=exif, compress_level=0)
+    run("compress", "a.png", "--check", "-k", 4, *strip, "--report", "r.html", code=3)
+    upright = np.array(ImageOps.exif_transpose(Image.open("a.png")))
+    whole, _, close, _ = map(shown, pictures(page()))
+    assert np.array_equal(whole, upright) and np.count_nonzero((close != 200).any(axis=2)) == 256
+    assert f"Whole, {upright.shape[1]} \u00d7 {upright.shape[0]}" in page()
+
+
+def look_of(score, *weights):
+    wholes = tuple(Whole(1, 1, bytes(weight), b"") for weight in weights)
+    return Look(score, 1, 1, 0, 0, 0, Crop(0, 0, 1, 1, bytes(5000), b""), wholes)
+
+
+@pytest.mark.parametrize(
+    ("count", "expected"),
+    [(12, {2_000_000, 200_000}), (28, {200_000}), (200, {50_000, 10_000}), (600, {10_000})],
+)
+def test_every_result_is_seen_whole_before_the_worst_are_seen_better(count, expected):
     gallery = Gallery()
-    for score in reversed(range(500)):
-        look = Look(score, 0, 0, 0, close, wide)
+    for score in reversed(range(count)):
+        look = look_of(score, 10_000, 50_000, 200_000, 2_000_000)
         gallery.add(Row.of(Delivered(record("a", "written"), True, look)), look)
     held = [look for _, look in gallery.within(10**12)]
-    assert [look.score for look in held if look.wide] == [*range(6)] and len(held) == 200
+    weights = [look.wholes[-1].weight for look in held]
+    assert [look.score for look in held] == [*range(len(held))] and len(held) == min(count, 453)
+    assert weights == sorted(weights, reverse=True) and sum(weights) <= 6_800_000
+    assert set(weights) == expected
+
+
+def test_a_file_that_the_settings_leave_alone_is_listed_with_their_file():
+    put("in/sub/a.png", photo()), put("in/b.png", photo())
+    put("in/sub/kmquant.toml", "colors = 8")
+    put("in/kmquant.toml", '[[overrides]]\nfiles = ["a.png"]\nleave-alone = true')
+    for name in "r.html", "r.md":
+        assert len(records("compress", "in", "--check", "--report", name, code=3)) == 1
+        line = re.search(r"a\.png.*left alone.*?as (\S+) says", page(name))
+        assert Path(html.unescape(line[1])) == Path("in/kmquant.toml")
+        assert "Passed over 2 files" in page(name)  # the settings files
+    assert not any("a.png" in each for each in blocks(page(), "#"))
+
+
+def test_only_what_would_change_something_is_offered(folder):
+    put("in/e.png", noise(32, 32, top=2), compress_level=0)
+    run("compress", "in", "--check", "-k", 4, "--report", "r.html", code=1)
+    for heading, names in ("# Keep", "ab"), ("# Leave", "abcde"):
+        assert sorted(re.findall(r"in/(.)\.", "".join(blocks(page(), heading)))) == [*names]
+    run("compress", "in/c.jpg", "in/d.png", "--check", "--report", "r.html", code=1)
+    assert "To apply" not in page() and not blocks(page(), "kmquant")
 
 
 @posix_only
@@ -238,11 +315,13 @@ def test_the_headers_steps_redo_a_new_file(options):
 
 
 def test_the_page_tells_neither_a_clusters_address_nor_where_the_run_was(tmp_path, monkeypatch):
-    put("kmquant.toml", "strip = true"), put("a/" * 60 + "in/a.jpg", photo())
+    put("kmquant.toml", "strip = true"), put("a/" * 60 + "in/a.png", photo())
     monkeypatch.chdir("a/" * 60)
-    # A JPEG is passed over without a job, so no cluster is ever asked for.
+    # The work is done here, so that no cluster is ever asked for.
+    local = "real = m.start_workers; m.start_workers = lambda *_: real(1, 1, None)"
     cluster = "--no-strip", "--scheduler", "tcp://me:secret@127.0.0.1:1"
-    run("compress", "in", "--check", *cluster, "--report", "r.html")
+    arguments = "compress", "in", "--check", "-k", "4", *cluster, "--report", "r.html"
+    run_changed("batch.jobs", local, *arguments)
     assert "--in-place" in page() and "secret" not in page() and tmp_path.name not in page()
 
 
@@ -252,9 +331,8 @@ def test_a_file_without_a_view_has_a_command_that_makes_one(mode):
     for number in range(2):
         put(f"golden/{number} '.png", photo(64 + number))
     # This is the command, but with a page that has no room for views.
-    small = "import kmquant.cli as c, kmquant.batch.review.gallery as g; g._MOST_BYTES=9; c.main()"
     arguments = "compress", "golden", "-k", "4", *mode, "--report", "r.html"
-    subprocess.run([sys.executable, "-c", small, *arguments], capture_output=True, timeout=120)
+    run_changed("batch.review.gallery", "m._MOST_BYTES = 9", *arguments)
     before = tree(".")
     assert not pictures(page()) and in_shell(blocks(page(), "kmquant")[1]) in (0, 3)
     assert "Whole, 6" in page("review-one.html")
@@ -279,12 +357,12 @@ def test_ten_thousand_files_fit(name, limit, length):
     fill = "x" if length == 30 else "&"
     grain = encoded(noise(240, 320, 4))
     close = Crop(0, 0, 48, 48, grain[:5000], grain[:5000])
-    crop, sizes = Crop(0, 0, 320, 240, grain, grain), {"input_bytes": 999, "output_bytes": 99}
+    whole, sizes = Whole(320, 240, grain, grain, True), {"input_bytes": 999, "output_bytes": 99}
     results = (
         Delivered(
             record(f"{n:{fill}>{length}}", "written", sizes),
             True,
-            Look(n / 100, 0, 0, 0, close, crop),
+            Look(n / 100, 320, 240, 0, 0, 0, close, (whole,)),
         )
         for n in range(10_000)
     )

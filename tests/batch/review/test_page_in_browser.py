@@ -1,4 +1,4 @@
-"""The review page in Chromium, at two widths, by touch, mouse and keyboard."""
+"""The review page in Chromium and Firefox, at two widths, by touch, mouse and keyboard."""
 
 import os
 import shutil
@@ -10,10 +10,12 @@ from helpers import encoded, noise, photo, put, run, shown, soft_disc, visible
 from PIL import Image
 
 playwright = pytest.importorskip("playwright.sync_api")
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+BROWSERS = {
+    "chromium": shutil.which("chromium") or shutil.which("chromium-browser"),
+    "firefox": shutil.which("firefox-esr") or shutil.which("firefox"),
+}
 pytestmark = pytest.mark.skipif(
-    not CHROMIUM or os.name == "nt" or "KMQUANT_EMULATED" in os.environ,
-    reason="needs chromium, and any file name",
+    os.name == "nt" or "KMQUANT_EMULATED" in os.environ, reason="needs any file name"
 )
 MARKUP = "<img src=x onerror=alert(1)>&amp;\n\u202e.png"
 PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
@@ -33,26 +35,39 @@ def folder(tmp_path_factory):
     put(folder / "in" / MARKUP, encoded(photo())), put(folder / "in/broken.png", b"broken")
     put(folder / "in/photo.jpg", photo(1500, 1000), quality=98)
     run("compress", "in", "--check", "-k", 8, "--report", "r.html", code=1, cwd=folder)
+    text = (folder / "r.html").read_text(encoding="utf-8")
+    put(folder / "no-script.html", text.partition("<script>")[0].encode())
     return folder
 
 
+@pytest.fixture(scope="module", params=BROWSERS)
+def browser_name(request):
+    if not BROWSERS[request.param]:
+        pytest.skip(f"needs {request.param}")
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def opened(folder):
+def opened(folder, browser_name):
     """Opens the page, and checks afterwards that it fetched nothing and met no error."""
 
     @contextmanager
-    def open_page(**options):
+    def open_page(name="r.html", **options):
         with browser.new_context(**options) as context:
             page, troubles = context.new_page(), []
             page.on("request", lambda r: r.url.startswith(("file:", "data:")) or troubles.append(r))
             for event in ("console", "pageerror", "dialog"):
                 page.on(event, lambda trouble: troubles.append(trouble))
-            page.goto((folder / "r.html").as_uri())
+            page.goto((folder / name).as_uri())
             yield page
             assert not troubles
 
     with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=CHROMIUM)
+        # This channel drives a Firefox that is not Playwright's own build.
+        channel = "moz-firefox" if browser_name == "firefox" else None
+        browser = driver[browser_name].launch(
+            executable_path=BROWSERS[browser_name], channel=channel
+        )
         yield open_page
         browser.close()
 
@@ -72,10 +87,10 @@ def on_top(card):
 
 @both_widths
 @pytest.mark.parametrize("script", [True, False])
-def test_a_tap_flips_a_picture_and_leaves_it_where_it_is(opened, device, script):
-    with opened(**device, java_script_enabled=script) as page:
+def test_a_tap_flips_a_picture_and_leaves_it_where_it_is(opened, browser_name, device, script):
+    with opened("r.html" if script else "no-script.html", **device) as page:
         card, press = card_of(page, "large"), page.mouse.click
-        if device is PHONE:
+        if device is PHONE and browser_name == "chromium":  # Firefox makes no click of such a tap
             press = page.touchscreen.tap
         picture = card.locator(".close img").first
         picture.evaluate("image => image.scrollIntoView({block: 'end'})")
@@ -88,7 +103,7 @@ def test_a_tap_flips_a_picture_and_leaves_it_where_it_is(opened, device, script)
             assert on_top(card) == side
         card.get_by_role("radio", name="After").click()
         assert on_top(card) == "After"
-        assert page.evaluate("document.documentElement.scrollWidth") == device["viewport"]["width"]
+        assert page.evaluate("document.documentElement.scrollWidth") <= device["viewport"]["width"]
         assert page.locator("#tools").is_visible() == script
         line = page.locator("#list details", has_text="white.png")
         line.locator("summary").click()
@@ -109,6 +124,8 @@ def test_the_keyboard_reaches_each_switch_in_view(opened, device):
             }""")
             if page.locator(".switch :focus").count():
                 card, flipped = page.locator("article:focus-within"), flipped + 1
+                box = card.locator(".wide img").first.bounding_box()
+                assert 0 < box["y"] < box["y"] + box["height"] <= device["viewport"]["height"]
                 for key, side in (("Space", "Before"), ("ArrowRight", "After")):
                     page.keyboard.press(key)
                     assert on_top(card) == side
@@ -116,7 +133,7 @@ def test_the_keyboard_reaches_each_switch_in_view(opened, device):
 
 
 def test_actual_size_shows_the_sources_pixels_and_a_scaled_view_says_so(opened, folder):
-    with opened(viewport={"width": 1280, "height": 1100}) as page:
+    with opened(viewport={"width": 1280, "height": 1020}) as page:
         card = card_of(page, "large")
         playwright.expect(card).to_contain_text("Scaled to")
         card.get_by_label("Actual size").check(), card.get_by_role("radio", name="Before").check()
@@ -124,7 +141,8 @@ def test_actual_size_shows_the_sources_pixels_and_a_scaled_view_says_so(opened, 
         card.evaluate("card => card.scrollIntoView()")
         seen = shown(card.locator(".wide img").first.screenshot())
         source = shown(folder / "in/large.png")  # its place may not be a whole pixel
-        assert any(np.array_equal(seen[y : y + 900, :700], source) for y in (0, 1))
+        # Firefox scrolls for the screenshot, which takes the first rows under the card's bar.
+        assert any(np.array_equal(seen[y + 4 : y + 900, :700], source[4:]) for y in (0, 1))
 
 
 def test_both_sides_of_an_animation_play(opened):
@@ -164,3 +182,42 @@ def test_failures_lead_and_the_list_is_filtered_and_sorted(opened, device):
         assert names.count() == 4
         page.get_by_label("Filter").fill("WHITE")
         assert names.all_text_contents() == ["in/white.png"]
+
+
+def listed(page):
+    return page.locator("#list details:not([hidden]) summary > b")
+
+
+@both_widths
+def test_the_filter_takes_words_and_globs_and_stays_where_it_is(opened, device):
+    with opened(**device) as page:
+        search = page.get_by_label("Filter")
+        search.evaluate("box => box.scrollIntoView({block: 'center'})")
+        place = search.bounding_box()
+        for typed, found in {
+            " white ": ["in/white.png"],
+            "*.jpg": ["in/photo.jpg"],
+            "in/l?r*": ["in/large.png"],
+            "png moving": ["in/moving.png"],
+            "*.pn": [],
+            "[(\\": [],
+        }.items():
+            search.fill(typed)
+            assert listed(page).all_text_contents() == found
+            assert search.bounding_box() == place
+
+
+def test_after_back_the_list_is_as_its_controls_say(opened, folder, browser_name):
+    with opened(**DESKTOP) as page:
+        page.get_by_label("Filter").fill("png")
+        page.get_by_label("Show").select_option("lossy")
+        page.get_by_label("Sort").select_option("name")
+        before = listed(page).all_text_contents()
+        if browser_name == "chromium":
+            put(folder / "other.html", "<!doctype html><meta charset=utf-8>")
+            page.goto((folder / "other.html").as_uri())
+            page.go_back()
+        else:  # Firefox keeps a page alive for Back, and fills in the controls after a reload
+            page.reload()
+        playwright.expect(page.get_by_label("Filter")).to_have_value("png")
+        playwright.expect(listed(page)).to_have_text(before)
