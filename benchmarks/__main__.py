@@ -11,6 +11,7 @@ import kmquant
 from benchmarks import (
     bundles,
     clips,
+    displays,
     library,
     looks,
     manuals,
@@ -38,6 +39,7 @@ SECTIONS = {
     "scans": (scans.against_noteshrink, "scans"),
     "scan-words": (scans.words, "scans", "tesseract"),
     "scan-memory": (scans.memory, "scans"),
+    "displays": (displays.against_pillow, "photos"),
     "few": (looks.few_colors, "photos"),
     "speed": (speed.against_pngquant, "photos"),
     "start": (speed.start_up, "photos"),

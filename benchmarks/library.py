@@ -15,6 +15,7 @@ import kmquant
 from benchmarks.common import geometric_mean, heading, row, side_by_side, timed
 
 _SHAPES = (10**5, 3, 16), (10**6, 3, 16), (10**5, 32, 64), (2 * 10**4, 128, 256)
+_MIDDLE_SHAPES = (80_000, 24, 12), (80_000, 24, 48), (15_000, 100, 20), (15_000, 100, 100)
 _SMALL_SHAPES = (2000, 2, 5), (3000, 8, 8), (5000, 20, 20)
 _SEEDS = 5
 _REST = 0.2  # seconds, in which the other side's idle threads stop spinning
@@ -63,7 +64,7 @@ def _table(sets, peer, precision, effort):
 
 def kmeans(inputs):
     pixels = np.array(Image.open(inputs.photos[0]).convert("RGB"), np.float64).reshape(-1, 3)
-    shapes = *_SHAPES, *_SMALL_SHAPES
+    shapes = *_SHAPES, *_MIDDLE_SHAPES, *_SMALL_SHAPES
     sets = [("blobs", k, partial(_blobs, count, dims, k)) for count, dims, k in shapes]
     sets += [
         ("a photo's pixels", 16, lambda _: pixels),

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from kmquant.api import QuantizedImage, load, quantize
     from kmquant.clustering.core import KMeansResult, kmeans
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "KMeansResult",
     "KmquantError",
