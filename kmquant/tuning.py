@@ -454,6 +454,7 @@ class Given:
     icon_pixels = 256 * 256
 
     close = 24  # the distance from its entry up to which an area looks better plain than speckled
+    far_hue = 72  # with hue weighted: a sprite's near-black may be navy, but no grey a dull green
     #: Resampling leaves such a rim of nearly its colour on an area.
     rim_levels = 8
     rim_width = 2

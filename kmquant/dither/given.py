@@ -6,7 +6,6 @@ import numpy as np
 
 from kmquant.analysis.drawn import alike
 from kmquant.analysis.stats import Analysis
-from kmquant.dither.restraint import on_display
 from kmquant.machine import each_band
 from kmquant.model import Mask, U8Array, distinct, pack
 from kmquant.palette.display import Display
@@ -39,8 +38,7 @@ def _make_letters_solid(pixels: U8Array, analysis: Analysis, display: Display) -
 
     is_drawn = analysis.drawn.view(np.bool_)
     if lettering := find_lettering(analysis.pixels, is_drawn, alike(analysis.grounds.noise)):
-        space = on_display(display, display.gamut, mixes=True).space
-        make_solid(pixels, analysis.pixels, lettering, display, space)
+        make_solid(pixels, analysis.pixels, lettering, display)
 
 
 def mapped(analysis: Analysis, display: Display, recipe: Recipe, dither: Dither) -> U8Array:

@@ -12,8 +12,10 @@ from kmquant.analysis.filters import summed_within, where
 from kmquant.analysis.lettering import Lettering
 from kmquant.clustering.points import squared_distances
 from kmquant.color.space import Space
-from kmquant.model import OPAQUE, F64Array, I64Array, U8Array, pack, unpack
+from kmquant.model import OPAQUE, F64Array, I64Array, Mask, U8Array, pack, unpack
 from kmquant.palette.display import Display
+from kmquant.palette.gamut import are_grey
+from kmquant.palette.given_hues import hue_space
 
 _DISTANCES_AT_ONCE = 1 << 18
 # What a pixel may be given, apart from the number of an entry.
@@ -28,6 +30,7 @@ class _Strokes(NamedTuple):
     grounds: F64Array
     peaks: F64Array
     cover: F64Array  # how far each lies from its ground to its peak, from 0 to 1
+    is_grey: Mask  # whether its stroke is grey in the source
 
 
 def _lengths(steps: F64Array) -> F64Array:
@@ -45,27 +48,32 @@ def _mean_colors(pixels: U8Array, places: I64Array) -> U8Array:
     return unpack(pack(means.astype(np.uint8)))
 
 
-def _strokes(pixels: U8Array, means: U8Array, lettering: Lettering, space: Space) -> _Strokes:
-    """A peak gets the hue of the `means`, as screens and JPEG give letters coloured fringes."""
+def _strokes(
+    pixels: U8Array, source: U8Array, lettering: Lettering, display: Display, space: Space
+) -> _Strokes:
+    """A peak gets its stroke's mean hue, as screens and JPEG give letters coloured fringes."""
     flat = pixels.reshape(-1, pixels.shape[2])
     own, grounds, peaks = (
         space.points(unpack(pack(flat[places])))
         for places in (lettering.places, lettering.grounds, lettering.peaks)
     )
-    usual = space.points(means) - grounds
+    means = _mean_colors(source, lettering.places)
+    (fitted_means,) = display.fitted(means[None])
+    usual = space.points(fitted_means) - grounds
     strengths = _lengths(peaks - grounds) / np.maximum(_lengths(usual), 1)
     peaks[:, 1:3] = (grounds + strengths[:, None] * usual)[:, 1:3]
     # What lies behind a ground that is not opaque is unknown, so each pixel stands for itself.
     is_bare = grounds[:, 3] != OPAQUE
     peaks[is_bare] = grounds[is_bare] = own[is_bare]
-    return _Strokes(own, grounds, peaks, np.where(is_bare, 1, lettering.cover))
+    return _Strokes(own, grounds, peaks, np.where(is_bare, 1, lettering.cover), are_grey(means))
 
 
-def _inks(strokes: _Strokes, entries: F64Array) -> I64Array:
+def _inks(strokes: _Strokes, entries: F64Array, is_colored: Mask) -> I64Array:
     """For each pixel, the entry that would look most like its peak if its ground diluted it.
 
     An entry must stand out from the ground at least half as much as the peak does, and so must its
-    lightness: orange letters on white can be read in red, but not in yellow.
+    lightness: orange letters on white can be read in red, but not in yellow. A grey stroke takes
+    a coloured entry only if no grey one stands out.
     """
     lines = (strokes.peaks - strokes.grounds)[:, None]
     steps = entries - strokes.grounds[:, None]
@@ -75,13 +83,15 @@ def _inks(strokes: _Strokes, entries: F64Array) -> I64Array:
     costs += tuning.Lettering.dilution_cost * squared_distances(lines, steps)
     costs[2 * along < np.square(lines).sum(axis=2)] = np.inf
     costs[2 * abs(steps[..., 0]) < abs(lines[..., 0])] = np.inf
+    has_grey = strokes.is_grey & np.isfinite(costs[:, ~is_colored]).any(axis=1)
+    costs[has_grey[:, None] & is_colored] = np.inf
     return np.where(np.isfinite(costs.min(axis=1)), costs.argmin(axis=1), _UNCHANGED)
 
 
-def _choices(strokes: _Strokes, entries: F64Array) -> I64Array:
+def _choices(strokes: _Strokes, entries: F64Array, is_colored: Mask) -> I64Array:
     """What each pixel is given. Halfway is counted to its peak, so a faint stroke stays whole."""
     cover = strokes.cover
-    inks = _inks(strokes, entries)
+    inks = _inks(strokes, entries, is_colored)
     choices = np.where(cover >= 0.5, inks, _GROUND)
     # An entry that lies close to the blend of ink and ground makes the edge smoother.
     lines = entries[inks.clip(0)] - strokes.grounds
@@ -99,19 +109,18 @@ def _choices(strokes: _Strokes, entries: F64Array) -> I64Array:
     return choices
 
 
-def make_solid(
-    pixels: U8Array, source: U8Array, lettering: Lettering, display: Display, space: Space
-) -> None:
+def make_solid(pixels: U8Array, source: U8Array, lettering: Lettering, display: Display) -> None:
     """Give the `lettering` an entry's colour, or its ground's. `pixels` are the fitted `source`."""
+    space, _ = hue_space(display, mixes=True)
     entries = display.shown[display.opaque]
-    (means,) = display.fitted(_mean_colors(source, lettering.places)[None])
-    strokes = _strokes(pixels, means, lettering, space)
+    is_colored = ~are_grey(display.colors[display.opaque])
+    strokes = _strokes(pixels, source, lettering, display, space)
     points = space.points(entries)
     choices = np.empty(len(lettering.places), np.int64)
     size = _DISTANCES_AT_ONCE // len(entries)
     for start in range(0, len(choices), size):
         some = slice(start, start + size)
-        choices[some] = _choices(_Strokes(*(part[some] for part in strokes)), points)
+        choices[some] = _choices(_Strokes._make(part[some] for part in strokes), points, is_colored)
     flat = pixels.reshape(-1, pixels.shape[2])
     flat[lettering.places[choices == _GROUND]] = flat[lettering.grounds[choices == _GROUND]]
     flat[lettering.places[choices >= 0]] = entries[choices[choices >= 0], : flat.shape[1]]

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kmquant import tuning
 from kmquant.clustering.points import squared_distances
-from kmquant.color.space import LUMA
+from kmquant.color.space import LUMA, Space
 from kmquant.kernels.gamut import Gamut
 from kmquant.machine import each_band
 from kmquant.model import OPAQUE, ColorKeys, F64Array, I64Array, U8Array, pack, unpack
@@ -42,17 +43,26 @@ class Display(NamedTuple):
             each_band(lambda rows: gamut.fit(result[rows]), result.shape)
         return result
 
-    def nearest(self, keys: ColorKeys) -> tuple[I64Array, F64Array]:
+    def nearest(self, keys: ColorKeys, space: Space) -> tuple[I64Array, F64Array]:
         """For N colours of the source, their nearest opaque entries and their squared distances.
 
         A colour is near if it would look like the entry, or if it is nearly what is written for it.
+        An entry is passed over if it is far in a `space` that weighs hue, and another is less so.
         """
         opaque = self.opaque
-        points = LUMA.points(unpack(keys))
-        from_written = squared_distances(points[:, None], LUMA.points(self.colors[opaque]))
-        points[:, 0] += self._moves[np.rint(points[:, 0]).astype(np.int64)]
-        from_shown = squared_distances(points[:, None], LUMA.points(self.shown[opaque]))
-        distances = np.minimum(from_written, from_shown)
+        colors = unpack(keys)
+        moves = self._moves[np.rint(LUMA.points(colors)[:, 0]).astype(np.int64)]
+
+        def distances_in(space: Space) -> F64Array:
+            points = space.points(colors)
+            from_written = squared_distances(points[:, None], space.points(self.colors[opaque]))
+            points[:, 0] += moves
+            from_shown = squared_distances(points[:, None], space.points(self.shown[opaque]))
+            return np.asarray(np.minimum(from_written, from_shown))
+
+        weighted = distances_in(space)
+        most = np.maximum(weighted.min(axis=1, keepdims=True), tuning.Given.far_hue**2)
+        distances = np.where(weighted <= most, distances_in(LUMA), np.inf)
         return opaque[distances.argmin(axis=1)], distances.min(axis=1)
 
     def exact(self) -> tuple[ColorKeys, U8Array]:

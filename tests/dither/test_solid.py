@@ -51,6 +51,18 @@ def test_letters_take_one_ink_that_can_be_read(dither, shown_as, ink, entry):
     assert used(indices[cover > 0.6]) == {entry} and used(indices) == {entry, 1}
 
 
+@pytest.mark.parametrize("ink", ["#333", "#555", "#fff"])
+def test_grey_letters_on_black_take_no_dark_colour(ink):
+    pixels, cover = words(ink, "black", size=30)
+    indices = quantize(pixels, palette=SIX_INKS, shown_as=DULL_INKS).indices
+    assert used(indices[cover > 0.6]) == {1} and used(indices) == {0, 1}
+
+
+def test_grey_letters_take_a_colour_where_no_grey_stands_out():
+    pixels, cover = words("#888", "black")
+    assert used(quantize(pixels, palette="#000,#fb0").indices[cover > 0.6]) == {1}
+
+
 def test_the_fringes_of_a_screens_letters_do_not_colour_them():
     _, cover = words("black", size=16)
     beside = (

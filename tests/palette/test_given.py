@@ -127,6 +127,17 @@ def test_a_grey_photo_is_made_of_black_and_white(dither, options):
 
 
 @each_dither
+@pytest.mark.parametrize("color", ["#333", "#555", "#374151"])
+@pytest.mark.parametrize(("palette", "shown_as"), [(SIX_INKS, DULL_INKS), (DULL_INKS, None)])
+def test_a_flat_dark_grey_does_not_take_a_dull_green(dither, color, palette, shown_as):
+    image = Image.new("RGB", (200, 100), "white")
+    image.paste("black", (0, 0, 50, 100))
+    image.paste(color, (70, 20, 170, 80))
+    result = quantize(np.array(image), palette=palette, shown_as=shown_as, dither=dither)
+    assert np.mean(result.indices[20:80, 70:170] == 5) < 0.02
+
+
+@each_dither
 @pytest.mark.parametrize(("color", "foreign"), [((200, 150, 120), {4, 5}), ((70, 110, 50), {2, 4})])
 def test_skin_and_leaves_get_hardly_any_dots_of_a_far_hue(dither, color, foreign):
     pixels = np.uint8(color) + noise(96, 96, 3, top=6)
