@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from functools import reduce
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -35,6 +36,15 @@ def _unweighted_share(X: Floats, weights: Floats) -> float:
     mean = np.average(X, axis=0, weights=weights)
     weighted = np.average(np.square(X - mean, dtype=np.float64), axis=0, weights=weights).mean()
     return float(X.var(axis=0, dtype=np.float64).mean() / weighted) if weighted else 1
+
+
+def _better(first: KMeansResult, second: KMeansResult) -> KMeansResult:
+    """Of two runs with the same clusters under other numbers, the first is kept."""
+    if second.wcss >= first.wcss:
+        return first
+    renumbered = np.zeros(len(second.centroids), np.int64)
+    renumbered[second.labels] = first.labels
+    return first if np.array_equal(renumbered[second.labels], first.labels) else second
 
 
 class KMeans(
@@ -140,11 +150,14 @@ class KMeans(
             raise UsageError(f"n_samples={len(X)} should be >= n_clusters={k}.")
         self._warn_of_idle_arguments()
         weights = _check_sample_weight(sample_weight, X, dtype=X.dtype)
-        best = min(self._runs(X, weights), key=lambda run: run.wcss)
+        best = reduce(_better, self._runs(X, weights))
 
         found = np.count_nonzero(np.bincount(best.labels))
         if found < k:
-            message = f"Number of distinct clusters ({found}) found smaller than n_clusters ({k})."
+            message = (
+                f"Number of distinct clusters ({found}) found smaller than n_clusters ({k}). "
+                "Possibly due to duplicate points in X."
+            )
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         # Too few distinct points give too few centroids. Repeats fill up, and never win a point.
         self.cluster_centers_ = np.resize(best.centroids, (k, X.shape[1])).astype(X.dtype)

@@ -67,6 +67,15 @@ def test_iterations_are_counted_alike(max_iter, tol, weights):
     assert ours.n_iter_ == theirs.n_iter_
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_of_starts_that_find_the_same_clusters_the_first_is_kept(seed):
+    points = X + 8 * GROUPS[:, None]
+    options = {"init": "random", "random_state": seed}
+    k = len(set(GROUPS))
+    ours, theirs = (kind(k, **options).fit(points) for kind in (KMeans, cluster.KMeans))
+    assert np.array_equal(ours.labels_, theirs.labels_) and ours.n_iter_ == theirs.n_iter_
+
+
 def test_a_callable_start_works_on_centred_points():
     def around_zero(points, k, random_state):
         assert np.allclose(points.mean(axis=0), 0)
