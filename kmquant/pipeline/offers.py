@@ -31,7 +31,7 @@ class Offers:
         self._plan = judge.plan
         self._goal = judge.goal
         #: Why no lossy result was offered, if none was; and a note, where that may surprise.
-        self.why_exact: str | None = None
+        self._reason_for_exact: str | None = None
         self.notes: tuple[str, ...] = ()
 
     def enter_all(self) -> None:
@@ -47,6 +47,14 @@ class Offers:
         else:
             self._enter_lossy()
 
+    def why_none_is_lossy(self) -> str | None:
+        """Why no lossy result was offered; None if one was, even if it lost."""
+        if self._reason_for_exact:
+            return self._reason_for_exact
+        if self._goal.aim == "as set" and self._trials.as_set.is_lossless:
+            return "every sample could be kept"
+        return None
+
     def _enter(self, candidate: Candidate | None) -> None:
         if candidate is not None:
             self._judge.enter(self._trials.of(lambda: candidate))
@@ -59,8 +67,8 @@ class Offers:
 
     def _enter_results(self) -> None:
         """Those that we make ourselves."""
-        self.why_exact = self._why_exact()
-        if self.why_exact is None:
+        self._reason_for_exact = self._why_exact()
+        if self._reason_for_exact is None:
             self._enter_lossy()
             if self._goal.offers_lossless:
                 self._enter(self._recompressed)
@@ -77,7 +85,7 @@ class Offers:
         if rewriting.is_rewritten(header):
             self._enter_results()
         else:
-            self.why_exact = "such a file is only stripped"
+            self._reason_for_exact = "such a file is only stripped"
         self._enter_repacked()
         leader = self._judge.leader
         has_extras = original.strip and rewriting.has_extras(data, header)

@@ -116,7 +116,7 @@ def compress(data: Data, plan: Plan, log: list[str] | None = None) -> Output:
     if plan.original:
         check(candidate, source, plan)
     account = hidden.account_of(candidate, plan)
-    idle = unheeded(plan, candidate, offers.why_exact)
+    idle = unheeded(plan, candidate, offers.why_none_is_lossy())
     notes = offers.notes + account.notes + idle
     if plan.original and loses_depth(candidate, plan):
         notes += ("its 16 bits were reduced to 8",)

@@ -33,8 +33,8 @@ def unheeded(plan: Plan, winner: Candidate, why_exact: str | None) -> tuple[str,
     if isinstance(winner, Indexed) and winner.colors[:, 3].all() and not settings.background:
         reasons["transparent"] = "no pixel has that colour"
     is_changed = winner.is_changed or loses_depth(winner, plan)
-    if not is_changed and (why_exact or plan.goal.aim == "as set"):
-        reasons |= dict.fromkeys(_SHAPING, why_exact or "every sample could be kept")
+    if not is_changed and why_exact:
+        reasons |= dict.fromkeys(_SHAPING, why_exact)
     elif isinstance(winner, Recompressed):
         reasons["quality"] = "no lossy result that reaches it saves enough"
     by_reason: dict[str, list[str]] = {}

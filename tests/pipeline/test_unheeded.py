@@ -30,3 +30,9 @@ def test_a_quality_that_only_the_lossless_file_reaches_is_noted():
     put("a.png", pictures.text(), compress_level=0)
     (record,) = records("compress", "a.png", "--in-place", "--quality", 100)
     assert record["lossless"] and "--quality had no effect, as no lossy" in record["note"]
+
+
+def test_a_result_that_is_refused_did_not_keep_every_sample():
+    put("a.png", photo(), optimize=True)
+    (record,) = records("compress", "a.png", "--in-place", "-k", 4, "--min-quality", 90)
+    assert "every sample" not in f"{record['reason']} {record['note']}"
