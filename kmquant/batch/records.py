@@ -57,6 +57,7 @@ class Look(NamedTuple):
     wholes: tuple[Whole, ...]  # the lightest first; a page shows the last that it has room for
     has_alpha: bool = False
     is_light: bool = False  # whether its artwork would vanish on a white ground
+    is_crowded: bool = False  # whether it lost its best view to the other results of a page
 
     @property
     def weight(self) -> int:

@@ -294,8 +294,10 @@ def compress(**_: Any) -> int:
         from kmquant.cli.reviewing import review_of
 
         review = review_of(click.get_current_context(), choices, selection, entries, left_alone)
-    selection.passed_over += len(left_alone)  # which a review lists instead
     remarks = remarks_on(selection, choices.files_read, quiet=run["quiet"])
+    if left_alone:  # which a review lists instead
+        paths = [entry.source.path for entry in left_alone]
+        remarks.append(f"Passed over what leave-alone covers: {first_few(paths)}.")
 
     def fix() -> str:
         from kmquant.cli.repeating import Commands

@@ -43,7 +43,7 @@ def block(text: str) -> str:
 def lines_to_paste(row: Row, adviser: Adviser) -> str:
     """As HTML, how to leave this file alone, or to keep it lossless if it is not."""
     if row.status == LEFT_ALONE:
-        return "<p>To take it again, remove its <code>leave-alone</code> from there.</p>"
+        return "<p>To take it again, remove that <code>leave-alone</code>.</p>"
     if row.path == "-":
         return ""
     file = adviser.settings_for(row.path)

@@ -85,8 +85,8 @@ def _controls(card: str, look: Look) -> str:
     return f'<div class="controls">{"".join(parts)}</div>'
 
 
-def render(card: str, row: Row, look: Look, adviser: Adviser, *, has_company: bool) -> str:
-    """`card` is its id on the page, where it `has_company` unless it is the only one."""
+def render(card: str, row: Row, look: Look, adviser: Adviser) -> str:
+    """`card` is its id on the page."""
     facts = [
         "" if row.score is None else f'Score <b class="{grade(row.score)}">{row.shown_score}</b>',
         row.sizes,
@@ -96,8 +96,7 @@ def render(card: str, row: Row, look: Look, adviser: Adviser, *, has_company: bo
     listed = "".join(f"<span>{fact}</span>" for fact in facts if fact)
     lines = lines_to_paste(row, adviser)
     decision = f"<details><summary>Not good enough?</summary>{lines}</details>" if lines else ""
-    command = None if look.wholes[-1].is_exact else adviser.review_alone(row.path)
-    if command and has_company:
+    if look.is_crowded and (command := adviser.review_alone(row.path)):
         way = f"<p>Review it alone, and it has the whole page:</p>{block(command)}"
         decision += f"<details><summary>Need a closer look?</summary>{way}</details>"
     return (

@@ -7,8 +7,13 @@ from kmquant.batch.review.rows import Row
 
 _MOST_BYTES = 6_800_000  # a page holds them as base64, which takes a third more
 _MOST_LOOKS = 500
-#: Every result may take each of these, before any takes the next.
-_FAIR_SHARES = 30_000, 100_000, 250_000, 600_000
+#: Every result may take each of these, before any takes the next. Beyond them, the worst is first.
+_FAIR_SHARES = 30_000, 100_000, 250_000
+
+
+def _keeping(look: Look, wholes: tuple[Whole, ...]) -> Look:
+    is_crowded = look.is_crowded or len(wholes) < len(look.wholes)
+    return look._replace(wholes=wholes, is_crowded=is_crowded)
 
 
 class Gallery:
@@ -38,4 +43,4 @@ class Gallery:
                 most = max(min(share, held + room), held)
                 kept[number] = tuple(whole for whole in look.wholes if whole.weight <= most)
                 room -= kept[number][-1].weight - held
-        return [(row, look._replace(wholes=k)) for (row, look), k in zip(looks, kept, strict=True)]
+        return [(row, _keeping(look, k)) for (row, look), k in zip(looks, kept, strict=True)]

@@ -107,8 +107,7 @@ def _results(
     ids = [f"view-{number}" for number in range(len(looks))]
     lossy = sum(row.is_lossy for row in rows)
     made = [
-        cards.render(id, row, look, adviser, has_company=lossy > 1)
-        for id, (row, look) in zip(ids, looks, strict=True)
+        cards.render(id, row, look, adviser) for id, (row, look) in zip(ids, looks, strict=True)
     ]
     shown = fitting(made, room)
     if not shown:

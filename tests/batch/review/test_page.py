@@ -202,6 +202,16 @@ def test_every_result_is_seen_whole_before_the_worst_are_seen_better(count, expe
     assert [look.score for look in held] == [*range(len(held))] and len(held) == min(count, 453)
     assert weights == sorted(weights, reverse=True) and sum(weights) <= 6_800_000
     assert set(weights) == expected
+    assert all(look.is_crowded == (look.wholes[-1].weight < 2_000_000) for look in held)
+
+
+def test_the_worst_result_is_the_first_to_get_a_heavy_view():
+    gallery = Gallery()
+    for score in range(28):
+        look = look_of(score, 10_000, 200_000, 550_000 if score else 700_000)
+        gallery.add(Row.of(Delivered(record("a", "written"), True, look)), look)
+    (_, worst), *_ = gallery.within(10**12)
+    assert worst.wholes[-1].weight == 700_000
 
 
 def test_a_file_that_the_settings_leave_alone_is_listed_with_their_file():
@@ -214,6 +224,8 @@ def test_a_file_that_the_settings_leave_alone_is_listed_with_their_file():
         assert Path(html.unescape(line[1])) == Path("in/kmquant.toml")
         assert "Passed over 2 files" in page(name)  # the settings files
     assert not any("a.png" in each for each in blocks(page(), "#"))
+    log = run("compress", "in", "--check", code=3).stdout.decode()
+    assert f"leave-alone covers: {Path('in/sub/a.png')}." in log and "over 2 files" in log
 
 
 def test_only_what_would_change_something_is_offered(folder):
