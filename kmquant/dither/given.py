@@ -52,8 +52,7 @@ def mapped(analysis: Analysis, display: Display, recipe: Recipe, dither: Dither)
     settle(pixels, analysis.pixels, display)
     if recipe.visual:
         _make_letters_solid(pixels, analysis, display)
-    is_exact, entries = _exact(analysis.pixels, display)
-    pixels[is_exact] = display.shown[entries, : pixels.shape[2]]
     indices = dither(Analysis(analysis.picture, recipe, pixels), shown, recipe)
-    indices[is_exact] = entries  # as two entries may be shown alike
+    is_exact, entries = _exact(analysis.pixels, display)
+    indices[is_exact] = entries
     return indices

@@ -27,7 +27,7 @@ def _tones(counts: I64Array, darkest: float, lightest: float) -> F64Array:
     """
     total = counts.cumsum()
     strays = tuning.Given.stray_tones * total[-1]
-    low = min(float(total.searchsorted(strays, "right")), darkest) if total[-1] else darkest
+    low = min(float(total.searchsorted(strays, "right")), darkest)
     high = max(float(total.searchsorted(total[-1] - strays)), lightest)
     toe = darkest + tuning.Given.knee * (darkest - low)
     shoulder = lightest - tuning.Given.knee * (high - lightest)

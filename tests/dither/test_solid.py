@@ -6,6 +6,7 @@ from helpers import photo
 from PIL import Image, ImageDraw, ImageFont
 
 from kmquant import quantize
+from kmquant.analysis.lettering import find_lettering
 from tools.pictures import as_jpeg
 
 BLACK_AND_WHITE = "#000,#fff"
@@ -61,6 +62,33 @@ def test_grey_letters_on_black_take_no_dark_colour(ink):
 def test_grey_letters_take_a_colour_where_no_grey_stands_out():
     pixels, cover = words("#888", "black")
     assert used(quantize(pixels, palette="#000,#fb0").indices[cover > 0.6]) == {1}
+
+
+def test_letters_that_differ_from_their_ground_only_in_hue_do_not_vanish():
+    pixels, cover = words("#964f66", "#666")
+    assert used(quantize(pixels, palette="#666,#f06,#0f0,#00f").indices[cover > 0.9]) == {1}
+
+
+def test_letters_that_no_entry_can_show_are_mixed_whatever_the_palettes_order():
+    pixels, cover = words("#cc0")
+    inks = ["#000", "#888", "#fff", "#ff0"]
+    first, second = (quantize(pixels, palette=each).to_array() for each in (inks, inks[::-1]))
+    assert len(np.unique(first[cover > 0.9], axis=0)) > 1 and np.array_equal(first, second)
+
+
+def test_the_soft_edges_of_letters_take_translucent_entries():
+    pixels, cover = words("black")
+    pixels[..., :3] = 0
+    pixels[..., 3] = 255 * cover
+    indices = quantize(pixels, palette="#000,#00000080,transparent", dither="none").indices
+    assert used(indices[abs(cover - 0.5) < 0.2]) == {1}
+
+
+def test_there_is_no_lettering_without_a_ground():
+    pixels = np.full((32, 32, 3), 255, np.uint8)
+    pixels[4::8, 4::8] = 0
+    pixels[1::2] -= 8
+    assert find_lettering(pixels, np.ones((32, 32), bool), alike=4) is None
 
 
 def test_the_fringes_of_a_screens_letters_do_not_colour_them():

@@ -221,6 +221,21 @@ def test_a_flat_area_of_nearly_an_entrys_written_colour_is_plain():
     assert used(indices[16:48, 16:48]) == {5}
 
 
+def test_that_holds_however_much_hue_counts_for_the_dull_inks():
+    pixels = np.full((64, 64, 3), (232, 24, 24), np.uint8)
+    assert used(quantize(pixels, palette=SIX_INKS, shown_as=DULL_INKS).indices) == {2}
+
+
+def test_a_tone_that_is_fitted_is_not_taken_for_the_entry_that_looks_like_it():
+    indices = quantize(greys(range(256), 128), palette="#000,#fff", shown_as="#222,#aaa").indices
+    assert indices[:, 0xAA].mean() < 0.9
+
+
+def test_a_palette_without_greys_mixes_them():
+    result = quantize(greys([85] * 64, 64), palette="#f00,#0f0,#00f").to_array()
+    assert result.mean(axis=(0, 1)) == pytest.approx([85] * 3, abs=12)
+
+
 def test_swapping_the_two_palettes_previews_a_result():
     put("dull.hex", DULL_INKS.replace(",", "\n"))
     run(
