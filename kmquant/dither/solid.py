@@ -14,7 +14,7 @@ from kmquant.clustering.points import squared_distances
 from kmquant.color.space import Space
 from kmquant.model import OPAQUE, F64Array, I64Array, Mask, U8Array, pack, unpack
 from kmquant.palette.display import Display
-from kmquant.palette.gamut import are_grey
+from kmquant.palette.gamut import AXES, are_grey
 from kmquant.palette.given_hues import hue_space
 
 _DISTANCES_AT_ONCE = 1 << 18
@@ -37,6 +37,11 @@ def _lengths(steps: F64Array) -> F64Array:
     return np.sqrt(squared_distances(steps, np.zeros(4)))
 
 
+def _colors_at(pixels: U8Array, places: I64Array) -> U8Array:
+    """Those of N places, as N x 4."""
+    return unpack(pack(pixels.reshape(-1, pixels.shape[2])[places]))
+
+
 def _mean_colors(pixels: U8Array, places: I64Array) -> U8Array:
     """For each of N places, the mean colour of those near it, as N x 4."""
     is_stroke = np.zeros(pixels.shape[:2], bool)
@@ -48,13 +53,20 @@ def _mean_colors(pixels: U8Array, places: I64Array) -> U8Array:
     return unpack(pack(means.astype(np.uint8)))
 
 
+def _may_be_grey(strokes: U8Array, grounds: U8Array) -> Mask:
+    """Which of N x 4 `strokes` have no hue but some of their ground's, which shows through."""
+    hues, behind = (AXES.points(colors)[:, 1:3] for colors in (strokes, grounds))
+    shares = (hues * behind).sum(axis=1) / np.maximum(np.square(behind).sum(axis=1), 1)
+    own = hues - shares.clip(0, 1)[:, None] * behind
+    return np.asarray(np.square(own).sum(axis=1) <= tuning.Given.grey_chroma**2)
+
+
 def _strokes(
     pixels: U8Array, source: U8Array, lettering: Lettering, display: Display, space: Space
 ) -> _Strokes:
     """A peak gets its stroke's mean hue, as screens and JPEG give letters coloured fringes."""
-    flat = pixels.reshape(-1, pixels.shape[2])
     own, grounds, peaks = (
-        space.points(unpack(pack(flat[places])))
+        space.points(_colors_at(pixels, places))
         for places in (lettering.places, lettering.grounds, lettering.peaks)
     )
     means = _mean_colors(source, lettering.places)
@@ -65,7 +77,8 @@ def _strokes(
     # What lies behind a ground that is not opaque is unknown, so each pixel stands for itself.
     is_bare = grounds[:, 3] != OPAQUE
     peaks[is_bare] = grounds[is_bare] = own[is_bare]
-    return _Strokes(own, grounds, peaks, np.where(is_bare, 1, lettering.cover), are_grey(means))
+    is_grey = _may_be_grey(means, _colors_at(source, lettering.grounds))
+    return _Strokes(own, grounds, peaks, np.where(is_bare, 1, lettering.cover), is_grey)
 
 
 def _inks(strokes: _Strokes, entries: F64Array, is_colored: Mask) -> I64Array:
@@ -97,6 +110,8 @@ def _choices(strokes: _Strokes, entries: F64Array, is_colored: Mask) -> I64Array
     lines = entries[inks.clip(0)] - strokes.grounds
     blends = strokes.grounds + cover[:, None] * lines
     distances = squared_distances(blends[:, None], entries)
+    stays_grey = strokes.is_grey & ~is_colored[inks.clip(0)]
+    distances[stays_grey[:, None] & is_colored] = np.inf
     reach = np.minimum(np.minimum(cover, 1 - cover), tuning.Lettering.shade_reach) * _lengths(lines)
     has_shade = distances.min(axis=1) < np.square(reach)
     choices[has_shade] = distances.argmin(axis=1)[has_shade]

@@ -59,6 +59,13 @@ def test_grey_letters_on_black_take_no_dark_colour(ink):
     assert used(indices[cover > 0.6]) == {1} and used(indices) == {0, 1}
 
 
+@pytest.mark.parametrize("ground", ["#ff8c00", "#8f8", "#fcc", "#9cf"])
+def test_black_letters_stay_black_on_a_coloured_ground(ground):
+    pixels, cover = words("black", ground, size=30)
+    indices = quantize(pixels, palette=SIX_INKS, shown_as=DULL_INKS).indices
+    assert used(indices[cover > 0.7]) == {0}
+
+
 def test_grey_letters_take_a_colour_where_no_grey_stands_out():
     pixels, cover = words("#888", "black")
     assert used(quantize(pixels, palette="#000,#fb0").indices[cover > 0.6]) == {1}
