@@ -73,8 +73,9 @@ def test_the_command_uses_the_memory_of_its_last_picture_again():
         import resource, sys
         from kmquant import machine
         if sys.argv[1:]: machine.keep_freed_memory()
+        before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
         for _ in range(9): held = [b"x" * (4 << 20) for _ in range(8)]; del held
-        print(resource.getrusage(resource.RUSAGE_SELF).ru_minflt)"""
+        print(resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before)"""
     command = [sys.executable, "-c", script]
     usual, kept = (int(subprocess.check_output(command + more)) for more in ([], ["keep"]))
     assert kept < usual / 2
