@@ -106,6 +106,9 @@ def test_a_tap_flips_a_picture_and_leaves_it_where_it_is(opened, browser_name, d
         assert page.evaluate("document.documentElement.scrollWidth") <= device["viewport"]["width"]
         assert page.locator("#tools").is_visible() == script
         line = page.locator("#list details", has_text="white.png")
+        line.scroll_into_view_if_needed()  # and it only gets its real height a frame later
+        is_laid_out = "line => line.firstChild.checkVisibility({contentVisibilityAuto: true})"
+        page.wait_for_function(is_laid_out, arg=line.element_handle())
         line.locator("summary").click()
         assert "lossless = true" in line.inner_text()
 
