@@ -47,6 +47,12 @@ def browser_name(request):
     return request.param
 
 
+def wait_until_drawn(page):
+    """Captions get their scale, and lines that come into view their height, only with a frame."""
+    for _ in range(3):
+        page.evaluate("() => new Promise(requestAnimationFrame)")
+
+
 @pytest.fixture(scope="module")
 def opened(folder, browser_name):
     """Opens the page, and checks afterwards that it fetched nothing and met no error."""
@@ -59,6 +65,7 @@ def opened(folder, browser_name):
             for event in ("console", "pageerror", "dialog"):
                 page.on(event, lambda trouble: troubles.append(trouble))
             page.goto((folder / name).as_uri())
+            wait_until_drawn(page)
             yield page
             assert not troubles
 
@@ -106,9 +113,8 @@ def test_a_tap_flips_a_picture_and_leaves_it_where_it_is(opened, browser_name, d
         assert page.evaluate("document.documentElement.scrollWidth") <= device["viewport"]["width"]
         assert page.locator("#tools").is_visible() == script
         line = page.locator("#list details", has_text="white.png")
-        line.scroll_into_view_if_needed()  # and it only gets its real height a frame later
-        is_laid_out = "line => line.firstChild.checkVisibility({contentVisibilityAuto: true})"
-        page.wait_for_function(is_laid_out, arg=line.element_handle())
+        line.scroll_into_view_if_needed()
+        wait_until_drawn(page)
         line.locator("summary").click()
         assert "lossless = true" in line.inner_text()
 
