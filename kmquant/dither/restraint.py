@@ -17,7 +17,6 @@ from kmquant.kernels.gamut import Gamut
 from kmquant.kernels.mapping import Feedback
 from kmquant.palette.display import Display
 from kmquant.palette.entries import Palette
-from kmquant.palette.gamut import are_grey
 from kmquant.palette.given_hues import COLOR_SCALE, hue_space, is_ramp
 from kmquant.recipe import Recipe
 
@@ -42,7 +41,7 @@ def _tint(display: Display, gamut: Gamut) -> float:
         return math.inf
     points = LUMA.points(display.shown[display.opaque])
     tint = tuning.Given.tint_in_drawings if display.for_drawing else tuning.Given.tint_in_photos
-    greys = points[are_grey(display.colors[display.opaque])]
+    greys = points[display.is_grey]
     usual = COLOR_SCALE * np.asarray(gamut.tints)[np.rint(greys[:, 0]).astype(np.int64)]
     tint = max(tint, tuning.Given.uneven_greys * abs(greys[:, 1:3] - usual).max(initial=0))
     distances = squared_distances(points[:, None], points)

@@ -11,11 +11,9 @@ from kmquant import tuning
 from kmquant.analysis.filters import summed_within, where
 from kmquant.analysis.lettering import Lettering
 from kmquant.clustering.points import squared_distances
-from kmquant.color.space import Space
 from kmquant.model import OPAQUE, F64Array, I64Array, Mask, U8Array, pack, unpack
 from kmquant.palette.display import Display
-from kmquant.palette.gamut import AXES, are_grey
-from kmquant.palette.given_hues import hue_space
+from kmquant.palette.gamut import AXES
 
 _DISTANCES_AT_ONCE = 1 << 18
 # What a pixel may be given, apart from the number of an entry.
@@ -61,17 +59,15 @@ def _may_be_grey(strokes: U8Array, grounds: U8Array) -> Mask:
     return np.asarray(np.square(own).sum(axis=1) <= tuning.Given.grey_chroma**2)
 
 
-def _strokes(
-    pixels: U8Array, source: U8Array, lettering: Lettering, display: Display, space: Space
-) -> _Strokes:
+def _strokes(pixels: U8Array, source: U8Array, lettering: Lettering, display: Display) -> _Strokes:
     """A peak gets its stroke's mean hue, as screens and JPEG give letters coloured fringes."""
     own, grounds, peaks = (
-        space.points(_colors_at(pixels, places))
+        display.space.points(_colors_at(pixels, places))
         for places in (lettering.places, lettering.grounds, lettering.peaks)
     )
     means = _mean_colors(source, lettering.places)
     (fitted_means,) = display.fitted(means[None])
-    usual = space.points(fitted_means) - grounds
+    usual = display.space.points(fitted_means) - grounds
     strengths = _lengths(peaks - grounds) / np.maximum(_lengths(usual), 1)
     peaks[:, 1:3] = (grounds + strengths[:, None] * usual)[:, 1:3]
     # What lies behind a ground that is not opaque is unknown, so each pixel stands for itself.
@@ -126,11 +122,10 @@ def _choices(strokes: _Strokes, entries: F64Array, is_colored: Mask) -> I64Array
 
 def make_solid(pixels: U8Array, source: U8Array, lettering: Lettering, display: Display) -> None:
     """Give the `lettering` an entry's colour, or its ground's. `pixels` are the fitted `source`."""
-    space, _ = hue_space(display, mixes=True)
     entries = display.shown[display.opaque]
-    is_colored = ~are_grey(display.colors[display.opaque])
-    strokes = _strokes(pixels, source, lettering, display, space)
-    points = space.points(entries)
+    is_colored = ~display.is_grey
+    strokes = _strokes(pixels, source, lettering, display)
+    points = display.space.points(entries)
     choices = np.empty(len(lettering.places), np.int64)
     size = _DISTANCES_AT_ONCE // len(entries)
     for start in range(0, len(choices), size):

@@ -9,7 +9,8 @@ from kmquant.clustering.points import squared_distances
 from kmquant.color.space import LUMA, Space
 from kmquant.kernels.gamut import Gamut
 from kmquant.machine import each_band
-from kmquant.model import OPAQUE, ColorKeys, F64Array, I64Array, U8Array, pack, unpack
+from kmquant.model import OPAQUE, ColorKeys, F64Array, I64Array, Mask, U8Array, pack, unpack
+from kmquant.palette.gamut import are_grey
 
 
 class Display(NamedTuple):
@@ -20,11 +21,17 @@ class Display(NamedTuple):
     gamut: Gamut | None  # None if no entry is opaque, or each pixel just takes the nearest
     for_drawing: bool = False  # whether the source is drawn, and not mostly a photo
     plain: ColorKeys = np.zeros(0, np.uint32)  # the sorted colours of areas that get no dither
+    space: Space = LUMA  # which weighs hue, and in which flat areas and letters choose entries
 
     @property
     def opaque(self) -> I64Array:
         """The numbers of the opaque entries."""
         return np.flatnonzero(self.colors[:, 3] == OPAQUE)
+
+    @property
+    def is_grey(self) -> Mask:
+        """Which of the opaque entries are written as greys."""
+        return are_grey(self.colors[self.opaque])
 
     @property
     def _moves(self) -> F64Array:
@@ -43,11 +50,11 @@ class Display(NamedTuple):
             each_band(lambda rows: gamut.fit(result[rows]), result.shape)
         return result
 
-    def nearest(self, keys: ColorKeys, space: Space) -> tuple[I64Array, F64Array]:
+    def nearest(self, keys: ColorKeys) -> tuple[I64Array, F64Array]:
         """For N colours of the source, their nearest opaque entries and their squared distances.
 
         A colour is near if it would look like the entry, or if it is nearly what is written for it.
-        An entry is passed over if it is far in a `space` that weighs hue, and another is less so.
+        An entry is passed over if it is far in `space`, and another is less so.
         """
         opaque = self.opaque
         colors = unpack(keys)
@@ -60,7 +67,7 @@ class Display(NamedTuple):
             from_shown = squared_distances(points[:, None], space.points(self.shown[opaque]))
             return np.asarray(np.minimum(from_written, from_shown))
 
-        weighted = distances_in(space)
+        weighted = distances_in(self.space)
         most = np.maximum(weighted.min(axis=1, keepdims=True), tuning.Given.far_hue**2)
         distances = np.where(weighted <= most, distances_in(LUMA), np.inf)
         return opaque[distances.argmin(axis=1)], distances.min(axis=1)

@@ -5,9 +5,8 @@ import numpy as np
 from kmquant import tuning
 from kmquant.analysis.flats import FlatAreas
 from kmquant.analysis.histogram import are_opaque
-from kmquant.model import ColorKeys, F64Array, I64Array, Mask, U8Array, pack, reindexed, unpack
+from kmquant.model import ColorKeys, Mask, U8Array, pack, reindexed, unpack
 from kmquant.palette.display import Display
-from kmquant.palette.given_hues import hue_space
 
 #: Each pixel, and the one to its right; and each pixel, and the one below.
 _PAIRS = ((np.s_[:, :-1], np.s_[:, 1:]), (np.s_[:-1], np.s_[1:]))
@@ -53,17 +52,12 @@ def areas_of(pixels: U8Array, keys: ColorKeys) -> tuple[Mask, np.typing.NDArray[
     return inside, numbers
 
 
-def _nearest(keys: ColorKeys, display: Display) -> tuple[I64Array, F64Array]:
-    space, _ = hue_space(display, mixes=True)
-    return display.nearest(keys, space)
-
-
 def close_to_an_entry(keys: ColorKeys, display: Display) -> ColorKeys:
     """Those of the opaque `keys` that one entry can stand for, sorted."""
     keys = np.sort(keys[are_opaque(keys)])
     if len(keys) == 0:
         return keys
-    return keys[_nearest(keys, display)[1] <= tuning.Given.close**2]
+    return keys[display.nearest(keys)[1] <= tuning.Given.close**2]
 
 
 def would_vanish(pixels: U8Array, keys: ColorKeys, display: Display) -> ColorKeys:
@@ -73,7 +67,7 @@ def would_vanish(pixels: U8Array, keys: ColorKeys, display: Display) -> ColorKey
     """
     if len(keys) < 2:
         return keys[:0]
-    nearest, distances = _nearest(keys, display)
+    nearest, distances = display.nearest(keys)
     colors = unpack(keys)
     yields = (nearest[:, None] == nearest) & (distances[:, None] >= distances)
     yields &= _levels_apart(colors[:, None], colors) > tuning.Given.rim_levels
@@ -92,5 +86,5 @@ def settle(pixels: U8Array, source: U8Array, display: Display) -> None:
     if len(display.plain):
         inside, numbers = areas_of(source, display.plain)
         inside |= display.plain[numbers] == pack(source)
-        colors = display.shown[_nearest(display.plain, display)[0], : pixels.shape[2]]
+        colors = display.shown[display.nearest(display.plain)[0], : pixels.shape[2]]
         np.copyto(pixels, reindexed(numbers, colors), where=inside[..., None])

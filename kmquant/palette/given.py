@@ -13,7 +13,8 @@ from kmquant.model import OPAQUE, ColorKeys, Picture, U8Array, distinct, pack, u
 from kmquant.palette import flat_areas
 from kmquant.palette.display import Display
 from kmquant.palette.entries import Palette
-from kmquant.palette.gamut import are_grey, gamut_of, luma_counts
+from kmquant.palette.gamut import gamut_of, luma_counts
+from kmquant.palette.given_hues import hue_space
 from kmquant.palette.grid import on_grid
 from kmquant.palette.key import with_key
 from kmquant.recipe import Recipe
@@ -78,13 +79,14 @@ def _display(analyses: Iterable[Analysis], recipe: Recipe) -> Display:
         lumas += luma_counts(unpack(pack(sampled(pixels, sampling_step(pixels))).ravel()))
     if added is not None:
         colors = np.vstack([colors, on_grid(added, settings.bits)])
-    shown = _as_seen(colors, settings)
-    is_opaque = colors[:, 3] == OPAQUE
-    gamut = None
-    if is_opaque.any() and (recipe.visual or recipe.dither.mixes):
-        is_grey = are_grey(colors[is_opaque])
-        gamut = gamut_of(shown[is_opaque], is_grey, lumas if recipe.visual else None)
-    return Display(colors, shown, gamut, for_drawing=drawings_ahead > 0)
+    display = Display(colors, _as_seen(colors, settings), None, for_drawing=drawings_ahead > 0)
+    if len(display.opaque) == 0 or not (recipe.visual or recipe.dither.mixes):
+        return display
+    entries = display.shown[display.opaque]
+    gamut = gamut_of(entries, display.is_grey, lumas if recipe.visual else None)
+    display = display._replace(gamut=gamut)
+    space, _ = hue_space(display, mixes=True)
+    return display._replace(space=space)
 
 
 def _plain_colors(analyses: Iterable[Analysis], display: Display) -> ColorKeys:

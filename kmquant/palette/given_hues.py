@@ -7,7 +7,6 @@ from kmquant.clustering.points import squared_distances
 from kmquant.color.space import LUMA, LumaSpace, Space
 from kmquant.model import U8Array, pack, unpack
 from kmquant.palette.display import Display
-from kmquant.palette.gamut import are_grey
 
 COLOR_SCALE = 0.5  # that of `LUMA`
 _WEIGHT_STEP = 1.125
@@ -44,7 +43,7 @@ def _hue_weight(display: Display, *, mixes: bool) -> float:
     of an artist's larger palette are meant to be used.
     """
     weight = tuning.Given.hue_weight
-    is_grey = are_grey(display.colors[display.opaque])
+    is_grey = display.is_grey
     if not is_grey.any():
         return weight
     entries = display.shown[display.opaque]
