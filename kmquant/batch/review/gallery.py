@@ -11,9 +11,23 @@ _MOST_LOOKS = 500
 _FAIR_SHARES = 30_000, 100_000, 250_000
 
 
-def _keeping(look: Look, wholes: tuple[Whole, ...]) -> Look:
-    is_crowded = look.is_crowded or len(wholes) < len(look.wholes)
-    return look._replace(wholes=wholes, is_crowded=is_crowded)
+def _sharing_out(room: int, looks: list[tuple[Row, Look]]) -> list[tuple[Row, Look]]:
+    """The looks with the views that they can keep, given this `room` beyond their lightest."""
+    # On a full page most have only one view left, and so nothing to choose.
+    choices = {n: look.wholes for n, (_, look) in enumerate(looks) if len(look.wholes) > 1}
+    kept: dict[int, tuple[Whole, ...]] = {n: wholes[:1] for n, wholes in choices.items()}
+    for share in (*_FAIR_SHARES, _MOST_BYTES):
+        for number, wholes in choices.items():
+            held = kept[number][-1].weight
+            most = max(min(share, held + room), held)
+            kept[number] = tuple(whole for whole in wholes if whole.weight <= most)
+            room -= kept[number][-1].weight - held
+    result = looks.copy()
+    for number, wholes in kept.items():
+        row, look = looks[number]
+        if len(wholes) < len(look.wholes):
+            result[number] = row, look._replace(wholes=wholes, is_crowded=True)
+    return result
 
 
 class Gallery:
@@ -36,11 +50,4 @@ class Gallery:
                 break
             room -= least
             looks.append((row, look))
-        kept: list[tuple[Whole, ...]] = [look.wholes[:1] for _, look in looks]
-        for share in (*_FAIR_SHARES, _MOST_BYTES):
-            for number, (_, look) in enumerate(looks):
-                held = kept[number][-1].weight
-                most = max(min(share, held + room), held)
-                kept[number] = tuple(whole for whole in look.wholes if whole.weight <= most)
-                room -= kept[number][-1].weight - held
-        return [(row, _keeping(look, k)) for (row, look), k in zip(looks, kept, strict=True)]
+        return _sharing_out(room, looks)
