@@ -43,18 +43,21 @@ def _within(size: tuple[int, int], area: float) -> tuple[int, int]:
 class Film:
     """Frames are added in turn. When there are too many pixels, they are scaled or thinned."""
 
-    def __init__(self, size: tuple[int, int]) -> None:
+    def __init__(self) -> None:
         self.frames: list[Frame] = []
         self.step = 1  # one frame in so many is held
-        self.size = _within(size, _MOST_PIXELS)
-        self._full_size = size
+        self.size = self.full_size = 0, 0  # until the first frame is added
         self._seen = 0
 
     @property
     def is_exact(self) -> bool:
-        return self.size == self._full_size and self.step == 1
+        return self.size == self.full_size and self.step == 1
 
     def add(self, before: Picture, after: Picture) -> None:
+        if not self.frames:
+            _, height, width, _ = after.frames.shape
+            self.full_size = width, height
+            self.size = _within(self.full_size, _MOST_PIXELS)
         seconds = after.timing.shown_for
         if self._seen % self.step:
             last = self.frames[-1]
@@ -69,7 +72,7 @@ class Film:
         if len(self.frames) == 1 or len(self.frames) * area <= _MOST_PIXELS:
             return
         if area >= 2 * _LEAST_AREA:
-            self.size = _within(self._full_size, area / 2)
+            self.size = _within(self.full_size, area / 2)
             self.frames = [_scaled(frame, self.size) for frame in self.frames]
         else:
             self.step *= 2
@@ -78,6 +81,6 @@ class Film:
     def reduced(self, area: int, pixels: int) -> tuple[list[Frame], int]:
         """The frames with at most `area` pixels each and about `pixels` in all, and their step."""
         area = min(area, max(pixels // len(self.frames), _LEAST_AREA), math.prod(self.size))
-        size = _within(self._full_size, area)
+        size = _within(self.full_size, area)
         step = math.ceil(len(self.frames) * area / pixels)
         return [_scaled(frame, size) for frame in _thinned(self.frames, step)], step * self.step

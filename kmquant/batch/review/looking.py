@@ -33,16 +33,10 @@ def _is_light(frame: U8Array) -> bool:
     return bool(2 * alpha[is_light].sum(dtype=np.int64) > alpha.sum(dtype=np.int64))
 
 
-def _film_for(picture: Picture) -> Film:
-    _, height, width, _ = picture.frames.shape
-    return Film((width, height))
-
-
 def _look(film: Film, worst: Pair, x: int, y: int) -> Look:
     """The views of a film whose spot is at `x`, `y` of the `worst` frame."""
-    _, height, width, _ = worst[0].frames.shape
     close = views.around(worst, x, y, _CLOSE_SIDE)
-    return Look(None, width, height, 0, x, y, close, views.wholes(film, worst, x, y))
+    return Look(None, *film.full_size, 0, x, y, close, views.wholes(film, worst, x, y))
 
 
 def look_at_scan(pairs: Iterator[tuple[Analysis, Picture]]) -> Look | None:
@@ -56,7 +50,7 @@ def look_at_scan(pairs: Iterator[tuple[Analysis, Picture]]) -> Look | None:
     light = page.frames[0, ..., 1]
     y = _middle((light < _LIGHT).sum(axis=1))
     x = _middle(light[y] < _LIGHT)
-    film = _film_for(page)
+    film = Film()
     film.add(photo, page)
     return _look(film, (photo, page), x, y)._replace(has_alpha=page.has_alpha)
 
@@ -73,15 +67,14 @@ def look(pairs: Iterator[tuple[Analysis, Picture]], turn: int = 1) -> Look | Non
     Viewers give those frames the EXIF orientation `turn`. None if the two cannot be shown in sRGB,
     as with HDR.
     """
-    films: list[Film] = []  # one, once the size is known
+    film = Film()
     worst: list[tuple[Spot, int, Pair]] = []  # with the number of its frame, and that frame
 
     def noting_what_is_shown() -> Iterator[Pair]:
         for number, (analysis, shown) in enumerate(pairs):
             pair = in_srgb(analysis.picture), in_srgb(shown)
             before, after = (replace(each, frames=upright(each.frames, turn)) for each in pair)
-            films[:] = films or [_film_for(after)]
-            films[0].add(before, after)
+            film.add(before, after)
             spot = Spot.worst_of(spots_in(analysis, shown, patches=True).tiles)
             if not worst or spot.excess > worst[0][0].excess:
                 worst[:] = [(spot, number, (before, after))]
@@ -91,10 +84,8 @@ def look(pairs: Iterator[tuple[Analysis, Picture]], turn: int = 1) -> Look | Non
         score = min(scores_by_batch(noting_what_is_shown()).values())
     except KmquantError:
         return None
-    (film,) = films
     spot, frame, pair = worst[0]
-    _, height, width, _ = pair[0].frames.shape
-    x, y = upright_place(spot.x, spot.y, turn, (width, height))
+    x, y = upright_place(spot.x, spot.y, turn, film.full_size)
     return _look(film, pair, x, y)._replace(
         score=score,
         frame=frame,

@@ -158,7 +158,7 @@ def test_a_view_that_is_too_heavy_is_reduced_and_has_its_spot_at_full_size(frame
 @pytest.mark.parametrize(("side", "count"), [(600, 9), (100, 201)])
 def test_a_long_animation_is_held_in_bounded_memory_to_its_end(side, count, monkeypatch):
     monkeypatch.setattr(film, "_MOST_PIXELS", 500_000)
-    held = film.Film((side, side))
+    held = film.Film()
     for number in range(count):
         frame = Picture(np.full((1, side, side, 3), number, np.uint8))
         held.add(frame, frame)
